@@ -1,0 +1,80 @@
+"""Compiled entries on disk, so that only the first render ever waits for the compiler.
+
+A file's name holds a hash of all that its code depends on: every source file of the engine, the
+package's name (which differs between pip and an extension), numba's version and the processor.
+"""
+
+import functools
+import hashlib
+import inspect
+import logging
+import os
+import pickle
+import tempfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.registry import cpu_target
+
+log = logging.getLogger(__name__)
+ENGINE = Path(__file__).parents[1]
+_folder = Path(os.path.expanduser("~/.cache/cardioid"))
+
+
+def set_cache_folder(folder: str | os.PathLike[str]) -> None:
+    """Choose where compiled kernels are kept. The variable CARDIOID_CACHE overrides it."""
+    global _folder
+    _folder = Path(folder)
+
+
+@functools.cache
+def _fingerprint(source: str) -> str:
+    machine = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(repr((__name__, numba.__version__, machine)).encode())
+    for path in (*sorted(ENGINE.rglob("*.py")), Path(source)):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _path(function: Callable[..., Any]) -> Path:
+    name = f"{function.__name__}-{_fingerprint(inspect.getfile(function))}.kernel"
+    return Path(os.environ.get("CARDIOID_CACHE") or _folder) / name
+
+
+def holds(function: Callable[..., Any]) -> bool:
+    return os.path.isfile(_path(function))
+
+
+def fetch(function: Callable[..., Any], build: Callable[[], Any]) -> Any:
+    """The stored library for `function`; or `build()`, stored for the next process."""
+    path = _path(function)
+    try:
+        stored = pickle.loads(zlib.decompress(path.read_bytes()))  # zlib's checksum catches damage
+    except (OSError, zlib.error):
+        library = build()
+        _store(path, zlib.compress(pickle.dumps(library.serialize_using_object_code())))
+        return library
+    return cpu_target.target_context.codegen().unserialize_library(stored)
+
+
+def _store(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(content)
+        os.replace(file.name, path)
+    except OSError as error:
+        _warn_unwritable(path.parent, error.strerror)
+
+
+@functools.cache
+def _warn_unwritable(folder: Path, reason: str) -> None:
+    log.warning(
+        "Cardioid cannot write to its cache %s (%s), so it will compile at every start. "
+        "Set CARDIOID_CACHE to a writable folder.",
+        folder,
+        reason,
+    )

@@ -1,0 +1,173 @@
+"""`@kernel` and `@entry`: Python functions compiled by numba for the CPU.
+
+numba's own `jit` optimises and assembles every function with all that it calls, so compile time
+grows with the depth of the call tree. Here numba only translates each kernel to LLVM, once. An
+entry links what it reaches into one module, which is optimised and assembled a single time, and
+is called through ctypes without the GIL.
+"""
+
+import ctypes
+import functools
+import typing
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from llvmlite import binding as llvm
+from llvmlite import ir
+from numba.core import compiler, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+
+from . import cache
+from .memory import Resident, Table, address_of
+from .signatures import annotated_signature, annotations, declare
+
+F = TypeVar("F", bound=Callable[..., Any])
+C_TYPES = {float: ctypes.c_float, int: ctypes.c_int64, type(None): None}
+
+
+def single(value: float) -> float:
+    """A module's constant as float32. Literals inside a kernel need no such care."""
+    return typing.cast(float, np.float32(value))
+
+
+class _Translation(JITCodeLibrary):
+    """The unoptimised LLVM of one kernel, with the kernels and libraries that it calls."""
+
+    def __init__(self) -> None:
+        super().__init__(cpu_target.target_context.codegen(), "kernel")
+        self.sources: list[str] = []
+        self.callees: list[Any] = []
+
+    def add_ir_module(self, module: ir.Module) -> None:
+        self.sources.append(str(module))
+
+    def add_linking_library(self, library: Any) -> None:
+        self.callees.append(library)
+
+
+class _Program(JITCodeLibrary):
+    """An entry with all that it calls. Only the entry is exported, which frees the optimiser."""
+
+    def _optimize_final_module(self) -> None:
+        module = self._final_module
+        for symbol in (*module.functions, *module.global_variables):
+            if not symbol.is_declaration and symbol.name != self.name:
+                symbol.linkage = "internal"
+        super()._optimize_final_module()
+
+
+@functools.cache
+def _translate(function: Callable[..., Any], signature: Any, inline: bool) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inline
+    # A bare Python float would promote everything that it touches to float64.
+    constants = (single(c) if type(c) is float else c for c in function.__code__.co_consts)
+    function.__code__ = function.__code__.replace(co_consts=tuple(constants))
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    return compiler.compile_extra(
+        *contexts, function, signature.args, signature.return_type, flags, {}, _Translation()
+    )
+
+
+def _declare_kernel(function: F, inline: bool) -> F:
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        callee = _translate(function, signature, inline)
+        context.add_linking_libs([callee.library])
+        return context.call_internal_no_propagate(builder, callee.fndesc, signature, values)[1]
+
+    declare(function, functools.partial(annotated_signature, function), lower)
+    return function
+
+
+def kernel(function: F) -> F:
+    """A function for other kernels to call, by position. It cannot allocate, raise or recurse."""
+    return _declare_kernel(function, inline=False)
+
+
+def inlined(function: F) -> F:
+    """A kernel that is copied into each caller, however large."""
+    return _declare_kernel(function, inline=True)
+
+
+def _c_wrapper(name: str, translated: Any) -> ir.Module:
+    """A module whose function `name` calls a kernel by the C convention."""
+    context, signature = cpu_target.target_context, translated.signature
+    is_void = signature.return_type == types.none
+    result = ir.VoidType() if is_void else context.get_value_type(signature.return_type)
+    module = context.create_module(name)
+    shape = ir.FunctionType(result, [context.get_value_type(given) for given in signature.args])
+    wrapper = ir.Function(module, shape, name)
+    builder = ir.IRBuilder(wrapper.append_basic_block())
+    _, value = context.call_internal_no_propagate(builder, translated.fndesc, signature, wrapper.args)
+    if is_void:
+        builder.ret_void()
+    else:
+        builder.ret(value)
+    return module
+
+
+class Entry:
+    """A kernel that the host calls: arrays stand for its tables, `Resident`s for its records."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.name = f"{function.__module__}.{function.__qualname__}"
+        self._native: Callable[..., Any] | None = None
+
+    def link(self) -> Any:
+        """Compile to a library of machine code, ignoring the cache."""
+        with global_compiler_lock:
+            given = (types.none,) * len(annotations(self.function)[0])
+            root = _translate(self.function, annotated_signature(self.function, given), False)
+            program = _Program(cpu_target.target_context.codegen(), self.name)
+            program.enable_object_caching()
+            program.add_ir_module(_c_wrapper(self.name, root))
+            reached = [root.library]
+            for library in reached:
+                if not isinstance(library, _Translation):
+                    program.add_linking_library(library)
+                    continue
+                reached += [new for new in dict.fromkeys(library.callees) if new not in reached]
+                for source in library.sources:
+                    program._final_module.link_in(llvm.parse_assembly(source))
+            program.finalize()
+            return program
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether `load` will be quick."""
+        return self._native is not None or cache.holds(self.function)
+
+    def load(self) -> Callable[..., Any]:
+        """The machine code, from the cache or compiled now."""
+        if self._native is None:
+            with global_compiler_lock:
+                self._native = self._native or self._bind(cache.fetch(self.function, self.link))
+        return self._native
+
+    def _bind(self, library: Any) -> Callable[..., Any]:
+        self._library = library
+        parameters, result = annotations(self.function)
+        shape = ctypes.CFUNCTYPE(*(C_TYPES.get(a, ctypes.c_void_p) for a in (result, *parameters)))
+        return shape(library.get_pointer_to_function(self.name))
+
+    def __call__(self, *arguments: Any) -> Any:
+        parameters = annotations(self.function)[0]
+        return self.load()(*(_marshal(*pair) for pair in zip(arguments, parameters, strict=True)))
+
+
+def _marshal(value: Any, annotation: Any) -> Any:
+    if annotation in C_TYPES:
+        return annotation(value)
+    if typing.get_origin(annotation) is Table:
+        return address_of(value, *typing.get_args(annotation))
+    if not isinstance(value, Resident) or value.record is not annotation:
+        raise TypeError(f"expected a resident {annotation.__name__}, got {value!r}")
+    return value.address
+
+
+entry = Entry

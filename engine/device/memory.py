@@ -1,0 +1,273 @@
+"""Memory for kernels: records, tables of them, scratch space and atomics.
+
+A record or a table is one bare pointer in a kernel, so a whole scene travels in a register, and
+nothing is reference counted or bounds checked. A `Record` class is the single definition of its
+layout: kernels read its fields by name, and the host fills a numpy array of its `dtype`.
+"""
+
+import enum
+import functools
+import operator
+import typing
+from typing import TYPE_CHECKING, Annotated, Any, Generic, NewType, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from llvmlite.ir import IRBuilder
+from numba.core import cgutils, types
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.core.typing.templates import infer_global, signature
+from numba.extending import lower_builtin, lower_getattr_generic, lower_setattr_generic
+from numba.extending import models, register_model
+from numpy.typing import NDArray
+
+from .signatures import SCALARS, declare, numba_type, primitive
+from .vectors import F32, I32, I64, Float8, Vector
+
+T = TypeVar("T")
+Array = NDArray[Any]
+Long = NewType("Long", int)
+"""An integer stored in 64 bits; a plain `int` is stored in 32."""
+
+SCALARS[Long] = types.int64
+STORED = {float: "f4", int: "i4", bool: "i4", Long: "i8"}
+BYTES = ir.IntType(8).as_pointer()
+CACHE_LINE = 64
+
+
+class PointerType(types.Type):
+    def __init__(self, target: Any) -> None:
+        self.target = target
+        super().__init__(f"{type(self).__name__}({target.__module__}.{target.__name__})")
+
+
+class RecordType(PointerType):
+    """numba's view of a reference to one record."""
+
+
+class TableType(PointerType):
+    """numba's view of a table."""
+
+
+@register_model(RecordType)
+@register_model(TableType)
+class PointerModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, pointer: PointerType) -> None:
+        super().__init__(manager, pointer, BYTES)
+
+
+class Table(Generic[T]):
+    """Items in a row. As a field it points to them; `Annotated[Table[T], n]` holds n in place."""
+
+    numba_type = TableType
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int) -> T: ...
+        def __setitem__(self, index: int, value: T) -> None: ...
+
+
+class Record:
+    """Named fields in memory. In a kernel, calling the class gives uninitialised scratch space."""
+
+    def __init_subclass__(cls) -> None:
+        def allocate(_: Any, builder: IRBuilder, __: Any, ___: Any) -> Any:
+            space = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(8), dtype_of(cls).itemsize))
+            space.align = 32
+            return builder.bitcast(space, BYTES)
+
+        declare(cls, lambda _: signature(RecordType(cls)), allocate)
+
+    @classmethod
+    def numba_type(cls) -> RecordType:
+        return RecordType(cls)
+
+    @classmethod
+    def zeros(cls, count: int) -> Array:
+        """A host array of these records, starting on a cache line."""
+        size = count * dtype_of(cls).itemsize
+        raw = np.zeros(size + CACHE_LINE, np.uint8)
+        start = -raw.ctypes.data % CACHE_LINE
+        return raw[start : start + size].view(dtype_of(cls))
+
+
+@functools.cache
+def fields_of(record: type[Record]) -> dict[str, Any]:
+    return typing.get_type_hints(record, include_extras=True)
+
+
+def _is_a(annotation: Any, base: type) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, base)
+
+
+@functools.cache
+def dtype_of(annotation: Any) -> np.dtype[Any]:
+    """How a field or a table's item is stored."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated:
+        item = dtype_of(typing.get_args(arguments[0])[0])
+        return np.dtype((item.base, (arguments[1], *item.shape)))
+    if origin is Table:
+        return np.dtype("u8")
+    if _is_a(annotation, Record):
+        fields = [(name, dtype_of(field)) for name, field in fields_of(annotation).items()]
+        return np.dtype(fields, align=True)
+    if _is_a(annotation, Vector):
+        return np.dtype((annotation.element, annotation.lanes))
+    return np.dtype("i4" if _is_a(annotation, enum.IntEnum) else STORED[annotation])
+
+
+def address_of(array: Array, item: Any) -> int:
+    """Where a host array starts, once it is certain to be a table of `item`."""
+    expected = dtype_of(item)
+    if array.dtype != expected.base or array.nbytes % expected.itemsize or not array.flags.c_contiguous:
+        raise TypeError(f"expected contiguous {item.__name__} items, got {array.dtype} {array.shape}")
+    return array.ctypes.data
+
+
+class Resident:
+    """One record where kernels can read it. It keeps alive the arrays that its tables point to."""
+
+    def __init__(self, record: type[Record], **values: Any) -> None:
+        self.record = record
+        self._storage = record.zeros(1)
+        self._values: dict[str, Any] = {}
+        self.update(**values)
+
+    @property
+    def address(self) -> int:
+        return self._storage.ctypes.data
+
+    def update(self, **values: Any) -> None:
+        """Set fields. No kernel may be reading the record."""
+        for name, value in values.items():
+            field = fields_of(self.record)[name]
+            if typing.get_origin(field) is Table:
+                self._storage[name] = address_of(value, *typing.get_args(field))
+            else:
+                self._storage[name] = value._storage if isinstance(value, Resident) else value
+        self._values |= values
+
+    def __getitem__(self, name: str) -> Any:
+        """The value that a field was given."""
+        return self._values[name]
+
+    def replace(self, **values: Any) -> "Resident":
+        """A copy with some fields changed, sharing the other tables."""
+        return Resident(self.record, **self._values | values)
+
+
+def _value_type(annotation: Any) -> types.Type:
+    in_place = typing.get_origin(annotation) is Annotated
+    return numba_type(typing.get_args(annotation)[0] if in_place else annotation)
+
+
+def _slot(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
+    """`place` as a pointer to the scalar, vector or pointer stored there."""
+    narrow = dtype_of(annotation) == np.dtype("i4")
+    kind = I32 if narrow else context.get_value_type(numba_type(annotation))
+    return builder.bitcast(place, kind.as_pointer())
+
+
+def _load(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
+    if typing.get_origin(annotation) is Annotated or _is_a(annotation, Record):
+        return place
+    value = builder.load(_slot(context, builder, place, annotation), align=4)
+    if annotation is bool:
+        return builder.icmp_signed("!=", value, I32(0))
+    return builder.sext(value, I64) if value.type == I32 else value
+
+
+def _store(context: Any, builder: IRBuilder, place: Any, annotation: Any, value: Any) -> None:
+    if _is_a(annotation, Record):
+        cgutils.raw_memmove(builder, place, value, I64(1), dtype_of(annotation).itemsize, align=4)
+        return
+    if annotation is bool:
+        value = builder.zext(value, I32)
+    slot = _slot(context, builder, place, annotation)
+    builder.store(builder.trunc(value, I32) if slot.type.pointee == I32 else value, slot, align=4)
+
+
+def _field(builder: IRBuilder, record: RecordType, pointer: Any, name: str) -> Any:
+    offset = typing.cast(Any, dtype_of(record.target).fields)[name][1]
+    return builder.gep(pointer, [I64(offset)], inbounds=True)
+
+
+def _item(builder: IRBuilder, item: Any, pointer: Any, index: Any) -> Any:
+    return builder.gep(pointer, [builder.mul(index, I64(dtype_of(item).itemsize))], inbounds=True)
+
+
+@infer_getattr
+class _Field(AttributeTemplate):
+    key = RecordType
+
+    def generic_resolve(self, record: RecordType, name: str) -> Any:
+        field = fields_of(record.target).get(name)
+        return field and _value_type(field)
+
+
+@lower_getattr_generic(RecordType)
+def _get_field(context: Any, builder: IRBuilder, record: Any, pointer: Any, name: str) -> Any:
+    place = _field(builder, record, pointer, name)
+    return _load(context, builder, place, fields_of(record.target)[name])
+
+
+@lower_setattr_generic(RecordType)
+def _set_field(context: Any, builder: IRBuilder, sig: Any, values: Any, name: str) -> None:
+    record = sig.args[0]
+    place = _field(builder, record, values[0], name)
+    _store(context, builder, place, fields_of(record.target)[name], values[1])
+
+
+@infer_global(operator.getitem)
+class _GetItem(AbstractTemplate):
+    def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
+        table = args[0]
+        if not isinstance(table, TableType):
+            return None
+        return signature(numba_type(table.target), table, types.int64)
+
+
+@infer_global(operator.setitem)
+class _SetItem(AbstractTemplate):
+    def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
+        table = args[0]
+        if not isinstance(table, TableType):
+            return None
+        return signature(types.none, table, types.int64, numba_type(table.target))
+
+
+@lower_builtin(operator.getitem, TableType, types.Integer)
+def _get_item(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
+    item = sig.args[0].target
+    return _load(context, builder, _item(builder, item, *values), item)
+
+
+@lower_builtin(operator.setitem, TableType, types.Integer, types.Any)
+def _set_item(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
+    item = sig.args[0].target
+    _store(context, builder, _item(builder, item, *values[:2]), item, values[2])
+    return context.get_dummy_value()
+
+
+@primitive
+def lane_of(builder: IRBuilder, rows: Table[Float8], row: int, lane: int) -> float:
+    """`rows[row][lane]`, reading only that float."""
+    return builder.load(_lane(builder, rows, row, lane))
+
+
+@primitive
+def set_lane(builder: IRBuilder, rows: Table[Float8], row: int, lane: int, value: float) -> None:
+    builder.store(value, _lane(builder, rows, row, lane))
+
+
+def _lane(builder: IRBuilder, rows: Any, row: Any, lane: Any) -> Any:
+    floats = builder.bitcast(_item(builder, Float8, rows, row), F32.as_pointer())
+    return builder.gep(floats, [lane], inbounds=True)
+
+
+@primitive
+def atomic_add(builder: IRBuilder, sums: Table[Long], index: int, amount: int) -> None:
+    """Add from any thread. Integer sums do not depend on the order, so images stay repeatable."""
+    place = builder.bitcast(_item(builder, Long, sums, index), I64.as_pointer())
+    builder.atomic_rmw("add", place, amount, "monotonic")

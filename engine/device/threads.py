@@ -1,0 +1,42 @@
+"""Spreads work over the processor's cores.
+
+These are plain Python threads, since entries release the GIL. numba's own thread pool aborts the
+process when two renders overlap, as F12 and a live viewport do.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Self, TypeVar
+
+T = TypeVar("T")
+
+
+class Workers:
+    """A pool of threads, as a context manager. Zero threads means one per core."""
+
+    def __init__(self, threads: int = 0) -> None:
+        self.count = threads or os.cpu_count() or 1
+        self._pool = ThreadPoolExecutor(self.count, "cardioid")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+
+    def each(self, work: Callable[[T], object], items: Iterable[T]) -> None:
+        """Call `work` on every item, and wait. Each thread takes the next item as it comes free."""
+        queue = iter(list(items))
+
+        def drain() -> None:
+            for item in queue:
+                work(item)
+
+        helpers = [self._pool.submit(drain) for _ in range(self.count - 1)]
+        try:
+            drain()
+        finally:
+            wait(helpers)
+        for helper in helpers:
+            helper.result()
