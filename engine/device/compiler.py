@@ -59,14 +59,19 @@ class _Program(JITCodeLibrary):
         super()._optimize_final_module()
 
 
+def _narrow(constant: Any) -> Any:
+    """Literals as float32: a bare Python float promotes everything that it touches to float64."""
+    if type(constant) is tuple:
+        return tuple(map(_narrow, constant))
+    return single(constant) if type(constant) is float else constant
+
+
 @functools.cache
 def _translate(function: Callable[..., Any], signature: Any, inline: bool) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inline
-    # A bare Python float would promote everything that it touches to float64.
-    constants = (single(c) if type(c) is float else c for c in function.__code__.co_consts)
-    function.__code__ = function.__code__.replace(co_consts=tuple(constants))
+    function.__code__ = function.__code__.replace(co_consts=_narrow(function.__code__.co_consts))
     contexts = cpu_target.typing_context, cpu_target.target_context
     return compiler.compile_extra(
         *contexts, function, signature.args, signature.return_type, flags, {}, _Translation()

@@ -157,6 +157,19 @@ class Resident:
         return Resident(self.record, **self._values | values)
 
 
+class _Gathered(np.ndarray[Any, Any]):
+    residents: list[Resident]
+
+
+def table_of(record: type[Record], residents: list[Resident]) -> Array:
+    """Residents as the rows of a table, which keeps alive all that they point to."""
+    table = record.zeros(len(residents)).view(_Gathered)
+    table.residents = residents
+    for row, resident in enumerate(residents):
+        table[row] = resident._storage[0]
+    return table
+
+
 def _value_type(annotation: Any) -> types.Type:
     in_place = typing.get_origin(annotation) is Annotated
     return numba_type(typing.get_args(annotation)[0] if in_place else annotation)

@@ -25,6 +25,16 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
 
+    def launch(self, entry: Callable[..., None], items: range, *arguments: object) -> None:
+        """Call `entry(*arguments, start, stop)` over all items, in runs that shrink to end level."""
+        runs, start = [], items.start
+        shortest = max(1, len(items) // (64 * self.count))
+        while start < items.stop:
+            length = max(shortest, (items.stop - start) // (3 * self.count))
+            runs.append((start, min(start + length, items.stop)))
+            start += length
+        self.each(lambda run: entry(*arguments, *run), runs)
+
     def each(self, work: Callable[[T], object], items: Iterable[T]) -> None:
         """Call `work` on every item, and wait. Each thread takes the next item as it comes free."""
         queue = iter(list(items))

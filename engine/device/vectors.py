@@ -300,6 +300,11 @@ def rotate(builder: IRBuilder, vector: Vec3) -> Vec3:
 
 
 @primitive
+def swap_halves(builder: IRBuilder, vector: Float8) -> Float8:
+    return _shuffle(builder, vector, vector, [4, 5, 6, 7, 0, 1, 2, 3])
+
+
+@primitive
 def shift_up(builder: IRBuilder, vector: Float8) -> Float8:
     """Each lane moves up by one, and zero enters the first."""
     return _shuffle(builder, vector, ir.Constant(ir.VectorType(F32, 8), None), [8, *range(7)])
@@ -328,6 +333,12 @@ def to_floats(builder: IRBuilder, words: Word4) -> Float4:
 def to_float(builder: IRBuilder, whole: int) -> float:
     """An integer as float32; numba's own `float` gives float64."""
     return builder.sitofp(whole, F32)
+
+
+@primitive
+def to_int(builder: IRBuilder, value: float) -> int:
+    """Rounded towards zero; the value must be finite."""
+    return builder.fptosi(value, I64)
 
 
 @primitive

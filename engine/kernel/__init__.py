@@ -1,0 +1,1 @@
+"""Jitted code, one concept a file. It reaches the machine only through `device`."""

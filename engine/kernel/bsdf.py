@@ -1,0 +1,162 @@
+"""How a point on a surface scatters light: a few lobes, each sampled and weighted on its own.
+
+Values include the cosine at the light. As in Cycles, refraction does not scale radiance by the
+squared indices.
+"""
+
+from typing import Annotated, NamedTuple
+
+from ..device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, minimum
+from .layout import DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY, LobeKind
+from .maths import ALMOST_ONE, PI, cosine_weighted, dot, mean, normalize, power_heuristic
+from .microfacet import sample_facet, unshadowed, visible_density
+from .optics import fresnel, reflect, refract, schlick
+
+MAX_LOBES = 12
+STRAIGHT = 0  # in place of a kind of ray: the ray carries on as it was
+
+
+class Lobe(Record):
+    """DIFFUSE, METAL, GLASS or CLEAR. A coat is glass that only reflects."""
+
+    colour: Float8
+    second: Float8  # a metal's colour at grazing; glass's reflection
+    kind: LobeKind
+    alpha: float  # 0 when smooth
+    eta: float
+    chance: float
+
+
+class Bsdf(Record):
+    to_eye: Vec3
+    normal: Vec3
+    shading: Vec3
+    glossy: Vec3  # the shading normal, bent so that a mirror reflection clears the face
+    count: int
+    is_rough: bool  # whether any lobe can be lit by a shadow ray
+    lobes: Annotated[Table[Lobe], MAX_LOBES]
+
+
+class Bounce(NamedTuple):
+    direction: Vec3
+    weight: Float8  # value over density; zero if the sample failed
+    pdf_solid: float  # with the lobe's chance; 0 from a smooth lobe
+    ray: int
+    lobe: int
+
+
+@kernel
+def _reflection_chance(lobe: Lobe, reflectance: float) -> float:
+    reflected = reflectance * mean(lobe.second)
+    whole = reflected + (1.0 - reflectance) * mean(lobe.colour)
+    return reflected / whole if whole > 0.0 else 1.0
+
+
+@kernel
+def _evaluate_glossy(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float]:
+    to_eye, normal = bsdf.to_eye, bsdf.glossy
+    cos_light = dot(to_light, normal)
+    reflects = cos_light > 0.0
+    if cos_light * dot(to_light, bsdf.normal) <= 0.0 or not (reflects or lobe.kind == LobeKind.GLASS):
+        return Float8(0.0), 0.0
+    facet = normalize(to_eye + to_light if reflects else fma(to_light, lobe.eta, to_eye))
+    facet = facet if dot(facet, normal) > 0.0 else -facet
+    cos, cos_far = dot(to_eye, facet), dot(to_light, facet)
+    if not (cos > 0.0 and cos_far * cos_light > 0.0):
+        return Float8(0.0), 0.0
+    turn = lobe.eta / (cos + lobe.eta * cos_far)
+    pdf_solid = visible_density(lobe.alpha, normal, to_eye, facet)
+    pdf_solid *= 0.25 / cos if reflects else -cos_far * turn * turn
+    value = pdf_solid * unshadowed(lobe.alpha, dot(to_eye, normal), abs(cos_light))
+    if lobe.kind == LobeKind.METAL:
+        return schlick(cos, lobe.colour, lobe.second) * value, pdf_solid
+    reflectance = fresnel(cos, lobe.eta)
+    chance = _reflection_chance(lobe, reflectance)
+    if reflects:
+        return lobe.second * (reflectance * value), pdf_solid * chance
+    return lobe.colour * ((1.0 - reflectance) * value), pdf_solid * (1.0 - chance)
+
+
+@inlined
+def evaluate_lobe(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float]:
+    """A rough lobe's value, and the density with which `sample` picks it and that direction."""
+    if lobe.kind != LobeKind.DIFFUSE:
+        value, pdf_solid = _evaluate_glossy(bsdf, lobe, to_light)
+        return value, pdf_solid * lobe.chance
+    pdf_solid = dot(to_light, bsdf.shading) * (1.0 / PI)
+    if pdf_solid <= 0.0 or dot(to_light, bsdf.normal) <= 0.0:
+        return Float8(0.0), 0.0
+    return lobe.colour * pdf_solid, pdf_solid * lobe.chance
+
+
+@inlined
+def ray_from(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> int:
+    if lobe.kind == LobeKind.DIFFUSE:
+        return DIFFUSE_RAY
+    return GLOSSY_RAY if dot(to_light, bsdf.normal) > 0.0 else TRANSMISSION_RAY
+
+
+@inlined
+def evaluate(bsdf: Bsdf, to_light: Vec3, lamp_pdf: float, visible: int) -> Float8:
+    """The value for a sampled lamp, less the share that each lobe's own sampling will bring."""
+    result = Float8(0.0)
+    for index in range(bsdf.count):
+        lobe = bsdf.lobes[index]
+        if lobe.alpha > 0.0 and visible & ray_from(bsdf, lobe, to_light):
+            value, pdf_solid = evaluate_lobe(bsdf, lobe, to_light)
+            result += value * (power_heuristic(lamp_pdf, pdf_solid) if lamp_pdf > 0.0 else 1.0)
+    return result
+
+
+@kernel
+def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float) -> tuple[Vec3, Float8]:
+    to_eye, normal = bsdf.to_eye, bsdf.glossy
+    cos = dot(to_eye, normal)
+    if lobe.kind == LobeKind.METAL:
+        return reflect(to_eye, normal), schlick(cos, lobe.colour, lobe.second)
+    reflectance = fresnel(cos, lobe.eta)
+    chance = _reflection_chance(lobe, reflectance)
+    if choice < chance:
+        return reflect(to_eye, normal), lobe.second * (reflectance / chance)
+    refracted = refract(to_eye, normal, lobe.eta)
+    # A smooth normal can refract a ray that the face itself would reflect; no light is lost.
+    direction = refracted if dot(refracted, bsdf.normal) < 0.0 else reflect(to_eye, normal)
+    return direction, lobe.colour * ((1.0 - reflectance) / (1.0 - chance))
+
+
+@kernel
+def _sample_rough(bsdf: Bsdf, lobe: Lobe, u: Float4, choice: float) -> tuple[Vec3, bool]:
+    """A direction, and whether it lies on the side that was meant."""
+    facet = sample_facet(lobe.alpha, bsdf.glossy, bsdf.to_eye, u.x, u.y)
+    cos = dot(bsdf.to_eye, facet)
+    if lobe.kind == LobeKind.METAL or choice < _reflection_chance(lobe, fresnel(cos, lobe.eta)):
+        direction = reflect(bsdf.to_eye, facet)
+        return direction, dot(direction, bsdf.glossy) > 0.0
+    direction = refract(bsdf.to_eye, facet, lobe.eta)
+    return direction, dot(direction, bsdf.glossy) < 0.0
+
+
+@inlined
+def sample(bsdf: Bsdf, u: Float4) -> Bounce:
+    """Pick a lobe with `u.z`, and a direction from it with `u.x` and `u.y`."""
+    index, choice = 0, u.z
+    while index < bsdf.count - 1 and choice >= bsdf.lobes[index].chance:
+        choice -= bsdf.lobes[index].chance
+        index += 1
+    lobe = bsdf.lobes[index]
+    per_chance = 1.0 / lobe.chance
+    choice = minimum(choice * per_chance, ALMOST_ONE)
+    if lobe.kind == LobeKind.DIFFUSE:
+        direction = cosine_weighted(bsdf.shading, u.x, u.y)
+        weight = lobe.colour * (per_chance if dot(direction, bsdf.normal) > 0.0 else 0.0)
+        pdf_solid = dot(direction, bsdf.shading) * lobe.chance * (1.0 / PI)
+        return Bounce(direction, weight, pdf_solid, DIFFUSE_RAY, index)
+    if lobe.kind == LobeKind.CLEAR:
+        return Bounce(-bsdf.to_eye, lobe.colour * per_chance, 0.0, STRAIGHT, index)
+    if lobe.alpha == 0.0:
+        direction, weight = _sample_smooth(bsdf, lobe, choice)
+        return Bounce(direction, weight * per_chance, 0.0, ray_from(bsdf, lobe, direction), index)
+    direction, is_valid = _sample_rough(bsdf, lobe, u, choice)
+    value, pdf_solid = evaluate_lobe(bsdf, lobe, direction)
+    weight = value / pdf_solid if is_valid and pdf_solid > 0.0 else Float8(0.0)
+    return Bounce(direction, weight, pdf_solid, ray_from(bsdf, lobe, direction), index)

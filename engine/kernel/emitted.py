@@ -1,0 +1,65 @@
+"""The light that an eye path runs into: lamps, glowing surfaces and the sky."""
+
+from ..device import Float8, inlined, kernel
+from .direct import LAMP_MARGIN
+from .intersect import slabs_of
+from .lamp_choice import lamp_chance
+from .lamps import Sight, lamp_colour, meet_lamp, sight_of_mesh
+from .layout import CAMERA_RAY, Lamp, Stage
+from .maths import power_heuristic
+from .mist import attenuation
+from .path import Path
+from .spectrum import lift
+from .surface import Surface
+from .traverse import DONE, Trail, descend, pop
+
+
+@kernel
+def _weighted(stage: Stage, path: Path, lamp: Lamp, sight: Sight) -> Float8:
+    """The lamp's radiance, less the share that a shadow ray from the path's last vertex brought."""
+    share = 1.0
+    if path.pdf_solid > 0.0:
+        lamp_pdf = sight.pdf_solid * lamp_chance(stage.lamps, lamp, path.vertex)
+        share = power_heuristic(path.pdf_solid, lamp_pdf)
+    return lamp_colour(stage, path.colours, lamp) * (sight.strength * share)
+
+
+@inlined
+def lamps_along(stage: Stage, path: Path, span: float) -> Float8:
+    """The local lamps in the next `span` of the ray. They hide nothing, not even each other."""
+    radiance, trail, slabs = Float8(0.0), Trail(), slabs_of(path.vertex, path.direction)
+    start, stop = path.travelled * (1.0 + LAMP_MARGIN), (path.travelled + span) * (1.0 + LAMP_MARGIN)
+    child, depth = 0, 0
+    while True:
+        child, depth = descend(stage.lamps.nodes, slabs, stop, trail, child, depth, False)
+        if child == DONE:
+            return radiance
+        lamp = stage.lamps.lamps[~child]
+        if lamp.visible & path.ray:
+            sight = meet_lamp(lamp, path.vertex, path.direction)
+            if sight.strength > 0.0 and start < sight.distance <= stop:
+                kept = attenuation(stage, path.colours, path.media, sight.distance - start)
+                radiance += _weighted(stage, path, lamp, sight) * kept
+        child, depth = pop(trail, depth, stop)
+
+
+@kernel
+def glow(stage: Stage, path: Path, surface: Surface, distance: float) -> Float8:
+    """The light of a glowing surface, which comes from both its faces."""
+    lamp = stage.lamps.lamps[surface.part.lamp]
+    if path.ray == CAMERA_RAY and not surface.is_front and stage.materials[surface.part.material].one_sided:
+        return Float8(0.0)
+    return _weighted(stage, path, lamp, sight_of_mesh(lamp, surface, path.direction, path.travelled + distance))
+
+
+@kernel
+def sky(stage: Stage, path: Path) -> Float8:
+    """The world and the suns, for a ray that meets nothing."""
+    lamps = stage.lamps
+    radiance = lift(path.colours, lamps.sky) if lamps.sky_visible & path.ray else Float8(0.0)
+    for index in range(lamps.local, lamps.count):
+        lamp = lamps.lamps[index]
+        sight = meet_lamp(lamp, path.vertex, path.direction)
+        if sight.strength > 0.0 and lamp.visible & path.ray:
+            radiance += _weighted(stage, path, lamp, sight)
+    return radiance

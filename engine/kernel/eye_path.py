@@ -1,0 +1,77 @@
+"""The path tracer: from a pixel, through the scene, to the film."""
+
+from ..device import Float4, Float8, Table, entry, inlined, minimum, to_float, total
+from .bsdf import STRAIGHT, Bsdf, sample
+from .camera import camera_ray
+from .direct import light_mist, light_surface
+from .emitted import glow, lamps_along, sky
+from .layout import CAMERA_RAY, NONE, Stage
+from .maths import FAR, mean
+from .media import Interface
+from .mist import fly, haze_in, scatter
+from .path import MAX_STEPS, Path, follow, start_path, survives
+from .sampler import draw, start_sampler
+from .shadow import arrive
+from .spectrum import WAVELENGTH_SETS, to_rgb
+from .surface import Surface, locate
+from .traverse import Hit, nearest_hit
+
+
+@inlined
+def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
+    """The radiance that comes back along a path, and its alpha."""
+    hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
+    radiance = Float8(0.0)
+    for _ in range(MAX_STEPS):
+        may_turn = path.bounces <= stage.max_bounces
+        found = nearest_hit(stage.geometry, path.origin, path.direction, path.reach, path.ray, hit)
+        if stage.lamps.visible & path.ray:
+            radiance += path.weight * lamps_along(stage, path, hit.distance)
+        if not path.media.is_clear:
+            haze = haze_in(stage, path.colours, path.media)
+            if may_turn and mean(haze.scattering) > 0.0:
+                radiance += path.weight * light_mist(stage, path, haze, hit.distance)
+            distance = fly(path, haze, hit.distance)
+            if distance < hit.distance:
+                if may_turn and scatter(stage, path, haze.medium, distance):
+                    continue
+                break
+        if not found:
+            if stage.is_transparent and path.ray == CAMERA_RAY:
+                return radiance, 1.0 - mean(path.weight)
+            return radiance + path.weight * sky(stage, path), 1.0
+        locate(stage.geometry, hit, path.direction, surface)
+        if surface.part.lamp != NONE:
+            radiance += path.weight * glow(stage, path, surface, hit.distance)
+        arrive(stage, path, path.media, path.direction, path.ray, surface, interface, bsdf)
+        if bsdf.count == 0:
+            break
+        if may_turn and bsdf.is_rough:
+            radiance += path.weight * light_surface(stage, path, surface, interface, bsdf)
+        u = draw(path.sampler)
+        bounce = sample(bsdf, u)
+        follow(path, surface, interface, bounce, hit.distance)
+        if not ((may_turn or bounce.ray == STRAIGHT) and survives(path, u.w)):
+            break
+    return radiance, 1.0
+
+
+@entry
+def render_pixels(stage: Stage, film: Table[Float4], first: int, count: int, start: int, stop: int) -> None:
+    """Add samples `first` to `first + count` to the running means of a run of pixels."""
+    camera, path = stage.camera, Path()
+    for pixel in range(start, stop):
+        row, column = pixel // camera.width, pixel % camera.width
+        stream = camera.first_pixel + row * camera.frame_width + column
+        average = film[pixel]
+        for index in range(first, first + count):
+            path.colours = stage.wavelengths[index % WAVELENGTH_SETS]
+            start_sampler(path.sampler, stage.sobol, stage.seed, stream, index)
+            origin, direction, reach = camera_ray(camera, column, row, draw(path.sampler))
+            start_path(stage, path, origin, direction, CAMERA_RAY)
+            path.reach = reach
+            radiance, alpha = trace_eye_path(stage, path)
+            rgb = to_rgb(path.colours, radiance)
+            if abs(total(rgb)) < FAR:  # a grazing ray can overflow; NaN must not reach the film
+                average += (Float4(rgb.x, rgb.y, rgb.z, minimum(alpha, 1.0)) - average) / to_float(index + 1)
+        film[pixel] = average

@@ -1,0 +1,152 @@
+"""One lamp, seen from a point: by sampling it, or by a ray that happens to meet it.
+
+A lamp's `colour` is multiplied by the scalars that these functions return.
+"""
+
+from typing import NamedTuple
+
+from ..device import Float4, Float8, Vec3, fma, inlined, kernel, maximum, sqrt
+from .intersect import hit_sphere
+from .layout import NONE, Lamp, LampKind, Stage, Wavelengths
+from .maths import FAR, PI, at_angle, clamp, dot, in_disc, length, pick_from
+from .spectrum import lift, tabulated
+from .surface import Surface, leave, locate
+from .traverse import Hit
+
+
+class Sight(NamedTuple):
+    """A line from a point to a lamp."""
+
+    to_light: Vec3
+    distance: float  # FAR to a sun
+    strength: float  # of radiance; or of irradiance, from a lamp of no size
+    pdf_solid: float  # 0 for a lamp of no size
+
+
+@inlined
+def lamp_colour(stage: Stage, colours: Wavelengths, lamp: Lamp) -> Float8:
+    return lift(colours, lamp.colour) * tabulated(stage, colours, lamp.spectrum)
+
+
+@kernel
+def spot_falloff(lamp: Lamp, outwards: Vec3) -> float:
+    if lamp.cone <= -1.0:
+        return 1.0
+    local = Vec3(dot(outwards, lamp.across), dot(outwards, lamp.along), dot(outwards, lamp.axis))
+    edge = clamp((local.z / length(local) - lamp.cone) * lamp.softness, 0.0, 1.0)
+    return edge * edge * (3.0 - 2.0 * edge)
+
+
+@kernel
+def spread_falloff(lamp: Lamp, cos: float) -> float:
+    """An area lamp's radiance at an angle, as if through a grid."""
+    if lamp.cone == 0.0:
+        return 1.0
+    return maximum(lamp.cone - sqrt(maximum(1.0 - cos * cos, 0.0)) / cos, 0.0) * lamp.softness
+
+
+@kernel
+def _bulb_versine(lamp: Lamp, square_distance: float) -> float:
+    """1 - cos of the cone that the bulb fills; 2 from inside it."""
+    sine_squared = lamp.size * lamp.size / square_distance
+    return sine_squared / (1.0 + sqrt(1.0 - sine_squared)) if sine_squared < 1.0 else 2.0
+
+
+@kernel
+def _sample_bulb(lamp: Lamp, point: Vec3, u: Float4) -> Sight:
+    offset = lamp.position - point
+    square = maximum(dot(offset, offset), 1e-30)
+    distance = sqrt(square)
+    to_centre = offset * (1.0 / distance)
+    if lamp.size == 0.0:
+        return Sight(to_centre, distance, spot_falloff(lamp, -to_centre) / square, 0.0)
+    widest = _bulb_versine(lamp, square)
+    versine = widest * u.x
+    to_light = at_angle(to_centre, versine, u.y)
+    half_chord = sqrt(maximum(lamp.size * lamp.size - square * versine * (2.0 - versine), 0.0))
+    distance = distance * (1.0 - versine) + (half_chord if widest == 2.0 else -half_chord)
+    return Sight(to_light, distance, spot_falloff(lamp, -to_light), 0.5 / (PI * widest))
+
+
+@inlined
+def _sight_of_area(lamp: Lamp, to_light: Vec3, distance: float) -> Sight:
+    cos = -dot(to_light, lamp.axis)
+    strength = spread_falloff(lamp, cos) if cos > 0.0 else 0.0
+    return Sight(to_light, distance, strength, distance * distance / (cos * lamp.size))
+
+
+@inlined
+def point_on_area(lamp: Lamp, u: float, v: float) -> Vec3:
+    local = in_disc(u, v) if lamp.kind == LampKind.ELLIPSE else Vec3(u, v, 0.0) * 2.0 - 1.0
+    return fma(lamp.across, local.x, fma(lamp.along, local.y, lamp.position))
+
+
+@kernel
+def point_on_mesh(stage: Stage, lamp: Lamp, u: float, v: float, surface: Surface) -> None:
+    """A point that is uniform over the area that the mesh has in its own space."""
+    hit = Hit()
+    hit.instance, hit.face = lamp.instance, NONE
+    if lamp.faces:
+        index, within = pick_from(stage.lamps.cumulative, lamp.first_face, lamp.faces, u)
+        root = sqrt(within)
+        hit.face, hit.place = stage.lamps.faces[index], Vec3(root * v, root * (1.0 - v), 0.0)
+    else:
+        hit.place = at_angle(Vec3(0.0, 0.0, 1.0), 2.0 * u, v)
+    locate(stage.geometry, hit, Vec3(0.0), surface)
+
+
+@kernel
+def sight_of_mesh(lamp: Lamp, surface: Surface, to_light: Vec3, distance: float) -> Sight:
+    seen = abs(dot(to_light, surface.normal)) * lamp.size * surface.stretch
+    return Sight(to_light, distance, 1.0 if seen > 0.0 else 0.0, distance * distance / seen)
+
+
+@kernel
+def _sample_mesh(stage: Stage, lamp: Lamp, point: Vec3, u: Float4) -> Sight:
+    surface = Surface()
+    point_on_mesh(stage, lamp, u.x, u.y, surface)
+    surface.offset *= 4.0  # the shadow ray's direction is rounded too
+    offset = leave(surface, point - surface.position) - point
+    return sight_of_mesh(lamp, surface, offset / length(offset), length(offset))
+
+
+@kernel
+def _sight_of_sun(lamp: Lamp, to_light: Vec3) -> Sight:
+    return Sight(to_light, FAR, 1.0, 0.5 / (PI * lamp.size) if lamp.size > 0.0 else 0.0)
+
+
+@inlined
+def sample_lamp(stage: Stage, lamp: Lamp, point: Vec3, u: Float4) -> Sight:
+    """A line to a random point of the lamp, from `u.x` and `u.y`."""
+    if lamp.kind == LampKind.BULB:
+        return _sample_bulb(lamp, point, u)
+    if lamp.kind == LampKind.SUN:
+        return _sight_of_sun(lamp, at_angle(-lamp.axis, lamp.size * u.x, u.y))
+    if lamp.kind == LampKind.MESH:
+        return _sample_mesh(stage, lamp, point, u)
+    offset = point_on_area(lamp, u.x, u.y) - point
+    distance = length(offset)
+    return _sight_of_area(lamp, offset * (1.0 / distance), distance)
+
+
+@kernel
+def meet_lamp(lamp: Lamp, point: Vec3, direction: Vec3) -> Sight:
+    """The sight along a ray, of no strength if it misses. Meshes are met as geometry instead."""
+    missed, offset = Sight(direction, FAR, 0.0, 0.0), point - lamp.position
+    if lamp.size == 0.0 or lamp.kind == LampKind.MESH:
+        return missed
+    if lamp.kind == LampKind.SUN:
+        chord = direction + lamp.axis
+        return _sight_of_sun(lamp, direction) if dot(chord, chord) <= 2.0 * lamp.size else missed
+    if lamp.kind == LampKind.BULB:
+        distance = hit_sphere(offset, direction, lamp.size)
+        if distance == FAR:
+            return missed
+        pdf_solid = 0.5 / (PI * _bulb_versine(lamp, dot(offset, offset)))
+        return Sight(direction, distance, spot_falloff(lamp, -direction), pdf_solid)
+    distance = -dot(offset, lamp.axis) / dot(direction, lamp.axis)
+    offset = fma(direction, distance, offset)
+    x = dot(offset, lamp.across) / dot(lamp.across, lamp.across)
+    y = dot(offset, lamp.along) / dot(lamp.along, lamp.along)
+    reach = x * x + y * y if lamp.kind == LampKind.ELLIPSE else maximum(abs(x), abs(y))
+    return _sight_of_area(lamp, direction, distance) if distance > 0.0 and reach <= 1.0 else missed

@@ -1,0 +1,245 @@
+"""The scene as kernels read it: every record and table, ending in the `Stage` that holds them all."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from ..device import Float4, Float8, Record, Table, Vec3, Word4
+
+# The kinds of ray, as bits of a visibility mask.
+CAMERA_RAY, DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY, SCATTER_RAY, SHADOW_RAY = 1, 2, 4, 8, 16, 32
+BODY_RAY = 64  # asks which bodies are where, whatever the user has hidden
+NONE = -1
+
+
+class Node(Record):
+    """Eight boxes. A child is a node's index, or the complement of a leaf's."""
+
+    planes: Annotated[Table[Float8], 6]  # low x, high x, low y, ...
+    children: Annotated[Table[int], 8]
+
+
+class Pack(Record):
+    """The eight triangles of a leaf. Unused lanes are NaN."""
+
+    corners: Annotated[Table[Float8], 9]  # first corner's x, y, z, second's, third's
+
+
+class Face(Record):
+    """What shading needs of the triangle in lane `index % 8` of pack `index // 8`."""
+
+    normals: Annotated[Table[int], 3]  # NONE when flat
+    part: int  # counted from the instance's first
+
+
+class Shape(Record):
+    """A mesh in its own space."""
+
+    nodes: Table[Node]
+    packs: Table[Pack]
+    faces: Table[Face]
+    normals: Table[Vec3]
+
+
+class Axes(Record):
+    """A linear map, by the images of the three axes."""
+
+    x: Vec3
+    y: Vec3
+    z: Vec3
+
+
+class Instance(Record):
+    to_object: Axes
+    position: Vec3
+    shape: int  # NONE for the unit sphere
+    visible: int
+    first_part: int
+    to_world: Axes
+    volume: float  # of a unit cube of object space
+
+
+class Part(Record):
+    """The faces of one instance that share a material and a body."""
+
+    material: int
+    body: int  # 0 if the faces enclose nothing
+    lamp: int  # NONE unless they glow
+    may_pass: bool  # whether a shadow ray might get through
+
+
+class Geometry(Record):
+    nodes: Table[Node]  # each leaf is an instance
+    instances: Table[Instance]
+    shapes: Table[Shape]
+    parts: Table[Part]
+    is_flat: bool  # the only instance is a mesh in world space
+
+
+class LobeKind(IntEnum):
+    DIFFUSE = 0
+    METAL = 1
+    GLASS = 2
+    COAT = 3
+    CLEAR = 4
+    PANE = 5
+
+
+class Layer(Record):
+    """One lobe of a material, in RGB."""
+
+    kind: LobeKind
+    colour: Vec3
+    second: Vec3  # a metal's colour at grazing; glass's reflection; a checker's other squares
+    alpha: float
+    partner_alpha: float  # of the other half, when glass reflects and refracts in two layers
+    ior: float  # of a coat or a pane
+    covers: int  # how many of the following layers a coat lies over
+    checker: float  # squares per metre, or 0
+
+
+class Material(Record):
+    first_layer: int
+    layers: int
+    one_sided: bool
+    is_void: bool  # no surface at all, as round mist
+    is_all_glass: bool
+
+
+class Medium(Record):
+    """What fills a body. Its index and coefficients are rows of `Stage.spectra`."""
+
+    index: int
+    absorption: int
+    scattering: int
+    anisotropy: float
+    rain: int  # into `Stage.rains`, or NONE
+    priority: int
+    is_clear: bool
+    is_dispersive: bool
+
+
+class Rain(Record):
+    """A phase function over angle and wavelength."""
+
+    phase: Table[float]  # [angle, wavelength]
+    cumulative: Table[float]  # of the sampling density, per step of angle
+    angles: int
+    wavelengths: int
+    shortest: float
+    spacing: float
+
+
+class Body(Record):
+    """A connected shell of one instance. Body 0 is the open air."""
+
+    medium: int
+    volume: float
+    low: Vec3
+    high: Vec3
+    hair: float  # how far its surface was moved, to part it from what it touches
+    is_solid: bool  # sets the index of refraction, as mist does not
+    is_sheet: bool
+    has_neighbours: bool
+
+
+class Bodies(Record):
+    bodies: Table[Body]
+    media: Table[Medium]  # medium 0 is a vacuum
+    rains: Table[Rain]
+    world_medium: int
+    low: Vec3  # no point outside this box is in any body
+    high: Vec3
+    widest_hair: float
+
+
+class LampKind(IntEnum):
+    BULB = 0
+    RECTANGLE = 1
+    ELLIPSE = 2
+    SUN = 3
+    MESH = 4
+
+
+class Lamp(Record):
+    kind: LampKind
+    colour: Vec3  # radiance; without size, a bulb's intensity or a sun's irradiance
+    spectrum: int
+    visible: int
+    casts_shadow: bool
+    position: Vec3
+    axis: Vec3  # the way it shines
+    across: Vec3  # half an area lamp's side; a spot's stretched axis
+    along: Vec3
+    size: float  # a bulb's radius, an area, or a sun's 1 - cos(half angle)
+    cone: float  # cosine of a spot's half angle (-1 for none); tangent of a half spread (0 for none)
+    softness: float  # one over the width of a spot's edge; the spread's normalisation
+    instance: int
+    first_face: int  # into `Lamps.faces`
+    faces: int
+    slot: int  # 8 * node + lane in the tree
+    chance: float  # of a sun being picked among suns
+
+
+class Cluster(Record):
+    """What the lamp tree knows of a node's eight children, beside their boxes."""
+
+    intensity: Float8
+    slot: int  # of this node in its parent
+
+
+class Lamps(Record):
+    lamps: Table[Lamp]  # local ones, then suns
+    local: int
+    count: int
+    nodes: Table[Node]
+    clusters: Table[Cluster]
+    faces: Table[int]  # of glowing meshes
+    cumulative: Table[float]  # share of its lamp's area up to and with each face
+    visible: int  # the kinds of ray that can meet a local lamp other than a mesh
+    sky: Vec3
+    sky_visible: int
+
+
+class Camera(Record):
+    position: Vec3
+    axes: Axes  # right, up, forward
+    corner: Vec3  # of the first pixel, in the camera's space at depth one
+    pixel: Vec3  # its width and height there
+    is_orthographic: bool
+    near: float
+    far: float
+    focus: float
+    aperture: Vec3  # half its width and height
+    blades: int
+    blade_turn: float
+    filter_offsets: Table[float]  # the pixel filter's inverse distribution
+    width: int
+    height: int
+    first_pixel: int  # numbers the pixels of a border as in the whole frame
+    frame_width: int
+
+
+class Wavelengths(Record):
+    """The eight wavelengths that a sample carries."""
+
+    nanometres: Float8
+    basis: Annotated[Table[Float8], 3]  # RGB to reflectance
+    sensor: Annotated[Table[Float8], 3]  # radiance to RGB, with the sampling weights
+    first_spectrum: int
+
+
+class Stage(Record):
+    geometry: Geometry
+    materials: Table[Material]
+    layers: Table[Layer]
+    bodies: Bodies
+    lamps: Lamps
+    camera: Camera
+    wavelengths: Table[Wavelengths]
+    spectra: Table[Float8]  # [set of wavelengths, spectrum]
+    albedos: Table[Float4]
+    sobol: Table[Word4]
+    seed: int
+    max_bounces: int
+    is_transparent: bool
+    is_chromatic: bool  # whether any medium sends wavelengths different ways

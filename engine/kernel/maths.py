@@ -1,0 +1,131 @@
+"""Vector algebra and the warps from random numbers to directions."""
+
+import math
+
+from ..device import Float8, Table, Vec3, copysign, floor, fma, kernel, maximum, minimum
+from ..device import power_of_two, rotate, single, sqrt, total
+from .layout import Axes
+
+PI = single(math.pi)
+FAR = single(1e30)
+ALMOST_ONE = single(1 - 2**-24)
+
+
+@kernel
+def dot(a: Vec3, b: Vec3) -> float:
+    return total(a * b)
+
+
+@kernel
+def cross(a: Vec3, b: Vec3) -> Vec3:
+    return rotate(a * rotate(b) - rotate(a) * b)
+
+
+@kernel
+def length(vector: Vec3) -> float:
+    return sqrt(dot(vector, vector))
+
+
+@kernel
+def normalize(vector: Vec3) -> Vec3:
+    return vector * (1.0 / length(vector))
+
+
+@kernel
+def clamp(value: float, low: float, high: float) -> float:
+    """NaN gives `low`."""
+    return minimum(maximum(value, low), high)
+
+
+@kernel
+def mean(spectrum: Float8) -> float:
+    return 0.125 * total(spectrum)
+
+
+@kernel
+def apply(axes: Axes, vector: Vec3) -> Vec3:
+    return fma(axes.x, vector.x, fma(axes.y, vector.y, axes.z * vector.z))
+
+
+@kernel
+def apply_transposed(axes: Axes, vector: Vec3) -> Vec3:
+    return Vec3(dot(axes.x, vector), dot(axes.y, vector), dot(axes.z, vector))
+
+
+@kernel
+def tangents(normal: Vec3) -> tuple[Vec3, Vec3]:
+    """Two unit vectors square to `normal` and to each other (Duff et al. 2017)."""
+    sign = copysign(1.0, normal.z)
+    a = -1.0 / (sign + normal.z)
+    b = normal.x * normal.y * a
+    return (
+        Vec3(1.0 + sign * normal.x * normal.x * a, sign * b, -sign * normal.x),
+        Vec3(b, sign + normal.y * normal.y * a, -normal.y),
+    )
+
+
+@kernel
+def about(axis: Vec3, local: Vec3) -> Vec3:
+    """`local`, whose z runs along `axis`, in the space of `axis`."""
+    across, along = tangents(axis)
+    return fma(across, local.x, fma(along, local.y, axis * local.z))
+
+
+@kernel
+def on_circle(turn: float) -> Vec3:
+    """The point at `turn` (0 to 1) round the unit circle, from series for the half angle."""
+    x = (turn - 0.5) * PI
+    s = x * x
+    sin = fma(s, fma(s, fma(s, -2.5052108e-8, 2.7557319e-6), -1.9841270e-4), 8.3333333e-3)
+    sin = x * fma(s, fma(s, sin, -0.16666667), 1.0)
+    cos = fma(s, fma(s, fma(s, 2.0876757e-9, -2.7557319e-7), 2.4801587e-5), -1.3888889e-3)
+    cos = fma(s, fma(s, fma(s, cos, 4.1666667e-2), -0.5), 1.0)
+    return Vec3(2.0 * sin * sin - 1.0, -2.0 * sin * cos, 0.0)
+
+
+@kernel
+def in_disc(u: float, v: float) -> Vec3:
+    return on_circle(v) * sqrt(u)
+
+
+@kernel
+def at_angle(axis: Vec3, versine: float, turn: float) -> Vec3:
+    """A direction whose angle from `axis` has 1 - cos = `versine`, which stays exact when small."""
+    sin = sqrt(maximum(versine * (2.0 - versine), 0.0))
+    return about(axis, on_circle(turn) * sin + Vec3(0.0, 0.0, 1.0 - versine))
+
+
+@kernel
+def cosine_weighted(normal: Vec3, u: float, v: float) -> Vec3:
+    return about(normal, in_disc(u, v) + Vec3(0.0, 0.0, sqrt(1.0 - u)))
+
+
+@kernel
+def decay(depth: Float8) -> Float8:
+    """exp(-depth), for depths of zero or more."""
+    power = maximum(depth * -1.442695, Float8(-127.0))
+    whole = floor(power + 0.5)
+    x = (power - whole) * 0.69314718
+    series = fma(x, fma(x, fma(x, 1.3888889e-3, 8.3333333e-3), 4.1666667e-2), 0.16666667)
+    return fma(x, fma(x, fma(x, series, 0.5), 1.0), 1.0) * power_of_two(whole)
+
+
+@kernel
+def power_heuristic(pdf: float, other_pdf: float) -> float:
+    """The share of a technique with density `pdf` against another (Veach 1997)."""
+    ratio = other_pdf / pdf
+    return 1.0 / (1.0 + ratio * ratio)
+
+
+@kernel
+def pick_from(cumulative: Table[float], first: int, count: int, u: float) -> tuple[int, float]:
+    """The step of a rising table that holds `u`, and `u` stretched over that step for reuse."""
+    low, high = first, first + count - 1
+    while low < high:
+        middle = (low + high) >> 1
+        if cumulative[middle] > u:
+            high = middle
+        else:
+            low = middle + 1
+    start = cumulative[low - 1] if low > first else 0.0
+    return low, clamp((u - start) / (cumulative[low] - start), 0.0, ALMOST_ONE)

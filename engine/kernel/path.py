@@ -1,0 +1,81 @@
+"""A path under way, and the steps that move it on from a surface.
+
+A path carries eight wavelengths, but its own `lane` alone decides where it refracts and scatters.
+`odds` holds how likely each lane would have been to make the same path, scaled to a mean of one,
+and `weight` is already divided by that mean (Wilkie et al. 2014).
+"""
+
+from ..device import Float8, Record, Vec3, blend, inlined, kernel, largest, minimum, to_int
+from .bsdf import STRAIGHT, Bounce
+from .layout import Stage, Wavelengths
+from .maths import FAR, dot
+from .media import Interface, Media, find_media
+from .sampler import Sampler, draw
+from .surface import Surface, leave
+
+MAX_STEPS = 4096  # of every sort, clear surfaces included
+
+
+class Path(Record):
+    weight: Float8
+    odds: Float8
+    colours: Wavelengths
+    origin: Vec3
+    direction: Vec3
+    reach: float
+    ray: int  # its kind
+    lane: int
+    bounces: int
+    vertex: Vec3  # where it last turned
+    travelled: float  # from there to `origin`
+    pdf_solid: float  # of that turn; 0 if no shadow ray could have come this way
+    sampler: Sampler
+    media: Media
+
+
+@inlined
+def start_path(stage: Stage, path: Path, origin: Vec3, direction: Vec3, ray: int) -> None:
+    """Set out. The sampler and the colours must be in place."""
+    path.weight, path.odds, path.bounces = Float8(1.0), Float8(1.0), -1
+    path.lane = to_int(8.0 * draw(path.sampler).x) if stage.is_chromatic else 0
+    turn(path, origin, direction, ray, 0.0)
+    find_media(stage, origin, path.media)
+
+
+@inlined
+def turn(path: Path, origin: Vec3, direction: Vec3, ray: int, pdf_solid: float) -> None:
+    path.origin, path.vertex, path.direction, path.ray = origin, origin, direction, ray
+    path.reach, path.travelled, path.pdf_solid = FAR, 0.0, pdf_solid
+    path.bounces += 1
+
+
+@kernel
+def own_lane_only(path: Path) -> Float8:
+    """The factor on the weight where the other wavelengths part company."""
+    return blend(1 << path.lane, 8.0 / path.odds, Float8(0.0))
+
+
+@inlined
+def follow(path: Path, surface: Surface, interface: Interface, bounce: Bounce, distance: float) -> None:
+    """Leave a surface that lay `distance` along the ray."""
+    path.weight *= bounce.weight
+    origin = leave(surface, bounce.direction)
+    if bounce.ray == STRAIGHT:
+        path.origin, path.reach, path.travelled = origin, path.reach - distance, path.travelled + distance
+    else:
+        turn(path, origin, bounce.direction, bounce.ray, bounce.pdf_solid)
+    if surface.part.body and dot(bounce.direction, surface.normal) < 0.0:
+        path.media = interface.beyond
+        if interface.is_dispersive and bounce.ray != STRAIGHT:
+            path.weight *= own_lane_only(path)
+            path.odds = blend(1 << path.lane, Float8(8.0), Float8(0.0))
+
+
+@inlined
+def survives(path: Path, u: float) -> bool:
+    """Russian roulette, which spares a path until its weight has fallen to a quarter."""
+    chance = minimum(4.0 * largest(path.weight) / largest(path.odds), 1.0)
+    if not u < chance:
+        return False
+    path.weight *= 1.0 / chance
+    return True

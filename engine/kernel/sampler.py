@@ -1,0 +1,75 @@
+"""Stratified random numbers: Owen-scrambled Sobol points, four dimensions a draw.
+
+Each draw shuffles the sample's index and scrambles the point with fresh hashes, so draws are
+independent of each other and each is stratified over the samples of a pixel (Burley, "Practical
+Hash-based Owen Scrambling", 2020). Words stay bit-reversed until the end, as the hash wants them.
+"""
+
+import functools
+
+import numpy as np
+
+from ..device import Array, Float4, Record, Table, Word4, inlined, kernel, reverse_bits, to_floats
+
+MAX_SAMPLES = 1 << 24
+
+
+class Sampler(Record):
+    sobol: Table[Word4]
+    index: Word4
+    key: Word4
+
+
+@functools.cache
+def sobol_table() -> Array:
+    """For each of the top three bytes of a reversed index, its share of the reversed point."""
+    recurrences = [([1], [1]), ([1, 1], [1, 3]), ([0, 1, 1], [1, 3, 1])]  # Joe and Kuo 2008
+    columns = [[1] * 24]
+    for taps, numbers in recurrences:
+        while len(numbers) < 24:
+            value = numbers[-len(taps)]
+            for lag, tap in enumerate(taps, 1):
+                value ^= tap * numbers[-lag] << lag
+            numbers.append(value)
+        columns.append(numbers)
+    table = np.zeros((3, 256, 4), np.uint32)
+    for bit in range(24):
+        reversed_numbers = [int(f"{column[bit]:0{bit + 1}b}"[::-1], 2) for column in columns]
+        table[bit // 8, np.arange(256) & (128 >> bit % 8) != 0] ^= np.array(reversed_numbers, "u4")
+    return table
+
+
+@kernel
+def mix(words: Word4) -> Word4:
+    """A hash of each word."""
+    words = (words ^ (words >> 16)) * 0x21F0AAAD
+    words = (words ^ (words >> 15)) * 0x735A2D97
+    return words ^ (words >> 15)
+
+
+@kernel
+def _scramble(words: Word4, seed: Word4) -> Word4:
+    """A hash in which each bit depends only on lower ones (Laine and Karras 2011; Vegdahl 2021)."""
+    words ^= words * 0x3D20ADEA
+    words = (words + seed) * ((seed >> 16) | 1)
+    words ^= words * 0x05526C56
+    return words ^ (words * 0x53A22864)
+
+
+@kernel
+def start_sampler(sampler: Sampler, sobol: Table[Word4], seed: int, stream: int, index: int) -> None:
+    """Begin point `index` of the sequence that `seed` and `stream` (a pixel, say) name."""
+    sampler.sobol = sobol
+    sampler.index = reverse_bits(Word4(index))
+    sampler.key = mix(mix(Word4(seed) * 4 + Word4(1, 2, 3, 4)) + stream)
+
+
+@inlined
+def draw(sampler: Sampler) -> Float4:
+    """Four numbers in [0, 1). The first two are the best stratified as a pair."""
+    sampler.key += 0x9E3779B9
+    seeds = mix(sampler.key)
+    index = _scramble(sampler.index, seeds)[0]
+    sobol = sampler.sobol
+    point = sobol[index >> 24] ^ sobol[256 + (index >> 16 & 255)] ^ sobol[512 + (index >> 8 & 255)]
+    return to_floats(reverse_bits(_scramble(point, mix(seeds))) >> 8) * 5.9604645e-8

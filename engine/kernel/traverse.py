@@ -1,0 +1,162 @@
+"""Walks the two-level hierarchy: a tree of instances, each with a tree of triangle packs."""
+
+from typing import Annotated
+
+from ..device import Record, Table, Vec3, fma, inlined, kernel, lowest_bit
+from .intersect import Slabs, enter_boxes, hit_pack, hit_sphere, shear_of, slabs_of
+from .layout import NONE, Geometry, Node, Part, Shape
+from .maths import apply
+from .tree_build import MAX_PENDING
+
+DONE = -(1 << 31)
+
+
+class Hit(Record):
+    distance: float  # the ray's reach, if it met nothing
+    instance: int
+    face: int
+    place: Vec3  # barycentric coordinates; on a sphere, the point in its own space
+
+
+class _Waiting(Record):
+    child: int
+    distance: float
+
+
+class Trail(Record):
+    """The children still to visit, the nearest last."""
+
+    waiting: Annotated[Table[_Waiting], MAX_PENDING]
+
+
+@inlined
+def pop(trail: Trail, depth: int, reach: float) -> tuple[int, int]:
+    """The next child within reach, or DONE, and the trail's new depth."""
+    while depth:
+        depth -= 1
+        if trail.waiting[depth].distance <= reach:
+            return trail.waiting[depth].child, depth
+    return DONE, 0
+
+
+@inlined
+def descend(
+    nodes: Table[Node], ray: Slabs, reach: float, trail: Trail, child: int, depth: int, nearest: bool
+) -> tuple[int, int]:
+    """Go down from `child` to a leaf that the ray meets, or DONE. Others wait on the trail."""
+    waiting = trail.waiting
+    while child >= 0:
+        node = nodes[child]
+        lanes, near = enter_boxes(node, ray, reach)
+        if not lanes:
+            child, depth = pop(trail, depth, reach)
+            continue
+        lane = lowest_bit(lanes)
+        child, lanes = node.children[lane], lanes & (lanes - 1)
+        if not lanes:
+            continue
+        distance, floor = near[lane], depth
+        while lanes:
+            lane = lowest_bit(lanes)
+            other, other_distance, lanes = node.children[lane], near[lane], lanes & (lanes - 1)
+            if other_distance < distance:
+                child, distance, other, other_distance = other, other_distance, child, distance
+            slot = depth
+            while nearest and slot > floor and waiting[slot - 1].distance < other_distance:
+                waiting[slot] = waiting[slot - 1]
+                slot -= 1
+            waiting[slot].child, waiting[slot].distance = other, other_distance
+            depth += 1
+    return child, depth
+
+
+@inlined
+def _trace_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, nearest: bool) -> bool:
+    trail, slabs, shear = Trail(), slabs_of(origin, direction), shear_of(origin, direction)
+    nodes, packs, reach = shape.nodes, shape.packs, hit.distance
+    child, depth, found = 0, 0, False
+    while True:
+        child, depth = descend(nodes, slabs, reach, trail, child, depth, nearest)
+        if child == DONE:
+            return found
+        lane, reach, u, v = hit_pack(packs[~child], shear, reach)
+        if lane != NONE:
+            hit.distance, hit.face, hit.place, found = reach, 8 * ~child + lane, Vec3(u, v, 0.0), True
+            if not nearest:
+                return True
+        child, depth = pop(trail, depth, reach)
+
+
+@kernel
+def _nearest_in_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit) -> bool:
+    return _trace_shape(shape, origin, direction, hit, True)
+
+
+@kernel
+def _any_in_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit) -> bool:
+    return _trace_shape(shape, origin, direction, hit, False)
+
+
+@kernel
+def _trace_sphere(origin: Vec3, direction: Vec3, hit: Hit) -> bool:
+    distance = hit_sphere(origin, direction, 1.0)
+    if distance >= hit.distance:
+        return False
+    hit.distance, hit.face, hit.place = distance, NONE, fma(direction, distance, origin)
+    return True
+
+
+@kernel
+def _trace_instances(
+    geometry: Geometry, origin: Vec3, direction: Vec3, kind: int, hit: Hit, nearest: bool
+) -> None:
+    trail, slabs = Trail(), slabs_of(origin, direction)
+    child, depth = 0, 0
+    while True:
+        child, depth = descend(geometry.nodes, slabs, hit.distance, trail, child, depth, True)
+        if child == DONE:
+            return
+        instance = geometry.instances[~child]
+        if instance.visible & kind:
+            start = apply(instance.to_object, origin - instance.position)
+            heading = apply(instance.to_object, direction)
+            if instance.shape == NONE:
+                found = _trace_sphere(start, heading, hit)
+            elif nearest:
+                found = _nearest_in_shape(geometry.shapes[instance.shape], start, heading, hit)
+            else:
+                found = _any_in_shape(geometry.shapes[instance.shape], start, heading, hit)
+            if found:
+                hit.instance = ~child
+                if not nearest:
+                    return
+        child, depth = pop(trail, depth, hit.distance)
+
+
+@inlined
+def nearest_hit(
+    geometry: Geometry, origin: Vec3, direction: Vec3, reach: float, kind: int, hit: Hit
+) -> bool:
+    """Find the first surface within reach that a ray of this kind can see."""
+    hit.distance, hit.instance = reach, 0
+    if geometry.is_flat:
+        return _nearest_in_shape(geometry.shapes[0], origin, direction, hit)
+    _trace_instances(geometry, origin, direction, kind, hit, True)
+    return hit.distance < reach
+
+
+@inlined
+def any_hit(geometry: Geometry, origin: Vec3, direction: Vec3, reach: float, kind: int, hit: Hit) -> bool:
+    """As `nearest_hit`, but content with the first surface that it comes across."""
+    hit.distance, hit.instance = reach, 0
+    if geometry.is_flat:
+        return _any_in_shape(geometry.shapes[0], origin, direction, hit)
+    _trace_instances(geometry, origin, direction, kind, hit, False)
+    return hit.distance < reach
+
+
+@kernel
+def part_of(geometry: Geometry, hit: Hit) -> Part:
+    instance = geometry.instances[hit.instance]
+    within = 0 if hit.face == NONE else geometry.shapes[instance.shape].faces[hit.face].part
+    return geometry.parts[instance.first_part + within]
