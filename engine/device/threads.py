@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Self, TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Workers:
@@ -33,15 +34,15 @@ class Workers:
             length = max(shortest, (items.stop - start) // (3 * self.count))
             runs.append((start, min(start + length, items.stop)))
             start += length
-        self.each(lambda run: entry(*arguments, *run), runs)
+        self.map(lambda run: entry(*arguments, *run), runs)
 
-    def each(self, work: Callable[[T], object], items: Iterable[T]) -> None:
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Call `work` on every item, and wait. Each thread takes the next item as it comes free."""
-        queue = iter(list(items))
+        queue, results = iter(list(enumerate(items))), {}
 
         def drain() -> None:
-            for item in queue:
-                work(item)
+            for index, item in queue:
+                results[index] = work(item)
 
         helpers = [self._pool.submit(drain) for _ in range(self.count - 1)]
         try:
@@ -50,3 +51,4 @@ class Workers:
             wait(helpers)
         for helper in helpers:
             helper.result()
+        return [results[index] for index in range(len(results))]

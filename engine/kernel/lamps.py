@@ -5,10 +5,10 @@ A lamp's `colour` is multiplied by the scalars that these functions return.
 
 from typing import NamedTuple
 
-from ..device import Float4, Float8, Vec3, fma, inlined, kernel, maximum, sqrt
+from ..device import Float4, Float8, Vec3, fma, inlined, kernel, maximum, minimum, sqrt
 from .intersect import hit_sphere
 from .layout import NONE, Lamp, LampKind, Stage, Wavelengths
-from .maths import FAR, PI, at_angle, clamp, dot, in_disc, length, pick_from
+from .maths import FAR, PI, about, at_angle, clamp, dot, in_disc, length, pick_from
 from .spectrum import lift, tabulated
 from .surface import Surface, leave, locate
 from .traverse import Hit
@@ -68,17 +68,42 @@ def _sample_bulb(lamp: Lamp, point: Vec3, u: Float4) -> Sight:
     return Sight(to_light, distance, spot_falloff(lamp, -to_light), 0.5 / (PI * widest))
 
 
+@kernel
+def _sampled_area(lamp: Lamp, height: float) -> float:
+    """The lamp's area; or, if less, that of the disc from which its spread reaches a point."""
+    radius = height * lamp.cone
+    return minimum(PI * radius * radius, lamp.size) if lamp.cone > 0.0 else lamp.size
+
+
+@kernel
+def _covers(lamp: Lamp, offset: Vec3) -> bool:
+    x = dot(offset, lamp.across) / dot(lamp.across, lamp.across)
+    y = dot(offset, lamp.along) / dot(lamp.along, lamp.along)
+    return (x * x + y * y if lamp.kind == LampKind.ELLIPSE else maximum(abs(x), abs(y))) <= 1.0
+
+
 @inlined
 def _sight_of_area(lamp: Lamp, to_light: Vec3, distance: float) -> Sight:
     cos = -dot(to_light, lamp.axis)
     strength = spread_falloff(lamp, cos) if cos > 0.0 else 0.0
-    return Sight(to_light, distance, strength, distance * distance / (cos * lamp.size))
+    return Sight(to_light, distance, strength, distance * distance / (cos * _sampled_area(lamp, cos * distance)))
 
 
 @inlined
 def point_on_area(lamp: Lamp, u: float, v: float) -> Vec3:
     local = in_disc(u, v) if lamp.kind == LampKind.ELLIPSE else Vec3(u, v, 0.0) * 2.0 - 1.0
     return fma(lamp.across, local.x, fma(lamp.along, local.y, lamp.position))
+
+
+@inlined
+def _sample_area(lamp: Lamp, point: Vec3, u: Float4) -> Sight:
+    offset, height = point_on_area(lamp, u.x, u.y) - point, dot(point - lamp.position, lamp.axis)
+    if _sampled_area(lamp, height) < lamp.size:
+        offset = about(lamp.axis, fma(in_disc(u.x, u.y), lamp.cone, Vec3(0.0, 0.0, -1.0))) * height
+        if not _covers(lamp, point + offset - lamp.position):
+            return Sight(offset, FAR, 0.0, 0.0)
+    distance = length(offset)
+    return _sight_of_area(lamp, offset * (1.0 / distance), distance)
 
 
 @kernel
@@ -124,9 +149,7 @@ def sample_lamp(stage: Stage, lamp: Lamp, point: Vec3, u: Float4) -> Sight:
         return _sight_of_sun(lamp, at_angle(-lamp.axis, lamp.size * u.x, u.y))
     if lamp.kind == LampKind.MESH:
         return _sample_mesh(stage, lamp, point, u)
-    offset = point_on_area(lamp, u.x, u.y) - point
-    distance = length(offset)
-    return _sight_of_area(lamp, offset * (1.0 / distance), distance)
+    return _sample_area(lamp, point, u)
 
 
 @kernel
@@ -145,8 +168,5 @@ def meet_lamp(lamp: Lamp, point: Vec3, direction: Vec3) -> Sight:
         pdf_solid = 0.5 / (PI * _bulb_versine(lamp, dot(offset, offset)))
         return Sight(direction, distance, spot_falloff(lamp, -direction), pdf_solid)
     distance = -dot(offset, lamp.axis) / dot(direction, lamp.axis)
-    offset = fma(direction, distance, offset)
-    x = dot(offset, lamp.across) / dot(lamp.across, lamp.across)
-    y = dot(offset, lamp.along) / dot(lamp.along, lamp.along)
-    reach = x * x + y * y if lamp.kind == LampKind.ELLIPSE else maximum(abs(x), abs(y))
-    return _sight_of_area(lamp, direction, distance) if distance > 0.0 and reach <= 1.0 else missed
+    is_met = distance > 0.0 and _covers(lamp, fma(direction, distance, offset))
+    return _sight_of_area(lamp, direction, distance) if is_met else missed

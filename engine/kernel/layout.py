@@ -65,6 +65,7 @@ class Part(Record):
     body: int  # 0 if the faces enclose nothing
     lamp: int  # NONE unless they glow
     may_pass: bool  # whether a shadow ray might get through
+    is_hollow: bool  # its body lies in front of it, as round a bubble
 
 
 class Geometry(Record):

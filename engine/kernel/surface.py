@@ -80,8 +80,9 @@ def locate(geometry: Geometry, hit: Hit, direction: Vec3, surface: Surface) -> N
         _to_world(instance, size, surface)
     surface.offset *= ROUNDING
     surface.part = part_of(geometry, hit)
-    surface.is_front = dot(direction, surface.normal) < 0.0
-    if not surface.is_front:
+    faces_ray = dot(direction, surface.normal) < 0.0
+    surface.is_front = faces_ray != surface.part.is_hollow
+    if not faces_ray:
         surface.normal, surface.shading = -surface.normal, -surface.shading
 
 

@@ -1,0 +1,25 @@
+"""Compiles or loads the kernels in the background, so that a caller stays free to report and cancel."""
+
+import functools
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from .kernel.eye_path import render_pixels
+from .kernel.media import list_bodies_at
+from .kernel.topology import join_items, label_keys
+from .kernel.tree_build import build_tree
+from .kernel.triangles import box_triangles, fill_packs
+
+ENTRIES = (box_triangles, build_tree, fill_packs, label_keys, join_items, list_bodies_at, render_pixels)
+
+
+def is_compiled() -> bool:
+    return all(entry.is_compiled for entry in ENTRIES)
+
+
+@functools.cache
+def load_kernels() -> list[Future[object]]:
+    """Start loading, once. There is a future for each entry."""
+    pool = ThreadPoolExecutor(1, "cardioid-compiler")
+    futures: list[Future[object]] = [pool.submit(entry.load) for entry in ENTRIES]
+    pool.shutdown(wait=False)
+    return futures

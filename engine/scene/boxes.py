@@ -1,0 +1,57 @@
+"""Boxes and transforms on the host. A box is (low, high) along the last axis but one."""
+
+import numpy as np
+
+from ..device import Array
+
+
+def moved_points(transforms: Array, points: Array) -> Array:
+    """Every point under every transform: (transforms, points, 3)."""
+    return points @ transforms[:, :3, :3].swapaxes(1, 2) + transforms[:, None, :3, 3]
+
+
+def moved_boxes(transforms: Array, boxes: Array) -> Array:
+    """Every box under every transform, grown to allow for rounding: (transforms, boxes, 2, 3)."""
+    centres = moved_points(transforms, boxes.mean(1, dtype="f8"))
+    reach = (boxes[:, 1] - boxes[:, 0]) / 2 @ abs(transforms[:, :3, :3]).swapaxes(1, 2)
+    reach += 1e-6 * (abs(centres) + reach)
+    return np.stack([centres - reach, centres + reach], 2)
+
+
+def group_boxes(groups: Array, points: Array, count: int) -> Array:
+    """The box round each group's points."""
+    boxes = np.full((2, 3, count), np.inf, points.dtype)
+    for axis in range(3):
+        np.minimum.at(boxes[0, axis], groups, points[:, axis])
+        np.minimum.at(boxes[1, axis], groups, -points[:, axis])
+    boxes[1] *= -1
+    return boxes.transpose(2, 0, 1)
+
+
+def group_sums(groups: Array, vectors: Array, count: int) -> Array:
+    return np.stack([np.bincount(groups, column, count) for column in vectors.T], 1)
+
+
+def cofactors(transforms: Array) -> Array:
+    """The matrices that carry normals: the inverse transposes, times the determinants."""
+    rows = transforms[..., :3, :3]
+    return np.cross(rows[..., [1, 2, 0], :], rows[..., [2, 0, 1], :])
+
+
+def determinants(transforms: Array) -> Array:
+    return np.asarray((transforms[..., 0, :3] * np.cross(transforms[..., 1, :3], transforms[..., 2, :3])).sum(-1))
+
+
+def lengths(vectors: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
+
+
+def unit(vectors: Array) -> Array:
+    """Zero vectors stay zero."""
+    return np.asarray(vectors / np.maximum(lengths(vectors), 1e-30)[..., None])
+
+
+def set_axes(axes: Array, matrices: Array) -> None:
+    """Fill `Axes` records from the columns of matrices."""
+    for column, name in enumerate("xyz"):
+        axes[name] = matrices[..., :3, column]

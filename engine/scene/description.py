@@ -1,0 +1,223 @@
+"""What to render. Lengths are metres, angles radians, colours linear Rec.709.
+
+A transform is a 4 × 4 matrix from a thing's own space to the world. As in Blender, cameras and
+lamps face along their own -z.
+"""
+
+import enum
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from ..device import Array
+from ..kernel import layout
+from .indices import Cauchy, Curve
+
+RGB: TypeAlias = tuple[float, float, float]
+Warn: TypeAlias = Callable[[str], None]
+BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
+
+
+class SceneError(Exception):
+    """The scene cannot be rendered. The message is one line that names the cause."""
+
+
+class Rays(enum.IntFlag):
+    """The kinds of ray that can see a thing."""
+
+    CAMERA = layout.CAMERA_RAY
+    DIFFUSE = layout.DIFFUSE_RAY
+    GLOSSY = layout.GLOSSY_RAY
+    TRANSMISSION = layout.TRANSMISSION_RAY
+    SCATTER = layout.SCATTER_RAY
+    SHADOW = layout.SHADOW_RAY
+    ALL = CAMERA | DIFFUSE | GLOSSY | TRANSMISSION | SCATTER | SHADOW
+
+
+@dataclass(frozen=True)
+class Diffuse:
+    colour: RGB
+    checker: float = 0.0  # squares per metre, in the world's space
+    checker_colour: RGB = BLACK
+
+
+@dataclass(frozen=True)
+class Metal:
+    colour: RGB
+    grazing: RGB
+    roughness: float = 0.0
+
+
+@dataclass(frozen=True)
+class Glass:
+    """The surface of a material's medium, whose index it takes."""
+
+    colour: RGB = WHITE
+    reflection: RGB = WHITE
+    roughness: float = 0.0
+    reflection_roughness: float | None = None
+
+
+@dataclass(frozen=True)
+class Pane:
+    """Both faces of a thin sheet of glass."""
+
+    colour: RGB = WHITE
+    reflection: RGB = WHITE
+    roughness: float = 0.0
+    ior: float = 1.5
+
+
+@dataclass(frozen=True)
+class Coat:
+    """A glossy film. What it reflects, times `weight`, does not reach the lobes under it."""
+
+    colour: RGB
+    weight: float
+    roughness: float
+    ior: float
+    under: tuple["Lobe", ...]
+
+
+@dataclass(frozen=True)
+class Clear:
+    colour: RGB = WHITE
+
+
+Lobe: TypeAlias = Diffuse | Metal | Glass | Pane | Coat | Clear
+
+
+@dataclass(frozen=True)
+class Medium:
+    """What fills a mesh or the world. Coefficients are per metre."""
+
+    index: Curve | None = None  # None for mist, which takes the index of what is round it
+    absorption: RGB = BLACK
+    depth: float = 0.0  # after which white has exactly the colour exp(-absorption × depth); 0 to choose
+    scattering: RGB = BLACK
+    anisotropy: float = 0.0
+    drop_radius: float = 0.0  # above 0, it scatters as water drops do
+    priority: int = 0
+    is_liquid: bool = False  # wets what it touches
+
+
+AIR = Medium(Cauchy(1.0))
+
+
+@dataclass(frozen=True)
+class Material:
+    name: str
+    lobes: tuple[Lobe, ...] = ()
+    emission: RGB = BLACK
+    medium: Medium | None = None
+    one_sided: bool = False  # the camera sees through its back
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    points: Array  # (n, 3)
+    triangles: Array  # (t, 3), into `points`
+    normals: Array | None = None  # (m, 3); None for flat shading
+    normal_indices: Array | None = None  # (t, 3), into `normals`; by default `triangles`
+    slots: Array | None = None  # (t,), into an object's materials
+
+
+@dataclass(frozen=True)
+class Sphere:
+    """The exact sphere of radius one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    """A shape, once for each of its transforms. Objects may share a shape."""
+
+    name: str
+    shape: Mesh | Sphere
+    materials: Sequence[Material]
+    transforms: Array = field(default_factory=lambda: np.eye(4)[None])
+    visibility: Rays = Rays.ALL
+
+
+@dataclass(frozen=True)
+class Blackbody:
+    """As bright to the eye as white of the same power."""
+
+    kelvin: float
+
+
+@dataclass(frozen=True)
+class Line:
+    """A single wavelength, with the radiant power of white."""
+
+    nanometres: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lamp:
+    name: str
+    transform: Array
+    power: RGB  # watts, as Cycles counts them; a sun's irradiance
+    spectrum: Blackbody | Line | None = None
+    visibility: Rays = Rays.ALL & ~Rays.CAMERA
+    casts_shadow: bool = True
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bulb(Lamp):
+    radius: float = 0.0
+    spot: float | None = None  # the cone's full angle
+    blend: float = 0.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Area(Lamp):
+    size: tuple[float, float]
+    is_round: bool = False
+    spread: float = np.pi
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sun(Lamp):
+    angle: float = 0.0  # across its disc
+
+
+@dataclass(frozen=True)
+class World:
+    colour: RGB = BLACK
+    medium: Medium | None = None
+    visibility: Rays = Rays.ALL
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    transform: Array
+    window: tuple[float, float, float, float]  # left, right, bottom, top; one metre ahead
+    size: tuple[int, int]  # pixels across and up the window
+    border: tuple[int, int, int, int] | None = None  # left, bottom, width and height of those to render
+    is_orthographic: bool = False
+    near: float = 0.0
+    far: float = 1e9
+    focus: float = 1.0
+    aperture: tuple[float, float] = (0.0, 0.0)  # half its width and height
+    blades: int = 0
+    blade_turn: float = 0.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    objects: Sequence[Object] = ()
+    lamps: Sequence[Lamp] = ()
+    world: World = World()
+
+
+@dataclass(frozen=True)
+class Settings:
+    samples: int = 64
+    time_limit: float = 0.0  # seconds of sampling; 0 for none
+    seed: int = 0
+    max_bounces: int = 128
+    filter_width: float | None = 1.5  # of a Blackman-Harris filter; None for a box
+    is_transparent: bool = False
+    threads: int = 0  # 0 for one per core

@@ -1,0 +1,109 @@
+"""The two-level tree: shapes, their instances, and the parts that give faces their materials."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from ..device import Array, Resident, Workers, table_of
+from ..kernel import layout
+from ..kernel.layout import BODY_RAY, NONE
+from .boxes import cofactors, determinants, moved_boxes, set_axes
+from .description import Rays, SceneError, Sphere, Warn
+from .materials import UNSEEN, Materials
+from .pieces import CAP, UNPLACED, Piece, merged
+from .placements import Placement
+from .trees import build_shape, root_box, tree_over
+
+MAX_PARTS = 50_000_000
+UNIT_BOX = np.array([[-1.0] * 3, [1.0] * 3])
+
+
+class Group(NamedTuple):
+    """Instances of one shape, with as many parts each."""
+
+    shape: Resident | None  # None for the sphere
+    transforms: Array
+    instances: Array
+    parts: Array  # [instance, part]
+
+
+class Built(NamedTuple):
+    geometry: Resident
+    groups: list[Group]
+    parts: list[Array]  # of each placement: [transform, part]
+
+
+def _part_table(placements: list[Placement], materials: Materials) -> tuple[Array, list[Array]]:
+    """All parts, and each placement's. Instances share theirs, unless they are bodies or lamps."""
+    blocks, numbers, count = [layout.Part.zeros(0)], [], 0
+    for placement in placements:
+        piece, item = placement.piece, placement.item
+        is_shared = not len(piece.shells) and not any(any(material.emission) for material in item.materials)
+        shape = (1 if is_shared else len(placement.transforms), len(piece.part_slots))
+        if count + shape[0] * shape[1] > MAX_PARTS:
+            raise SceneError(f'Object "{item.name}" takes the scene past {MAX_PARTS:,} bodies of glass or mist')
+        block, slots = layout.Part.zeros(shape[0] * shape[1]), [*item.materials, UNSEEN]
+        rows = block.reshape(shape)
+        rows["material"] = np.array([materials.number(each) for each in slots])[piece.part_slots]
+        rows["may_pass"] = np.array([materials.lets_light_through(each) for each in slots])[piece.part_slots]
+        rows["lamp"] = NONE
+        own = np.arange(count, count + len(block)).reshape(shape)
+        numbers.append(np.broadcast_to(own, (len(placement.transforms), shape[1])))
+        blocks.append(block)
+        count += len(block)
+    return np.concatenate(blocks, dtype=blocks[0].dtype), numbers
+
+
+def _warn_of_lost_faces(piece: Piece, shape: Resident, owners: list[Placement], warn: Warn) -> None:
+    """`owners` has the placement of each part."""
+    kept = np.bincount(shape["faces"]["part"] + 1, minlength=len(owners) + 1)[1:]
+    is_short = kept < np.bincount(piece.parts, minlength=len(owners))
+    for part in np.flatnonzero(is_short & (piece.part_slots != CAP)):
+        warn(f'Object "{owners[part].item.name}" {UNPLACED}')
+
+
+def _instances(transforms: Array, shape: int, visible: int, parts: Array) -> Array:
+    table, volumes = layout.Instance.zeros(len(transforms)), determinants(transforms)
+    set_axes(table["to_world"], transforms)
+    set_axes(table["to_object"], cofactors(transforms).swapaxes(1, 2) / volumes[:, None, None])
+    table["position"], table["volume"] = transforms[:, :3, 3], abs(volumes)
+    table["shape"], table["visible"], table["first_part"] = shape, visible | BODY_RAY, parts[:, 0]
+    return table
+
+
+def build_geometry(placements: list[Placement], materials: Materials, workers: Workers, warn: Warn) -> Built:
+    table, parts = _part_table(placements, materials)
+    whole = [placement for placement in placements if placement.is_merged]
+    users: dict[Piece, list[tuple[Array, Rays, Array]]] = defaultdict(list)
+    owners: dict[Piece, list[Placement]] = {}
+    if whole:
+        piece = merged([each.piece for each in whole], [each.transforms[0] for each in whole])
+        users[piece].append((np.eye(4)[None], Rays.ALL, np.arange(len(piece.part_slots))[None]))
+        owners[piece] = [each for each in whole for _ in each.piece.part_slots]
+    for placement, own in list(zip(placements, parts, strict=True))[len(whole) :]:
+        users[placement.piece].append((placement.transforms, placement.item.visibility, own))
+        owners[placement.piece] = [placement] * own.shape[1]
+
+    shapes = workers.map(build_shape, users)
+    groups, instances, boxes, count = [], [layout.Instance.zeros(0)], [np.zeros((0, 2, 3))], 0
+    for number, (piece, shape) in enumerate(zip(users, shapes, strict=True)):
+        _warn_of_lost_faces(piece, shape, owners[piece], warn)
+        is_sphere = isinstance(owners[piece][0].item.shape, Sphere)
+        if not (is_sphere or len(shape["packs"])):
+            continue
+        box = UNIT_BOX if is_sphere else root_box(shape["nodes"])
+        for transforms, visible, own in users[piece]:
+            instances.append(_instances(transforms, NONE if is_sphere else number, visible, own))
+            boxes.append(moved_boxes(transforms, box[None])[:, 0])
+            groups.append(Group(None if is_sphere else shape, transforms, count + np.arange(len(own)), own))
+            count += len(own)
+    geometry = Resident(
+        layout.Geometry,
+        nodes=tree_over(np.concatenate(boxes)),
+        instances=np.concatenate(instances, dtype=instances[0].dtype),
+        shapes=table_of(layout.Shape, shapes),
+        parts=table,
+        is_flat=bool(whole) and len(whole) == len(placements) and count == 1,
+    )
+    return Built(geometry, groups, parts)

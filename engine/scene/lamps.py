@@ -1,0 +1,124 @@
+"""Lamps in the kernels' units, which follow Cycles', and the tree that chooses among them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..device import Array, Resident
+from ..kernel import layout
+from ..kernel.layout import NONE, LampKind
+from ..kernel.triangles import MAX_COORDINATE
+from .boxes import lengths, unit
+from .colour import Spectra, emission_of
+from .description import Area, Bulb, Lamp, Sun, Warn, World
+from .glow import Glow
+from .trees import tree_over
+
+NARROWEST_SPREAD = np.radians(0.2)
+NARROWEST_SUN = 1e-4  # radians; a smaller disc is lost in a direction's rounding
+SMALLEST_SHARE = 1e-5  # of its distance from the origin: a smaller bulb is a point
+
+
+def _bulb(lamp: Bulb, row: Array) -> tuple[Array, float]:
+    """Fill a row. Returns how far the lamp reaches along each axis, and its area as seen."""
+    radius = lamp.radius if lamp.radius > SMALLEST_SHARE * (lengths(lamp.transform[:3, 3]) + 1e-6) else 0.0
+    seen = np.pi * radius**2 or 1.0
+    row["kind"], row["size"], row["cone"] = LampKind.BULB, radius, -1.0
+    row["colour"] = np.array(lamp.power) / (4 * np.pi * seen)
+    if lamp.spot is not None:
+        x, y, z = lamp.transform[:3, :3].T
+        row["across"], row["along"] = (unit(axis) * lengths(z) / max(lengths(axis), 1e-9) for axis in (x, y))
+        row["cone"] = np.cos(min(lamp.spot, np.pi) / 2)
+        row["softness"] = 1 / max(lamp.blend * (1 - np.cos(lamp.spot / 2)), 1e-9)
+    return np.full(3, radius), seen
+
+
+def _area(lamp: Area, row: Array) -> tuple[Array, float]:
+    smallest = SMALLEST_SHARE * (lengths(lamp.transform[:3, 3]) + 1e-3)
+    across, along = (
+        unit(axis) * max(lengths(axis) * side / 2, smallest)
+        for axis, side in zip(lamp.transform[:3, :2].T, lamp.size, strict=True)
+    )
+    normal = np.cross(along, across)
+    area = float(lengths(normal)) * (np.pi if lamp.is_round else 4)
+    row["kind"] = LampKind.ELLIPSE if lamp.is_round else LampKind.RECTANGLE
+    row["axis"] = unit(normal) * (-1 if normal @ lamp.transform[:3, 2] > 0 else 1)
+    row["across"], row["along"], row["size"] = across, along, area
+    row["colour"] = np.array(lamp.power) / (np.pi * area)
+    half = max(lamp.spread, NARROWEST_SPREAD) / 2
+    if half < np.pi / 2 - 1e-4:
+        row["cone"], row["softness"] = np.tan(half), 1 / (np.tan(half) - half)
+    return abs(across) + abs(along), area
+
+
+def _sun(lamp: Sun, row: Array) -> tuple[Array, float]:
+    half = min(lamp.angle, np.pi) / 2 if lamp.angle > NARROWEST_SUN else 0.0
+    seen = np.pi * np.sin(half) ** 2 or 1.0
+    row["kind"], row["size"] = LampKind.SUN, 2 * np.sin(half / 2) ** 2
+    row["colour"] = np.array(lamp.power) / seen
+    return np.zeros(3), seen
+
+
+CONVERTERS = {Bulb: _bulb, Area: _area, Sun: _sun}
+
+
+def _is_usable(lamp: Lamp, warn: Warn) -> bool:
+    is_placed = (abs(lamp.transform) <= MAX_COORDINATE).all() and (abs(np.array(lamp.power)) < 1e20).all()
+    has_axes = isinstance(lamp, Bulb) and lamp.spot is None
+    if is_placed and not has_axes:
+        x, y, z = lamp.transform[:3, :3].T
+        has_axes = bool(lengths(np.cross(x, y) if isinstance(lamp, Area) else z) > 0)
+    if not (is_placed and has_axes):
+        warn(f'Lamp "{lamp.name}" was left out: its scale is zero, or its place or power is not a usable number')
+    return bool(is_placed and has_axes and any(lamp.power))
+
+
+def _convert(lamps: list[Lamp], spectra: Spectra) -> tuple[Array, Array, Array]:
+    """Their table, their boxes and their intensities."""
+    table, boxes, seen = layout.Lamp.zeros(len(lamps)), np.zeros((len(lamps), 2, 3)), np.zeros(len(lamps))
+    for index, (lamp, row) in enumerate(zip(lamps, table, strict=True)):
+        position = lamp.transform[:3, 3]
+        row["position"], row["axis"] = position, -unit(lamp.transform[:3, 2])
+        row["visible"], row["casts_shadow"] = lamp.visibility, lamp.casts_shadow
+        row["spectrum"] = spectra.number(emission_of, lamp.spectrum) if lamp.spectrum else 1
+        reach, seen[index] = CONVERTERS[type(lamp)](lamp, row)  # type: ignore[operator]
+        reach = reach * 1.0001 + 1e-6 * abs(position)
+        boxes[index] = position - reach, position + reach
+    return table, boxes, abs(table["colour"]).mean(1) * seen
+
+
+def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
+    """Sum intensities up the tree, and note each lamp's and node's place in its parent."""
+    clusters, children = layout.Cluster.zeros(len(nodes)), nodes["children"].ravel()
+    leaves, branches = np.flatnonzero(children < 0), np.flatnonzero(children > 0)
+    lamps["slot"][~children[leaves]] = leaves
+    clusters["slot"][0], clusters["slot"][children[branches]] = NONE, branches
+    sums = np.zeros(len(children))
+    sums[leaves] = intensities[~children[leaves]] / intensities.max(initial=1e-30)
+    for branch in branches[::-1]:  # a child always comes after its parent
+        sums[branch] = sums[8 * children[branch] : 8 * children[branch] + 8].sum()
+    clusters["intensity"] = sums.reshape(-1, 8)
+    return clusters
+
+
+def build_lamps(lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectra, warn: Warn) -> Resident:
+    """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns."""
+    usable = sorted((lamp for lamp in lamps if _is_usable(lamp, warn)), key=lambda lamp: isinstance(lamp, Sun))
+    own, boxes, intensities = _convert(usable, spectra)
+    is_sun = own["kind"] == LampKind.SUN
+    own["chance"][is_sun] = intensities[is_sun] / intensities[is_sun].sum()
+    table = np.concatenate([glow.lamps, own], dtype=own.dtype)
+    nodes = tree_over(np.concatenate([glow.boxes, boxes[~is_sun]]))
+    return Resident(
+        layout.Lamps,
+        lamps=table,
+        local=len(table) - is_sun.sum(),
+        count=len(table),
+        nodes=nodes,
+        clusters=_clusters(nodes, table, np.concatenate([glow.intensities, intensities[~is_sun]])),
+        faces=glow.faces,
+        cumulative=glow.cumulative,
+        visible=np.bitwise_or.reduce(own["visible"][~is_sun & (own["size"] > 0)], initial=0),
+        sky=np.nan_to_num(world.colour, posinf=0, neginf=0),
+        sky_visible=world.visibility,
+    )

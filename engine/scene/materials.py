@@ -1,0 +1,101 @@
+"""Materials as the flat tables that kernels read."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ..device import Array
+from ..kernel import layout
+from ..kernel.bsdf import MAX_LOBES
+from ..kernel.layout import LobeKind
+from ..kernel.microfacet import SMOOTH_ALPHA
+from .description import Clear, Coat, Diffuse, Glass, Lobe, Material, Medium, Metal, Pane, Warn
+
+UNSEEN = Material("", medium=Medium())  # of the caps that close holes
+
+
+def _is_void(material: Material) -> bool:
+    return not material.lobes and material.medium is not None
+
+
+def _alpha(roughness: float) -> float:
+    alpha = min(max(0.0, roughness), 1.0) ** 2
+    return alpha if alpha >= SMOOTH_ALPHA else 0.0
+
+
+def _glass_layers(lobe: Glass) -> Iterator[dict[str, Any]]:
+    through = _alpha(lobe.roughness)
+    back = through if lobe.reflection_roughness is None else _alpha(lobe.reflection_roughness)
+    if back == through:
+        yield dict(kind=LobeKind.GLASS, colour=lobe.colour, second=lobe.reflection, alpha=back, partner_alpha=back)
+    else:
+        yield dict(kind=LobeKind.GLASS, colour=lobe.colour, alpha=through, partner_alpha=back)
+        yield dict(kind=LobeKind.GLASS, second=lobe.reflection, alpha=back, partner_alpha=through)
+
+
+def _layers(lobes: Iterable[Lobe]) -> Iterator[dict[str, Any]]:
+    for lobe in lobes:
+        match lobe:
+            case Diffuse(colour, checker, checker_colour):
+                yield dict(kind=LobeKind.DIFFUSE, colour=colour, second=checker_colour, checker=checker)
+            case Metal(colour, grazing, roughness):
+                yield dict(kind=LobeKind.METAL, colour=colour, second=grazing, alpha=_alpha(roughness))
+            case Glass():
+                yield from _glass_layers(lobe)
+            case Pane(colour, reflection, roughness, ior):
+                yield dict(kind=LobeKind.PANE, colour=colour, second=reflection, alpha=_alpha(roughness), ior=ior)
+            case Coat(colour, weight, roughness, ior, under):
+                covered = list(_layers(under))
+                yield dict(kind=LobeKind.COAT, colour=colour, second=weight, alpha=_alpha(roughness), ior=ior, covers=len(covered))
+                yield from covered
+            case Clear(colour):
+                yield dict(kind=LobeKind.CLEAR, colour=colour)
+
+
+def _layer_table(material: Material, warn: Warn) -> Array:
+    rows = list(_layers(material.lobes))
+    table = layout.Layer.zeros(len(rows))
+    for index, row in enumerate(rows):
+        for name, value in row.items():
+            table[name][index] = value
+    for name in ("colour", "second"):
+        table[name] = np.maximum(np.nan_to_num(table[name], posinf=1), 0)
+    fits = np.cumsum(1 + (table["kind"] == LobeKind.PANE)) <= MAX_LOBES
+    if not fits.all():
+        warn(f'Material "{material.name}" mixes more than {MAX_LOBES} shaders. The rest were left out')
+    return table[fits]
+
+
+class Materials:
+    """Numbers materials as they are met."""
+
+    def __init__(self, warn: Warn) -> None:
+        self._warn = warn
+        self._numbers: dict[Material, int] = {}
+        self._layers: list[Array] = []
+        self.number(UNSEEN)
+
+    def number(self, material: Material) -> int:
+        if material not in self._numbers:
+            self._numbers[material] = len(self._layers)
+            self._layers.append(_layer_table(material, self._warn))
+        return self._numbers[material]
+
+    def emissions(self) -> Array:
+        return np.nan_to_num(np.array([material.emission for material in self._numbers]), posinf=0, neginf=0)
+
+    def tables(self) -> tuple[Array, Array]:
+        """The materials, and all their layers."""
+        table = layout.Material.zeros(len(self._layers))
+        table["layers"] = [len(layers) for layers in self._layers]
+        table["first_layer"] = np.cumsum(table["layers"]) - table["layers"]
+        table["one_sided"] = [material.one_sided for material in self._numbers]
+        table["is_void"] = [_is_void(material) for material in self._numbers]
+        table["is_all_glass"] = [(layers["kind"] == LobeKind.GLASS).all() for layers in self._layers]
+        return table, np.concatenate(self._layers, dtype=self._layers[0].dtype)
+
+    def lets_light_through(self, material: Material) -> bool:
+        """Whether a shadow ray can cross it whatever lies on its two sides."""
+        kinds = self._layers[self.number(material)]["kind"].tolist()
+        return LobeKind.CLEAR in kinds or LobeKind.PANE in kinds or _is_void(material)

@@ -1,0 +1,89 @@
+"""A mesh made ready for its tree: in the kernels' types, and divided into parts."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..device import Array
+from ..kernel.layout import NONE
+from .boxes import cofactors, determinants, unit
+from .description import Mesh, SceneError
+
+CAP = -1  # the slot of the unseen faces that close a hole
+UNPLACED = "has triangles with no area, or with corners that are NaN or beyond 1e9 m. They were left out"
+SHELL = np.dtype(
+    [
+        ("slot", "i4"),  # whose medium fills it
+        ("volume", "f8"),  # infinite behind a sheet
+        ("box", "f8", (2, 3)),
+        ("centre", "f8", 3),
+        ("corner", "f8", 3),  # any point of its surface
+        ("hair", "f8"),
+        ("is_inverted", "?"),  # it was modelled facing inwards
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    points: Array
+    triangles: Array
+    normals: Array
+    normal_indices: Array
+    parts: Array  # of each triangle
+    part_slots: Array
+    part_shells: Array  # NONE for a part that encloses nothing
+    shells: Array = field(default_factory=lambda: np.zeros(0, SHELL))
+    faults: tuple[str, ...] = ()  # each continues a sentence that starts with the object's name
+
+
+def _indices(name: str, given: Array, limit: int) -> Array:
+    indices = np.ascontiguousarray(given, "i4")
+    if indices.size and indices.view("u4").max() >= limit:
+        raise SceneError(f'Object "{name}" has a triangle whose corner does not exist')
+    return indices
+
+
+def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
+    """A part for each material slot."""
+    points = np.ascontiguousarray(mesh.points, "f4").reshape(-1, 3)
+    triangles = _indices(name, mesh.triangles, len(points)).reshape(-1, 3)
+    normals, normal_indices = np.zeros((0, 3), "f4"), np.full_like(triangles, NONE)
+    if mesh.normals is not None:
+        normals = np.ascontiguousarray(mesh.normals, "f4").reshape(-1, 3)
+        given = triangles if mesh.normal_indices is None else mesh.normal_indices
+        normal_indices = _indices(name, given, len(normals)).reshape(triangles.shape)
+    parts = np.zeros(len(triangles), "i4")
+    if mesh.slots is not None:
+        parts[:] = np.clip(mesh.slots, 0, slots - 1)
+    return Piece(points, triangles, normals, normal_indices, parts, np.arange(slots), np.full(slots, NONE))
+
+
+def sphere_piece(is_filled: bool) -> Piece:
+    shells = np.array([(0, 4 * np.pi / 3, [[-1] * 3, [1] * 3], [0] * 3, [0, 0, 1], 0, False)], SHELL)
+    piece = piece_of("", Mesh(np.zeros((0, 3)), np.zeros((0, 3))), 1)
+    return replace(piece, shells=shells, part_shells=np.array([0])) if is_filled else piece
+
+
+def merged(pieces: list[Piece], transforms: list[Array]) -> Piece:
+    """The pieces as one mesh in the world's space, with their parts numbered one after another."""
+    columns: list[tuple[Array, ...]] = []
+    points = normals = parts = 0
+    for piece, transform in zip(pieces, transforms, strict=True):
+        winding = slice(None, None, -1 if determinants(transform) < 0 else 1)
+        with np.errstate(invalid="ignore", over="ignore"):  # the tree leaves such points out
+            moved = (piece.points @ transform[:3, :3].T + transform[:3, 3]).astype("f4")
+        columns.append(
+            (
+                moved,
+                piece.triangles[:, winding] + points,
+                unit(piece.normals @ cofactors(transform).T).astype("f4"),
+                np.where(piece.normal_indices == NONE, NONE, piece.normal_indices + normals)[:, winding],
+                piece.parts + parts,
+                piece.part_slots,
+                piece.part_shells,
+            )
+        )
+        points, normals = points + len(piece.points), normals + len(piece.normals)
+        parts += len(piece.part_slots)
+    return Piece(*(np.ascontiguousarray(np.concatenate(column)) for column in zip(*columns, strict=True)))  # type: ignore[arg-type]

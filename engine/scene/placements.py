@@ -1,0 +1,100 @@
+"""Decides how each object enters the scene: merged into one mesh in world space, or as instances.
+
+Merging spares a ray the upper level of the tree. It is kept to meshes that are used once, so
+memory grows only with unique geometry.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..device import Array, Workers
+from ..kernel.triangles import MAX_COORDINATE
+from .boxes import determinants, lengths
+from .description import Material, Mesh, Object, Rays, SceneError, Sphere, Warn
+from .pieces import Piece, piece_of, sphere_piece
+from .shells import with_shells
+
+MAX_TRIANGLES = 50_000_000  # unique ones, in the whole scene
+MAX_INSTANCES = 20_000_000
+LARGEST_MERGED = 100_000  # triangles; larger meshes build their trees side by side
+FLATTEST = 1e-6  # a transform's volume over that of a box with its longest side
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    item: Object
+    piece: Piece
+    transforms: Array
+    is_merged: bool = False  # then it has one transform
+
+
+def _swell(material: Material) -> int:
+    medium = material.medium
+    return 0 if medium is None else 1 if medium.is_liquid or medium.index is None else -1
+
+
+def check_size(name: str, triangles: int) -> None:
+    if triangles > MAX_TRIANGLES:
+        raise SceneError(f'Object "{name}" takes the scene past the limit of {MAX_TRIANGLES:,} unique triangles')
+
+
+def _usable_transforms(item: Object, warn: Warn) -> Array:
+    transforms = np.asarray(item.transforms, "f8").reshape(-1, 4, 4)
+    is_usable = (abs(transforms) <= MAX_COORDINATE).all((1, 2))
+    is_usable &= np.sort(lengths(transforms[:, :3, :3].swapaxes(1, 2)))[:, 1] > 1e-12
+    if not is_usable.all():
+        warn(f'Object "{item.name}" was left out where its scale is zero, or its place NaN or beyond 1e9 m')
+    return transforms[is_usable]
+
+
+def _cut(users: list[tuple[Object, Array]]) -> Piece:
+    """The piece for objects that share a shape and treat its slots alike."""
+    item = users[0][0]
+    swells = np.array([_swell(material) for material in item.materials])
+    if isinstance(item.shape, Sphere):
+        return sphere_piece(bool(swells[0]))
+    piece = piece_of(item.name, item.shape, len(swells))
+    if not swells[piece.parts].any():
+        return piece
+    transforms = np.concatenate([transforms for _, transforms in users])
+    distances = abs(transforms[:, :3, 3]).max(1) / abs(transforms[:, :3, :3]).max((1, 2))
+    return with_shells(piece, swells, distances.max())
+
+
+def _place(item: Object, piece: Piece, transforms: Array, may_merge: bool) -> Placement:
+    is_mesh = isinstance(item.shape, Mesh)
+    if is_mesh and may_merge and len(transforms) == 1 and item.visibility == Rays.ALL:
+        return Placement(item, piece, transforms, is_merged=True)
+    # A flattened transform has no inverse: give it a thickness too small to see.
+    longest = abs(transforms[:, :3, :3]).max((1, 2))
+    is_flat = abs(determinants(transforms)) < FLATTEST * longest**3
+    left, scales, right = np.linalg.svd(transforms[is_flat, :3, :3])
+    scales = np.maximum(scales, FLATTEST * scales[:, 1:2])
+    transforms[is_flat, :3, :3] = left * scales[:, None] @ right
+    return Placement(item, piece, transforms)
+
+
+def place_objects(objects: Sequence[Object], workers: Workers, warn: Warn) -> list[Placement]:
+    """The merged placements, then the others."""
+    groups = defaultdict(list)
+    triangles = instances = 0
+    for item in objects:
+        instances += len(item.transforms)
+        if instances > MAX_INSTANCES:
+            raise SceneError(f'Object "{item.name}" takes the scene past the limit of {MAX_INSTANCES:,} instances')
+        if len(transforms := _usable_transforms(item, warn)):
+            key = item.shape, tuple((_swell(material), any(material.emission)) for material in item.materials)
+            if isinstance(item.shape, Mesh) and key not in groups:
+                check_size(item.name, triangles := triangles + len(item.shape.triangles))
+            groups[key].append((item, transforms))
+    placements = []
+    for users, piece in zip(groups.values(), workers.map(_cut, groups.values()), strict=True):
+        may_merge = len(users) == 1 and len(piece.triangles) <= LARGEST_MERGED
+        for item, transforms in users:
+            for fault in piece.faults:
+                warn(f'Object "{item.name}" {fault}')
+            placements.append(_place(item, piece, transforms, may_merge))
+    return sorted(placements, key=lambda placement: not placement.is_merged)

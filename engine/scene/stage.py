@@ -1,0 +1,40 @@
+"""From a scene's description to the one record that kernels are given."""
+
+from ..device import Resident, Workers
+from ..kernel.layout import Stage
+from ..kernel.sampler import sobol_table
+from .bodies import Bodies
+from .colour import Spectra
+from .data import tables
+from .description import Line, Scene, Warn
+from .geometry import build_geometry
+from .glow import gather_glow
+from .lamps import build_lamps
+from .materials import Materials
+from .placements import place_objects
+
+
+def build_stage(scene: Scene, workers: Workers, warn: Warn) -> Resident:
+    """All but the camera and the settings, which a session supplies."""
+    materials = Materials(warn)
+    spectra = Spectra([lamp.spectrum for lamp in scene.lamps if isinstance(lamp.spectrum, Line)])
+    placements = place_objects(scene.objects, workers, warn)
+    built = build_geometry(placements, materials, workers, warn)
+    bodies = Bodies(placements, built, scene.world, warn)
+    lamps = build_lamps(scene.lamps, gather_glow(built, materials.emissions()), scene.world, spectra, warn)
+    material_table, layers = materials.tables()
+    stage = Resident(
+        Stage,
+        geometry=built.geometry,
+        materials=material_table,
+        layers=layers,
+        bodies=bodies.resident(spectra),
+        lamps=lamps,
+        wavelengths=spectra.wavelengths(bodies.media.split_light),
+        spectra=spectra.table(),
+        albedos=tables("albedo")["albedos"].astype("f4"),
+        sobol=sobol_table(),
+        is_chromatic=bodies.media.are_chromatic,
+    )
+    bodies.examine(stage, workers)
+    return stage
