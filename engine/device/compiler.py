@@ -56,7 +56,11 @@ class _Program(JITCodeLibrary):
         for symbol in (*module.functions, *module.global_variables):
             if not symbol.is_declaration and symbol.name != self.name:
                 symbol.linkage = "internal"
-        super()._optimize_final_module()
+        # One round of optimisation, and no vectorising: the kernels have their own vectors.
+        options = llvm.create_pipeline_tuning_options(3)
+        options.loop_vectorization = options.slp_vectorization = False
+        builder = llvm.create_pass_builder(self.codegen._tm, options)
+        builder.getModulePassManager().run(module, builder)
 
 
 def _narrow(constant: Any) -> Any:

@@ -72,7 +72,8 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         def allocate(_: Any, builder: IRBuilder, __: Any, ___: Any) -> Any:
-            space = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(8), dtype_of(cls).itemsize))
+            with builder.goto_entry_block():  # numba's alloca_once would fill it with zeros
+                space = builder.alloca(ir.ArrayType(ir.IntType(8), dtype_of(cls).itemsize))
             space.align = 32
             return builder.bitcast(space, BYTES)
 
