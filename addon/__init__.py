@@ -1,0 +1,23 @@
+"""All that speaks to Blender."""
+
+import bpy
+
+from ..engine import set_cache_folder
+from . import properties, ui, viewport
+from .render_engine import CardioidEngine
+
+
+def register() -> None:
+    package = __name__.rpartition(".")[0]
+    if package.startswith("bl_ext."):
+        set_cache_folder(bpy.utils.extension_path_user(package, path="kernels"))
+    properties.register()
+    bpy.utils.register_class(CardioidEngine)
+    ui.register()
+
+
+def unregister() -> None:
+    viewport.close_all()
+    ui.unregister()
+    bpy.utils.unregister_class(CardioidEngine)
+    properties.unregister()

@@ -1,0 +1,78 @@
+"""Cameras, read from the projection matrices that Blender makes, which settle fit, shift and zoom."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...engine import Camera, SceneError, check_pixels
+
+
+def _projected(transform: Matrix, projection: Matrix, size: tuple[int, int], near: float, far: float) -> Camera:
+    rows = np.array(projection, "f8")
+    is_orthographic = bool(rows[3, 3])
+    middles = -rows[:2, 3] if is_orthographic else rows[:2, 2]
+    left, right, bottom, top = ((middles[:, None] + (-1, 1)) / rows.diagonal()[:2, None]).ravel().tolist()
+    return Camera(np.array(transform), (left, right, bottom, top), size, None, is_orthographic, near, far)
+
+
+def _with_aperture(camera: Camera, item: bpy.types.Object) -> Camera:
+    dof = item.data.dof
+    if not dof.use_dof:
+        return camera
+    focus = dof.focus_distance
+    if target := dof.focus_object:
+        bone = target.pose and target.pose.bones.get(dof.focus_subtarget)
+        place = target.matrix_world @ bone.head if bone else target.matrix_world.translation
+        focus = abs((place - item.matrix_world.translation).dot(item.matrix_world.col[2].xyz.normalized()))
+    radius = (1.0 if camera.is_orthographic else item.data.lens / 1000) / (2 * max(dof.aperture_fstop, 1e-5))
+    return replace(
+        camera,
+        focus=focus,
+        aperture=(radius / dof.aperture_ratio, radius),
+        blades=dof.aperture_blades,
+        blade_turn=dof.aperture_rotation,
+    )
+
+
+def _border(render: bpy.types.RenderSettings, size: tuple[int, int]) -> tuple[int, int, int, int] | None:
+    if not render.use_border:
+        return None
+    shares = (render.border_min_x, render.border_min_y), (render.border_max_x, render.border_max_y)
+    low, high = (np.array(shares, "f4") * np.array(size, "f4")).astype(int).tolist()  # rounded as Blender does
+    return low[0], low[1], high[0] - low[0], high[1] - low[1]
+
+
+def final_camera(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph) -> Camera:
+    """The camera of the engine's active view, which in stereo is one of two eyes."""
+    item = engine.camera_override or depsgraph.scene.camera
+    if item is None:
+        raise SceneError(f'Scene "{depsgraph.scene.name}" has no camera')
+    item, render = item.evaluated_get(depsgraph), depsgraph.scene_eval.render
+    if item.type != "CAMERA":
+        raise SceneError(f'Object "{item.name}" is the active camera, but is not a camera')
+    lens, size = item.data, (engine.resolution_x, engine.resolution_y)
+    if lens.type not in ("PERSP", "ORTHO"):
+        raise SceneError(f'Camera "{item.name}" is neither perspective nor orthographic, as it must be')
+    aspect = {"scale_x": render.pixel_aspect_x, "scale_y": render.pixel_aspect_y}
+    projection = item.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **aspect)
+    transform = engine.camera_model_matrix(item) if render.use_multiview else item.matrix_world
+    camera = _projected(transform, projection, size, lens.clip_start, lens.clip_end)
+    left, right, bottom, top = camera.window
+    fitted = {"HORIZONTAL": right - left, "VERTICAL": top - bottom}.get(lens.sensor_fit, max(right - left, top - bottom))
+    shift = (engine.camera_shift_x(item) - lens.shift_x) * fitted if render.use_multiview else 0.0
+    border = _border(render, size)
+    check_pixels(*(border[2:] if border else size))
+    return _with_aperture(replace(camera, window=(left + shift, right + shift, bottom, top), border=border), item)
+
+
+def view_camera(context: bpy.types.Context, depsgraph: bpy.types.Depsgraph) -> Camera:
+    view, space, size = context.region_data, context.space_data, (context.region.width, context.region.height)
+    transform, item = view.view_matrix.inverted_safe(), space.camera
+    if view.view_perspective == "CAMERA" and item and item.type == "CAMERA":
+        item = item.evaluated_get(depsgraph)
+        camera = _projected(transform, view.window_matrix, size, item.data.clip_start, item.data.clip_end)
+        return _with_aperture(camera, item)
+    near, far = (space.clip_start, space.clip_end) if view.is_perspective else (-space.clip_end / 2, space.clip_end / 2)
+    return _projected(transform, view.window_matrix, size, near, far)

@@ -1,0 +1,120 @@
+"""Materials and the world, from Cardioid's panels or from nodes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import bpy
+import numpy as np
+
+from ...engine import PRESETS, Cauchy, Coat, Curve, Diffuse, Glass, Lobe, Material, Medium, Metal, Pane, Rays, Warn, World
+from .nodes import Tree
+from .shaders import Shading, rgb
+
+D_LINE = 587.56
+DARKEST = 1e-4  # an absorption colour's floor, which keeps its logarithm finite
+DEFAULT = Material("", (Coat(rgb(1.0), 1.0, 0.5, 1.5, (Diffuse(rgb(0.8)),)),))
+WORLD_RAYS = {
+    "camera": Rays.CAMERA,
+    "diffuse": Rays.DIFFUSE,
+    "glossy": Rays.GLOSSY,
+    "transmission": Rays.TRANSMISSION,
+    "scatter": Rays.SCATTER,
+}
+
+
+def _index(own: bpy.types.PropertyGroup, ior: float) -> Curve:
+    return PRESETS.get(own.preset) or Cauchy(ior, own.abbe)
+
+
+def _mist_medium(own: bpy.types.PropertyGroup) -> Medium:
+    scattering = own.density * np.array(own.mist_color)
+    return Medium(absorption=rgb(own.density - scattering), scattering=rgb(scattering), anisotropy=own.anisotropy)
+
+
+def _volume(shading: Shading) -> Medium | None:
+    if not (shading.absorption.any() or shading.scattering.any()):
+        return None
+    return Medium(absorption=rgb(shading.absorption), scattering=rgb(shading.scattering), anisotropy=shading.anisotropy)
+
+
+def _glass(material: bpy.types.Material, _: Warn) -> Material:
+    own = material.cardioid
+    index, roughness = _index(own, own.ior), 1 - own.smoothness
+    reflection_roughness = 1 - own.reflection_smoothness if own.use_reflection_smoothness else roughness
+    if own.thin:
+        return Material(material.name, (Pane(rgb(own.absorption_color), rgb(1.0), reflection_roughness, index(D_LINE)),))
+    medium = Medium(
+        index,
+        absorption=rgb(-np.log(np.maximum(own.absorption_color, DARKEST)) / own.absorption_distance + 0.0),
+        depth=own.absorption_distance,
+        scattering=rgb(own.cloudiness),
+        anisotropy=own.anisotropy,
+        priority=own.priority,
+        is_liquid=own.is_liquid,
+    )
+    return Material(material.name, (Glass(roughness=roughness, reflection_roughness=reflection_roughness),), medium=medium)
+
+
+def _opaque(material: bpy.types.Material, _: Warn) -> Material:
+    own, lobes = material.cardioid, list[Lobe]()
+    if own.reflection < 1:
+        first, second = (rgb((1 - own.reflection) * np.array(colour)) for colour in (own.color, own.checker_color))
+        lobes.append(Diffuse(first, own.use_checker / own.checker_size, second))
+    if own.reflection > 0:
+        tint = rgb(own.reflection * np.array(own.reflection_color))
+        lobes.append(Metal(tint, tint, 1 - own.smoothness))
+    emission = rgb(own.emission_strength * np.array(own.emission_color))
+    return Material(material.name, tuple(lobes), emission, one_sided=own.one_sided)
+
+
+def _mist(material: bpy.types.Material, _: Warn) -> Material:
+    return Material(material.name, medium=replace(_mist_medium(material.cardioid), priority=material.cardioid.priority))
+
+
+def _rain(material: bpy.types.Material, _: Warn) -> Material:
+    own = material.cardioid
+    medium = Medium(scattering=rgb(own.density), drop_radius=own.drop_radius, priority=own.priority)
+    return Material(material.name, medium=medium)
+
+
+def _from_nodes(material: bpy.types.Material, warn: Warn) -> Material:
+    own, tree = material.cardioid, Tree.of(material, f'Material "{material.name}"', warn)
+    if tree is None:
+        return Material(material.name, (Diffuse(rgb(material.diffuse_color[:3])),))
+    preset = PRESETS.get(own.preset)
+    shading = Shading(tree, own.thin, preset(D_LINE) if preset else None)
+    lobes, medium = tuple(shading.lobes), _volume(shading)
+    if shading.refracts and shading.ior is not None:
+        medium = replace(medium or Medium(), index=_index(own, shading.ior), is_liquid=own.is_liquid)
+    elif not shading.has_surface and tree.output and tree.source(tree.output, "Volume"):
+        medium = medium or Medium()
+    elif medium and not lobes:
+        lobes = (Diffuse(rgb(0.0)),)  # a surface that only glows still hides the volume
+    medium = medium and replace(medium, priority=own.priority)
+    return Material(material.name, lobes, rgb(shading.emission), medium, own.one_sided)
+
+
+KINDS: dict[str, Callable[[bpy.types.Material, Warn], Material]] = {
+    "GLASS": _glass,
+    "OPAQUE": _opaque,
+    "MIST": _mist,
+    "RAIN": _rain,
+}
+
+
+def export_material(material: bpy.types.Material | None, warn: Warn) -> Material:
+    return KINDS.get(material.cardioid.kind, _from_nodes)(material, warn) if material else DEFAULT
+
+
+def export_world(world: bpy.types.World | None, warn: Warn) -> World:
+    if world is None:
+        return World()
+    colour, medium, visibility = rgb(world.color), None, Rays.ALL
+    if tree := Tree.of(world, f'World "{world.name}"', warn):
+        shading = Shading(tree)
+        colour, medium = rgb(shading.emission), _volume(shading)
+    if flags := getattr(world, "cycles_visibility", None):  # absent while the Cycles add-on is off
+        visibility = Rays(sum(ray for name, ray in WORLD_RAYS.items() if getattr(flags, name)))
+    if world.cardioid.use_mist:
+        medium = _mist_medium(world.cardioid)
+    return World(colour, medium, visibility)

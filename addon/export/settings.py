@@ -1,0 +1,32 @@
+"""The render settings."""
+
+import bpy
+
+from ...engine import MAX_SAMPLES, Settings, Warn
+from ..properties import FORMAT_VERSION
+
+
+def _warn_of_absent_features(depsgraph: bpy.types.Depsgraph, warn: Warn) -> None:
+    scene = depsgraph.scene
+    if scene.cardioid.format_version > FORMAT_VERSION:
+        warn(f'Scene "{scene.name}" was saved by a newer Cardioid, and may look different. Update the extension')
+    if scene.render.use_motion_blur:
+        warn(f'Scene "{scene.name}" has motion blur, which was left out')
+    space = bpy.data.colorspace.working_space if bpy.app.version >= (5, 0) else "Linear Rec.709"
+    if space != "Linear Rec.709":
+        warn(f"The file's working space is {space}, but its colours were mixed as Linear Rec.709")
+
+
+def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
+    _warn_of_absent_features(depsgraph, warn)
+    scene, is_final = depsgraph.scene_eval, depsgraph.mode == "RENDER"
+    own, layer_samples = scene.cardioid, min(depsgraph.view_layer.samples, MAX_SAMPLES)
+    return Settings(
+        samples=(layer_samples or own.samples) if is_final else (own.preview_samples or MAX_SAMPLES),
+        time_limit=own.time_limit if is_final else 0.0,
+        seed=own.seed,
+        max_bounces=own.max_bounces,
+        filter_width=None if own.pixel_filter_type == "BOX" else own.filter_width,
+        is_transparent=scene.render.film_transparent,
+        threads=scene.render.threads,
+    )

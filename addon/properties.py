@@ -1,0 +1,204 @@
+"""The settings that a .blend file stores. Names, defaults and the numbers of enum items never change."""
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
+
+from ..engine import MAX_SAMPLES
+
+FORMAT_VERSION = 1
+WHITE = (1.0, 1.0, 1.0)
+
+PRESET_ITEMS = [
+    ("CUSTOM", "Custom", "Use the IOR and the Abbe number", 0),
+    ("WATER", "Water", "IOR 1.333, Abbe number 56", 1),
+    ("SEA_WATER", "Sea Water", "IOR 1.339, Abbe number 54", 2),
+    ("ICE", "Ice", "IOR 1.310, Abbe number 55", 3),
+    ("FUSED_SILICA", "Fused Silica", "IOR 1.458, Abbe number 68", 4),
+    ("N_BK7", "Crown Glass (N-BK7)", "IOR 1.517, Abbe number 64", 5),
+    ("F2", "Flint Glass (F2)", "IOR 1.620, Abbe number 36", 6),
+    ("SF11", "Dense Flint (SF11)", "IOR 1.785, Abbe number 26", 7),
+    ("ACRYLIC", "Acrylic", "IOR 1.491, Abbe number 58", 8),
+    ("SAPPHIRE", "Sapphire", "IOR 1.768, Abbe number 72", 9),
+    ("DIAMOND", "Diamond", "IOR 2.417, Abbe number 55", 10),
+]
+
+
+def _colour(name: str, description: str, default: tuple[float, float, float] = WHITE) -> object:
+    return FloatVectorProperty(name=name, description=description, default=default, subtype="COLOR", min=0, max=1)
+
+
+def _share(name: str, description: str, default: float) -> object:
+    return FloatProperty(name=name, description=description, default=default, subtype="FACTOR", min=0, max=1)
+
+
+def _length(name: str, description: str, default: float, **limits: float) -> object:
+    return FloatProperty(name=name, description=description, default=default, subtype="DISTANCE", min=1e-6, **limits)
+
+
+class SceneSettings(bpy.types.PropertyGroup):
+    format_version: IntProperty(default=1, options={"HIDDEN"})  # a file that stores none has version 1
+    samples: IntProperty(name="Samples", description="Samples for each pixel", default=256, min=1, max=MAX_SAMPLES)
+    preview_samples: IntProperty(
+        name="Viewport Samples",
+        description="Samples for each pixel of the viewport; 0 for no limit",
+        default=128,
+        min=0,
+        max=MAX_SAMPLES,
+    )
+    time_limit: FloatProperty(
+        name="Time Limit",
+        description="Stop sampling after this long; 0 for no limit",
+        subtype="TIME_ABSOLUTE",
+        unit="TIME_ABSOLUTE",
+        min=0,
+        step=100,
+    )
+    seed: IntProperty(name="Seed", description="Another seed gives another pattern of noise", min=0)
+    max_bounces: IntProperty(
+        name="Max Bounces",
+        description="One limit for reflections, refractions and scattering alike; 0 for direct light only",
+        default=128,
+        min=0,
+        max=1024,
+    )
+    pixel_filter_type: EnumProperty(
+        name="Pixel Filter",
+        items=[
+            ("BLACKMAN_HARRIS", "Blackman-Harris", "Smooth edges", 0),
+            ("BOX", "Box", "Each pixel is the mean over its own square", 1),
+        ],
+    )
+    filter_width: FloatProperty(
+        name="Width", description="How far the filter reaches", default=1.5, min=0.01, max=10, subtype="PIXEL"
+    )
+    show_rainbow_guide: BoolProperty(
+        name="Rainbow Guide", description="Draw the rings, at 42° and 51°, where the camera would see a rainbow"
+    )
+
+
+class _Mist:
+    density: FloatProperty(
+        name="Density",
+        description="Light scattered or absorbed per metre: at 1, a third gets through a metre",
+        default=0.1,
+        min=0,
+        soft_max=10,
+        precision=4,
+        step=1,
+    )
+    mist_color: _colour("Color", "The share of that light which is scattered; the rest is absorbed")
+    anisotropy: FloatProperty(
+        name="Anisotropy",
+        description="Above 0, light scatters mostly forwards; below 0, backwards",
+        min=-0.99,
+        max=0.99,
+        subtype="FACTOR",
+    )
+
+
+class MaterialSettings(_Mist, bpy.types.PropertyGroup):
+    kind: EnumProperty(
+        name="Kind",
+        items=[
+            ("NODES", "Nodes", "Read the node tree", 0),
+            ("GLASS", "Glass", "Glass, water, gems and other things that refract", 1),
+            ("OPAQUE", "Opaque", "A diffuse colour under a glossy or mirror reflection", 2),
+            ("MIST", "Mist", "Fill the mesh with mist", 3),
+            ("RAIN", "Rain", "Fill the mesh with water drops, which make rainbows", 4),
+        ],
+    )
+    preset: EnumProperty(name="Substance", description="A measured index at every wavelength", items=PRESET_ITEMS)
+    ior: FloatProperty(
+        name="IOR", description="Index of refraction at 587.56 nm", default=1.5, soft_min=1, soft_max=3, precision=3
+    )
+    abbe: FloatProperty(
+        name="Abbe Number",
+        description="Lower numbers split light into wider spectra: 64 for crown glass, 26 for flint. 0 for none",
+        min=0,
+        soft_max=100,
+        precision=1,
+        step=100,
+    )
+    smoothness: _share("Smoothness", "1 is polished, and less is frosted or satin. One minus Cycles' roughness", 1)
+    use_reflection_smoothness: BoolProperty(
+        name="Separate Reflections", description="Give reflections their own smoothness, as a glossy coat over frost"
+    )
+    reflection_smoothness: _share("Reflection Smoothness", "The smoothness of reflections alone", 1)
+    absorption_color: _colour("Color", "The colour that white light has after the absorption distance")
+    absorption_distance: _length("At Distance", "How far light travels inside to take on the colour", 1.0)
+    cloudiness: FloatProperty(
+        name="Cloudiness", description="Light scattered per metre inside, as by milk or juice", min=0, soft_max=1000
+    )
+    thin: BoolProperty(name="Thin", description="A single sheet stands for both faces of a window pane")
+    is_liquid: BoolProperty(name="Liquid", description="Wet the surfaces that it touches, leaving no air between")
+    priority: IntProperty(
+        name="Priority", description="Where volumes overlap the higher priority wins, and then the smaller body"
+    )
+    drop_radius: _length(
+        "Drop Radius",
+        "0.5 mm gives a vivid bow, 0.1 mm supernumerary fringes and 0.01 mm a white fog bow",
+        0.0005,
+        soft_max=0.002,
+        precision=5,
+        step=0.01,
+    )
+    color: _colour("Color", "The diffuse colour", (0.8, 0.8, 0.8))
+    reflection: _share("Reflection", "The share of light that is reflected, not diffused. 1 is a mirror", 0)
+    reflection_color: _colour("Reflection Color", "Tints the reflection, as a metal does")
+    emission_color: _colour("Emission Color", "The colour of the surface's own light")
+    emission_strength: FloatProperty(name="Emission", description="The radiance of the surface's own light", min=0)
+    use_checker: BoolProperty(name="Checker", description="Alternate with a second colour, in the world's space")
+    checker_color: _colour("Checker Color", "The colour of the other squares", (0.05, 0.05, 0.05))
+    checker_size: _length("Square Size", "The side of a square", 0.5)
+    one_sided: BoolProperty(
+        name="One-Sided", description="The camera sees through the back of the faces, as through a room's fourth wall"
+    )
+
+
+class WorldSettings(_Mist, bpy.types.PropertyGroup):
+    use_mist: BoolProperty(name="Mist", description="Fill all of space with mist, in place of the volume's nodes")
+
+
+class LightSettings(bpy.types.PropertyGroup):
+    spectrum: EnumProperty(
+        name="Spectrum",
+        description="The lamp's colour tints this",
+        items=[
+            ("DAYLIGHT", "Daylight", "White light", 0),
+            ("BLACKBODY", "Blackbody", "The glow of something hot", 1),
+            ("WAVELENGTH", "Wavelength", "A single wavelength, as from a laser", 2),
+        ],
+    )
+    temperature: FloatProperty(
+        name="Temperature", description="Kelvin", default=3000, min=500, soft_max=12000, step=10000, precision=0
+    )
+    wavelength: FloatProperty(
+        name="Wavelength", description="Nanometres", default=532, min=380, max=780, step=100, precision=0
+    )
+
+
+class ObjectSettings(bpy.types.PropertyGroup):
+    is_sphere: BoolProperty(
+        name="Exact Sphere", description="Render the true sphere that fills the mesh's bounds, in its first material"
+    )
+
+
+OWNERS = {
+    bpy.types.Scene: SceneSettings,
+    bpy.types.Material: MaterialSettings,
+    bpy.types.World: WorldSettings,
+    bpy.types.Light: LightSettings,
+    bpy.types.Object: ObjectSettings,
+}
+
+
+def register() -> None:
+    for owner, settings in OWNERS.items():
+        bpy.utils.register_class(settings)
+        owner.cardioid = PointerProperty(type=settings)
+
+
+def unregister() -> None:
+    for owner, settings in OWNERS.items():
+        del owner.cardioid
+        bpy.utils.unregister_class(settings)

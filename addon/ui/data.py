@@ -1,0 +1,56 @@
+"""The Object, Light and World tabs."""
+
+import bpy
+
+from ..export.scene import RAYS
+from .panel import Panel
+
+
+class CARDIOID_PT_object(Panel, bpy.types.Panel):
+    bl_label = "Cardioid"
+    bl_context = "object"
+    owner = "object"
+
+    @classmethod
+    def suits(cls, owner: bpy.types.ID) -> bool:
+        return bool(owner.type != "CAMERA")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        item = context.object
+        if item.type == "MESH":
+            self.rows(item.cardioid, "is_sphere")
+        self.layout.use_property_split = True
+        column = self.layout.column(heading="Visible To")
+        for name, ray in RAYS.items():
+            if item.type != "LIGHT" or name != "visible_shadow":
+                column.prop(item, name, text=str(ray.name).title())
+
+
+class CARDIOID_PT_light(Panel, bpy.types.Panel):
+    bl_label = "Cardioid"
+    bl_context = "data"
+    owner = "light"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        light, own = context.light, context.light.cardioid
+        details = {"BLACKBODY": ["temperature"], "WAVELENGTH": ["wavelength"]}
+        self.rows(own, "spectrum", *details.get(own.spectrum, []))
+        self.rows(light, *["spread"] * (light.type == "AREA"), "use_shadow")
+        if light.type == "SUN":
+            self.rows(context.scene.cardioid, "show_rainbow_guide")
+
+
+class CARDIOID_PT_world_mist(Panel, bpy.types.Panel):
+    bl_label = "Mist"
+    bl_context = "world"
+    owner = "world"
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        self.layout.prop(context.world.cardioid, "use_mist", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        own = context.world.cardioid
+        self.rows(own, "density", "mist_color", "anisotropy", is_active=own.use_mist)
+
+
+PANELS = CARDIOID_PT_object, CARDIOID_PT_light, CARDIOID_PT_world_mist
