@@ -1,7 +1,14 @@
 """The settings that a .blend file stores. Names, defaults and the numbers of enum items never change."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+)
 
 from ..engine import MAX_SAMPLES
 
@@ -24,7 +31,9 @@ PRESET_ITEMS = [
 
 
 def _colour(name: str, description: str, default: tuple[float, float, float] = WHITE) -> object:
-    return FloatVectorProperty(name=name, description=description, default=default, subtype="COLOR", min=0, max=1)
+    return FloatVectorProperty(
+        name=name, description=description, default=default, subtype="COLOR", min=0, max=1
+    )
 
 
 def _share(name: str, description: str, default: float) -> object:
@@ -32,12 +41,16 @@ def _share(name: str, description: str, default: float) -> object:
 
 
 def _length(name: str, description: str, default: float, **limits: float) -> object:
-    return FloatProperty(name=name, description=description, default=default, subtype="DISTANCE", min=1e-6, **limits)
+    return FloatProperty(
+        name=name, description=description, default=default, subtype="DISTANCE", min=1e-6, **limits
+    )
 
 
 class SceneSettings(bpy.types.PropertyGroup):
     format_version: IntProperty(default=1, options={"HIDDEN"})  # a file that stores none has version 1
-    samples: IntProperty(name="Samples", description="Samples for each pixel", default=256, min=1, max=MAX_SAMPLES)
+    samples: IntProperty(
+        name="Samples", description="Samples for each pixel", default=256, min=1, max=MAX_SAMPLES
+    )
     preview_samples: IntProperty(
         name="Viewport Samples",
         description="Samples for each pixel of the viewport; 0 for no limit",
@@ -72,7 +85,8 @@ class SceneSettings(bpy.types.PropertyGroup):
         name="Width", description="How far the filter reaches", default=1.5, min=0.01, max=10, subtype="PIXEL"
     )
     show_rainbow_guide: BoolProperty(
-        name="Rainbow Guide", description="Draw the rings, at 42° and 51°, where the camera would see a rainbow"
+        name="Rainbow Guide",
+        description="Draw the rings, at 42° and 51°, where the camera would see a rainbow",
     )
 
 
@@ -107,9 +121,16 @@ class MaterialSettings(_Mist, bpy.types.PropertyGroup):
             ("RAIN", "Rain", "Fill the mesh with water drops, which make rainbows", 4),
         ],
     )
-    preset: EnumProperty(name="Substance", description="A measured index at every wavelength", items=PRESET_ITEMS)
+    preset: EnumProperty(
+        name="Substance", description="A measured index at every wavelength", items=PRESET_ITEMS
+    )
     ior: FloatProperty(
-        name="IOR", description="Index of refraction at 587.56 nm", default=1.5, soft_min=1, soft_max=3, precision=3
+        name="IOR",
+        description="Index of refraction at 587.56 nm",
+        default=1.5,
+        soft_min=1,
+        soft_max=3,
+        precision=3,
     )
     abbe: FloatProperty(
         name="Abbe Number",
@@ -119,20 +140,29 @@ class MaterialSettings(_Mist, bpy.types.PropertyGroup):
         precision=1,
         step=100,
     )
-    smoothness: _share("Smoothness", "1 is polished, and less is frosted or satin. One minus Cycles' roughness", 1)
+    smoothness: _share(
+        "Smoothness", "1 is polished, and less is frosted or satin. One minus Cycles' roughness", 1
+    )
     use_reflection_smoothness: BoolProperty(
-        name="Separate Reflections", description="Give reflections their own smoothness, as a glossy coat over frost"
+        name="Separate Reflections",
+        description="Give reflections their own smoothness, as a glossy coat over frost",
     )
     reflection_smoothness: _share("Reflection Smoothness", "The smoothness of reflections alone", 1)
     absorption_color: _colour("Color", "The colour that white light has after the absorption distance")
     absorption_distance: _length("At Distance", "How far light travels inside to take on the colour", 1.0)
     cloudiness: FloatProperty(
-        name="Cloudiness", description="Light scattered per metre inside, as by milk or juice", min=0, soft_max=1000
+        name="Cloudiness",
+        description="Light scattered per metre inside, as by milk or juice",
+        min=0,
+        soft_max=1000,
     )
     thin: BoolProperty(name="Thin", description="A single sheet stands for both faces of a window pane")
-    is_liquid: BoolProperty(name="Liquid", description="Wet the surfaces that it touches, leaving no air between")
+    is_liquid: BoolProperty(
+        name="Liquid", description="Wet the surfaces that it touches, leaving no air between"
+    )
     priority: IntProperty(
-        name="Priority", description="Where volumes overlap the higher priority wins, and then the smaller body"
+        name="Priority",
+        description="Where volumes overlap the higher priority wins, and then the smaller body",
     )
     drop_radius: _length(
         "Drop Radius",
@@ -146,17 +176,24 @@ class MaterialSettings(_Mist, bpy.types.PropertyGroup):
     reflection: _share("Reflection", "The share of light that is reflected, not diffused. 1 is a mirror", 0)
     reflection_color: _colour("Reflection Color", "Tints the reflection, as a metal does")
     emission_color: _colour("Emission Color", "The colour of the surface's own light")
-    emission_strength: FloatProperty(name="Emission", description="The radiance of the surface's own light", min=0)
-    use_checker: BoolProperty(name="Checker", description="Alternate with a second colour, in the world's space")
+    emission_strength: FloatProperty(
+        name="Emission", description="The radiance of the surface's own light", min=0
+    )
+    use_checker: BoolProperty(
+        name="Checker", description="Alternate with a second colour, in the world's space"
+    )
     checker_color: _colour("Checker Color", "The colour of the other squares", (0.05, 0.05, 0.05))
     checker_size: _length("Square Size", "The side of a square", 0.5)
     one_sided: BoolProperty(
-        name="One-Sided", description="The camera sees through the back of the faces, as through a room's fourth wall"
+        name="One-Sided",
+        description="The camera sees through the back of the faces, as through a room's fourth wall",
     )
 
 
 class WorldSettings(_Mist, bpy.types.PropertyGroup):
-    use_mist: BoolProperty(name="Mist", description="Fill all of space with mist, in place of the volume's nodes")
+    use_mist: BoolProperty(
+        name="Mist", description="Fill all of space with mist, in place of the volume's nodes"
+    )
 
 
 class LightSettings(bpy.types.PropertyGroup):
@@ -170,7 +207,13 @@ class LightSettings(bpy.types.PropertyGroup):
         ],
     )
     temperature: FloatProperty(
-        name="Temperature", description="Kelvin", default=3000, min=500, soft_max=12000, step=10000, precision=0
+        name="Temperature",
+        description="Kelvin",
+        default=3000,
+        min=500,
+        soft_max=12000,
+        step=10000,
+        precision=0,
     )
     wavelength: FloatProperty(
         name="Wavelength", description="Nanometres", default=532, min=380, max=780, step=100, precision=0
@@ -179,7 +222,8 @@ class LightSettings(bpy.types.PropertyGroup):
 
 class ObjectSettings(bpy.types.PropertyGroup):
     is_sphere: BoolProperty(
-        name="Exact Sphere", description="Render the true sphere that fills the mesh's bounds, in its first material"
+        name="Exact Sphere",
+        description="Render the true sphere that fills the mesh's bounds, in its first material",
     )
 
 

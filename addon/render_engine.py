@@ -1,17 +1,15 @@
 """The engine as Blender calls it, and the final render that it streams into the render result."""
 
-import logging
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import bpy
 
-from ..engine import Film, Progress, SceneError, Session
+from ..engine import COMPILING, Film, Progress, SceneError, Session
 from .export import export_scene, export_settings, final_camera
 from .viewport import Viewport
 
-log = logging.getLogger(__name__)
 REFRESH_SECONDS = 0.5
 
 
@@ -27,6 +25,7 @@ class CardioidEngine(bpy.types.RenderEngine):
     bl_label = "Cardioid"
     bl_use_shading_nodes_custom = False
     bl_use_eevee_viewport = True  # for Material Preview shading
+    watchers: list[Callable[[Progress], None]] = []  # told of each step of a final render
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:
         # Only a reported error stops Blender from writing an image and exiting with status 0.
@@ -72,11 +71,14 @@ class CardioidEngine(bpy.types.RenderEngine):
         for progress in steps:
             film = progress.film
             changed.update(progress.rows)
+            for watch in self.watchers:
+                watch(progress)
             if self.test_break():
                 break
             if film is None and progress.status != status:
                 self.update_stats("", status := progress.status)
-                log.info(status)
+                if status == COMPILING:
+                    print(f"Cardioid: {status}", flush=True)
             if film and time.monotonic() > shown_at + REFRESH_SECONDS:
                 self._show(film, range(min(changed), max(changed) + 1), layer, view)
                 self.update_stats("", describe(progress))

@@ -100,5 +100,7 @@ class Viewport:
         places = [(x * region.width, y * region.height) for x, y in CORNERS]
         gpu.state.blend_set("ALPHA_PREMULT")
         shader.uniform_sampler("image", self._texture)
-        batch_for_shader(shader, "TRIS", {"pos": places, "texCoord": CORNERS}, indices=[(0, 1, 2), (0, 2, 3)]).draw(shader)
+        batch_for_shader(
+            shader, "TRIS", {"pos": places, "texCoord": CORNERS}, indices=[(0, 1, 2), (0, 2, 3)]
+        ).draw(shader)
         gpu.state.blend_set("NONE")

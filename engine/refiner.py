@@ -72,7 +72,9 @@ class Refiner:
         self.state = State(progress.status, small)
         if not self._requests.empty():
             return
-        canvas = small[np.arange(height) * len(small) // height][:, np.arange(width) * small.shape[1] // width]
+        canvas = small[np.arange(height) * len(small) // height][
+            :, np.arange(width) * small.shape[1] // width
+        ]
         for progress in session.render(camera, settings):
             if not self._requests.empty():
                 return

@@ -15,7 +15,7 @@ from .scene.description import Camera, Scene, SceneError, Settings
 from .scene.stage import build_stage
 
 STEP_SECONDS = 0.1
-COMPILING = "Compiling kernels. This takes about a minute, and happens only once"
+COMPILING = "Compiling kernels. This takes up to a minute, and happens only once"
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,10 @@ class Session:
             pool.shutdown(wait=False)
         yield from _await("Building the scene", [self._stage])
         stage = self._stage.result().replace(
-            camera=lens, seed=settings.seed % 2**31, max_bounces=settings.max_bounces, is_transparent=settings.is_transparent
+            camera=lens,
+            seed=settings.seed % 2**31,
+            max_bounces=settings.max_bounces,
+            is_transparent=settings.is_transparent,
         )
         with Workers(settings.threads) as workers:
             yield from _sample(stage, Film(lens["width"], lens["height"]), settings, workers)

@@ -9,7 +9,9 @@ from mathutils import Matrix
 from ...engine import Camera, SceneError, check_pixels
 
 
-def _projected(transform: Matrix, projection: Matrix, size: tuple[int, int], near: float, far: float) -> Camera:
+def _projected(
+    transform: Matrix, projection: Matrix, size: tuple[int, int], near: float, far: float
+) -> Camera:
     rows = np.array(projection, "f8")
     is_orthographic = bool(rows[3, 3])
     middles = -rows[:2, 3] if is_orthographic else rows[:2, 2]
@@ -40,7 +42,9 @@ def _border(render: bpy.types.RenderSettings, size: tuple[int, int]) -> tuple[in
     if not render.use_border:
         return None
     shares = (render.border_min_x, render.border_min_y), (render.border_max_x, render.border_max_y)
-    low, high = (np.array(shares, "f4") * np.array(size, "f4")).astype(int).tolist()  # rounded as Blender does
+    low, high = (
+        (np.array(shares, "f4") * np.array(size, "f4")).astype(int).tolist()
+    )  # rounded as Blender does
     return low[0], low[1], high[0] - low[0], high[1] - low[1]
 
 
@@ -60,11 +64,15 @@ def final_camera(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph)
     transform = engine.camera_model_matrix(item) if render.use_multiview else item.matrix_world
     camera = _projected(transform, projection, size, lens.clip_start, lens.clip_end)
     left, right, bottom, top = camera.window
-    fitted = {"HORIZONTAL": right - left, "VERTICAL": top - bottom}.get(lens.sensor_fit, max(right - left, top - bottom))
+    fitted = {"HORIZONTAL": right - left, "VERTICAL": top - bottom}.get(
+        lens.sensor_fit, max(right - left, top - bottom)
+    )
     shift = (engine.camera_shift_x(item) - lens.shift_x) * fitted if render.use_multiview else 0.0
     border = _border(render, size)
     check_pixels(*(border[2:] if border else size))
-    return _with_aperture(replace(camera, window=(left + shift, right + shift, bottom, top), border=border), item)
+    return _with_aperture(
+        replace(camera, window=(left + shift, right + shift, bottom, top), border=border), item
+    )
 
 
 def view_camera(context: bpy.types.Context, depsgraph: bpy.types.Depsgraph) -> Camera:
@@ -74,5 +82,9 @@ def view_camera(context: bpy.types.Context, depsgraph: bpy.types.Depsgraph) -> C
         item = item.evaluated_get(depsgraph)
         camera = _projected(transform, view.window_matrix, size, item.data.clip_start, item.data.clip_end)
         return _with_aperture(camera, item)
-    near, far = (space.clip_start, space.clip_end) if view.is_perspective else (-space.clip_end / 2, space.clip_end / 2)
+    near, far = (
+        (space.clip_start, space.clip_end)
+        if view.is_perspective
+        else (-space.clip_end / 2, space.clip_end / 2)
+    )
     return _projected(transform, view.window_matrix, size, near, far)

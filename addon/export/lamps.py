@@ -48,7 +48,9 @@ def export_lamp(item: bpy.types.Object, transform: Array, visibility: Rays, warn
     if light.type == "SUN":
         return Sun(**common, angle=light.angle)
     if light.type == "AREA":
-        return Area(**common, size=_size(light), is_round=light.shape in ("DISK", "ELLIPSE"), spread=light.spread)
+        return Area(
+            **common, size=_size(light), is_round=light.shape in ("DISK", "ELLIPSE"), spread=light.spread
+        )
     if light.type == "SPOT":
         return Bulb(**common, radius=light.shadow_soft_size, spot=light.spot_size, blend=light.spot_blend)
     return Bulb(**common, radius=light.shadow_soft_size)

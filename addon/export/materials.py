@@ -6,7 +6,22 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ...engine import PRESETS, Cauchy, Coat, Curve, Diffuse, Glass, Lobe, Material, Medium, Metal, Pane, Rays, Warn, World
+from ...engine import (
+    PRESETS,
+    Cauchy,
+    Coat,
+    Curve,
+    Diffuse,
+    Glass,
+    Lobe,
+    Material,
+    Medium,
+    Metal,
+    Pane,
+    Rays,
+    Warn,
+    World,
+)
 from .nodes import Tree
 from .shaders import Shading, rgb
 
@@ -28,13 +43,17 @@ def _index(own: bpy.types.PropertyGroup, ior: float) -> Curve:
 
 def _mist_medium(own: bpy.types.PropertyGroup) -> Medium:
     scattering = own.density * np.array(own.mist_color)
-    return Medium(absorption=rgb(own.density - scattering), scattering=rgb(scattering), anisotropy=own.anisotropy)
+    return Medium(
+        absorption=rgb(own.density - scattering), scattering=rgb(scattering), anisotropy=own.anisotropy
+    )
 
 
 def _volume(shading: Shading) -> Medium | None:
     if not (shading.absorption.any() or shading.scattering.any()):
         return None
-    return Medium(absorption=rgb(shading.absorption), scattering=rgb(shading.scattering), anisotropy=shading.anisotropy)
+    return Medium(
+        absorption=rgb(shading.absorption), scattering=rgb(shading.scattering), anisotropy=shading.anisotropy
+    )
 
 
 def _glass(material: bpy.types.Material, _: Warn) -> Material:
@@ -42,7 +61,9 @@ def _glass(material: bpy.types.Material, _: Warn) -> Material:
     index, roughness = _index(own, own.ior), 1 - own.smoothness
     reflection_roughness = 1 - own.reflection_smoothness if own.use_reflection_smoothness else roughness
     if own.thin:
-        return Material(material.name, (Pane(rgb(own.absorption_color), rgb(1.0), reflection_roughness, index(D_LINE)),))
+        return Material(
+            material.name, (Pane(rgb(own.absorption_color), rgb(1.0), reflection_roughness, index(D_LINE)),)
+        )
     medium = Medium(
         index,
         absorption=rgb(-np.log(np.maximum(own.absorption_color, DARKEST)) / own.absorption_distance + 0.0),
@@ -52,13 +73,17 @@ def _glass(material: bpy.types.Material, _: Warn) -> Material:
         priority=own.priority,
         is_liquid=own.is_liquid,
     )
-    return Material(material.name, (Glass(roughness=roughness, reflection_roughness=reflection_roughness),), medium=medium)
+    return Material(
+        material.name, (Glass(roughness=roughness, reflection_roughness=reflection_roughness),), medium=medium
+    )
 
 
 def _opaque(material: bpy.types.Material, _: Warn) -> Material:
     own, lobes = material.cardioid, list[Lobe]()
     if own.reflection < 1:
-        first, second = (rgb((1 - own.reflection) * np.array(colour)) for colour in (own.color, own.checker_color))
+        first, second = (
+            rgb((1 - own.reflection) * np.array(colour)) for colour in (own.color, own.checker_color)
+        )
         lobes.append(Diffuse(first, own.use_checker / own.checker_size, second))
     if own.reflection > 0:
         tint = rgb(own.reflection * np.array(own.reflection_color))
@@ -68,7 +93,9 @@ def _opaque(material: bpy.types.Material, _: Warn) -> Material:
 
 
 def _mist(material: bpy.types.Material, _: Warn) -> Material:
-    return Material(material.name, medium=replace(_mist_medium(material.cardioid), priority=material.cardioid.priority))
+    return Material(
+        material.name, medium=replace(_mist_medium(material.cardioid), priority=material.cardioid.priority)
+    )
 
 
 def _rain(material: bpy.types.Material, _: Warn) -> Material:

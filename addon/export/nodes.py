@@ -22,19 +22,25 @@ def _socket(sockets: bpy.types.bpy_prop_collection, identifier: str) -> bpy.type
     return next((socket for socket in sockets if socket.identifier == identifier), None)
 
 
-def _follow(socket: bpy.types.NodeSocket, groups: tuple[bpy.types.Node, ...]) -> tuple[bpy.types.NodeSocket, Place]:
+def _follow(
+    socket: bpy.types.NodeSocket, groups: tuple[bpy.types.Node, ...]
+) -> tuple[bpy.types.NodeSocket, Place]:
     """The output that feeds an input; or the unlinked input where the trail ends."""
     while link := next((link for link in socket.links if link.is_valid and not link.is_muted), None):
         node, output = link.from_node, link.from_socket
         if node.mute:
-            onward = next((inner.from_socket for inner in node.internal_links if inner.to_socket == output), None)
+            onward = next(
+                (inner.from_socket for inner in node.internal_links if inner.to_socket == output), None
+            )
             onward = onward if onward and onward.is_linked else None
         elif node.type == "REROUTE":
             onward = node.inputs[0] if node.inputs[0].is_linked else None
         elif node.type == "GROUP_INPUT" and groups:
             onward, groups = _socket(groups[-1].inputs, output.identifier), groups[:-1]
         elif node.type == "GROUP" and node.node_tree:
-            ends = (end for end in node.node_tree.nodes if end.type == "GROUP_OUTPUT" and end.is_active_output)
+            ends = (
+                end for end in node.node_tree.nodes if end.type == "GROUP_OUTPUT" and end.is_active_output
+            )
             end = next(ends, None)
             onward, groups = end and _socket(end.inputs, output.identifier), (*groups, node)
         else:

@@ -44,7 +44,9 @@ class _Source:
         values = itertools.chain.from_iterable(itertools.chain.from_iterable(self.matrices))
         transforms = np.fromiter(values, "f8", 16 * len(self.matrices)).reshape(-1, 4, 4)
         for each in self.copies:
-            placed = transforms if each.inner is None else (transforms[:, None] @ each.inner).reshape(-1, 4, 4)
+            placed = (
+                transforms if each.inner is None else (transforms[:, None] @ each.inner).reshape(-1, 4, 4)
+            )
             yield Object(each.name, each.shape, each.materials, placed, each.visibility)
 
 
@@ -71,7 +73,10 @@ class _Exporter:
         if item.type == "POINTCLOUD":
             spheres, slots = point_spheres(item.data)
             slots = slots.clip(0, len(materials) - 1)
-            return [_Copies(item.name, Sphere(), [materials[slot]], visibility, spheres[slots == slot]) for slot in np.unique(slots)]
+            return [
+                _Copies(item.name, Sphere(), [materials[slot]], visibility, spheres[slots == slot])
+                for slot in np.unique(slots)
+            ]
         if key not in self._meshes:
             self._meshes[key] = export_mesh(item)
         if (mesh := self._meshes[key]) is None:
@@ -84,7 +89,9 @@ class _Exporter:
         material = self._layer.material_override or material
         key = material.original.as_pointer() if material else 0
         if key not in self._materials:
-            self._materials[key] = export_material(material and material.evaluated_get(self._depsgraph), self._warn)
+            self._materials[key] = export_material(
+                material and material.evaluated_get(self._depsgraph), self._warn
+            )
         return self._materials[key]
 
     def _warn_of_absent_features(self, item: bpy.types.Object, owner: bpy.types.Object) -> None:
@@ -100,7 +107,9 @@ class _Exporter:
                 self._warn(f'Object "{owner.name}" uses {feature}, which is not supported and was ignored')
 
 
-def export_scene(depsgraph: bpy.types.Depsgraph, warn: Warn, space: bpy.types.SpaceView3D | None = None) -> Scene:
+def export_scene(
+    depsgraph: bpy.types.Depsgraph, warn: Warn, space: bpy.types.SpaceView3D | None = None
+) -> Scene:
     """With a `space`, only what that viewport shows."""
     exporter, sources, lamps = _Exporter(depsgraph, warn), dict[object, _Source](), list[Lamp]()
     for instance in depsgraph.object_instances:  # each is valid only until the next, so nothing of it is kept
@@ -113,9 +122,13 @@ def export_scene(depsgraph: bpy.types.Depsgraph, warn: Warn, space: bpy.types.Sp
         if source.copies:
             source.matrices.append(instance.matrix_world.copy())
         elif item.type == "LIGHT" and not getattr(getattr(item.data, "cycles", None), "is_portal", False):
-            lamps.append(export_lamp(item, np.array(instance.matrix_world), exporter.visibility(item, parent), warn))
+            lamps.append(
+                export_lamp(item, np.array(instance.matrix_world), exporter.visibility(item, parent), warn)
+            )
     blend_world = depsgraph.view_layer.world_override or depsgraph.scene.world
     world = export_world(blend_world and blend_world.evaluated_get(depsgraph), warn)
     if world.medium and (any(world.colour) or any(isinstance(lamp, Sun) for lamp in lamps)):
-        warn(f'World "{blend_world.name}" is endless mist, which no sun or sky gets through. Put the mist in a box')
+        warn(
+            f'World "{blend_world.name}" is endless mist, which no sun or sky gets through. Put the mist in a box'
+        )
     return Scene([item for source in sources.values() for item in source.objects()], lamps, world)

@@ -60,7 +60,9 @@ class Shading:
             if known is SURFACES:
                 self.lobes.append(Diffuse(rgb(weight * self.tree.colour(source, "Color", 0.8))))
 
-    def glass(self, through: Array, back: Array | float, roughness: float, ior: float, is_thin: bool = False) -> Lobe:
+    def glass(
+        self, through: Array, back: Array | float, roughness: float, ior: float, is_thin: bool = False
+    ) -> Lobe:
         """The first glass in a tree sets the index of them all."""
         self.ior = ior if self.ior is None else self.ior
         if self.is_thin or is_thin:
@@ -96,7 +98,9 @@ def _glass(shading: Shading, place: Place, weight: float) -> None:
     shading.ignore_if_set(place, "Thin Film Thickness")
     tree = shading.tree
     colour = weight * tree.colour(place, "Color")
-    shading.lobes.append(shading.glass(colour, colour, tree.share(place, "Roughness"), tree.value(place, "IOR")))
+    shading.lobes.append(
+        shading.glass(colour, colour, tree.share(place, "Roughness"), tree.value(place, "IOR"))
+    )
 
 
 def _transparent(shading: Shading, place: Place, weight: float) -> None:
@@ -131,7 +135,9 @@ def _principled_base(shading: Shading, place: Place, weight: Array) -> list[Lobe
         paint = Diffuse(rgb(weight * colour))
         ior = _specular_ior(max(ior, 1e-5), tree.value(place, "Specular IOR Level"))
         tint = tree.colour(place, "Specular Tint")
-        lobes.append(paint if ior == 1 else Coat(rgb(weight * tint), float(tint.max()), roughness, ior, (paint,)))
+        lobes.append(
+            paint if ior == 1 else Coat(rgb(weight * tint), float(tint.max()), roughness, ior, (paint,))
+        )
     return lobes
 
 

@@ -13,7 +13,13 @@ BORROWED = {
     "EEVEE_WORLD_PT_surface",
     "EEVEE_WORLD_PT_volume",
 }
-UNSUITED = {"DATA_PT_light", "DATA_PT_preview", "MATERIAL_PT_preview", "RENDER_PT_freestyle", "VIEWLAYER_PT_freestyle"}
+UNSUITED = {
+    "DATA_PT_light",
+    "DATA_PT_preview",
+    "MATERIAL_PT_preview",
+    "RENDER_PT_freestyle",
+    "VIEWLAYER_PT_freestyle",
+}
 
 
 def _shared_panels() -> list[type]:

@@ -16,7 +16,9 @@ def ring(camera: bpy.types.Object, sun: bpy.types.Object, degrees: float) -> Arr
     """Points at that angle from the sunlight's direction, as seen by the camera."""
     distance = min(10 * (camera.data.clip_start * camera.data.clip_end) ** 0.5, camera.data.clip_end / 2)
     turn, angle = np.linspace(0, 2 * np.pi, 257), np.radians(degrees)
-    local = np.stack([np.sin(angle) * np.cos(turn), np.sin(angle) * np.sin(turn), np.full(257, -np.cos(angle))], 1)
+    local = np.stack(
+        [np.sin(angle) * np.cos(turn), np.sin(angle) * np.sin(turn), np.full(257, -np.cos(angle))], 1
+    )
     x, _, z = np.array(sun.matrix_world.to_3x3().normalized()).T
     return np.asarray(distance * local @ [x, np.cross(z, x), z] + camera.matrix_world.translation, "f4")
 
@@ -24,7 +26,11 @@ def ring(camera: bpy.types.Object, sun: bpy.types.Object, degrees: float) -> Arr
 def _draw() -> None:
     context = bpy.context
     scene, camera = context.scene, context.scene.camera
-    is_shown = context.engine == ENGINE and scene.cardioid.show_rainbow_guide and context.space_data.overlay.show_overlays
+    is_shown = (
+        context.engine == ENGINE
+        and scene.cardioid.show_rainbow_guide
+        and context.space_data.overlay.show_overlays
+    )
     if not (is_shown and camera and camera.type == "CAMERA"):
         return
     suns = [item for item in context.visible_objects if item.type == "LIGHT" and item.data.type == "SUN"]

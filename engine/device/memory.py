@@ -15,10 +15,20 @@ import numpy as np
 from llvmlite import ir
 from llvmlite.ir import IRBuilder
 from numba.core import cgutils, types
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
-from numba.core.typing.templates import infer_global, signature
-from numba.extending import lower_builtin, lower_getattr_generic, lower_setattr_generic
-from numba.extending import models, register_model
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    infer_getattr,
+    infer_global,
+    signature,
+)
+from numba.extending import (
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+)
 from numpy.typing import NDArray
 
 from .signatures import SCALARS, declare, numba_type, primitive

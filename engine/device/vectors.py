@@ -11,8 +11,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from llvmlite import ir
 from llvmlite.ir import IRBuilder
 from numba.core import cgutils, types
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
-from numba.core.typing.templates import infer_global, signature
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    infer_getattr,
+    infer_global,
+    signature,
+)
 from numba.extending import lower_builtin, lower_cast, lower_getattr_generic, models, register_model
 
 from .signatures import declare, primitive

@@ -49,7 +49,9 @@ def glow(stage: Stage, path: Path, surface: Surface, distance: float) -> Float8:
     lamp = stage.lamps.lamps[surface.part.lamp]
     if path.ray == CAMERA_RAY and not surface.is_front and stage.materials[surface.part.material].one_sided:
         return Float8(0.0)
-    return _weighted(stage, path, lamp, sight_of_mesh(lamp, surface, path.direction, path.travelled + distance))
+    return _weighted(
+        stage, path, lamp, sight_of_mesh(lamp, surface, path.direction, path.travelled + distance)
+    )
 
 
 @kernel

@@ -2,8 +2,22 @@
 
 from typing import NamedTuple
 
-from ..device import Float8, Vec3, at_most, below, blend, copysign, fma, inlined, kernel
-from ..device import lowest_bit, maximum, minimum, smallest, sqrt
+from ..device import (
+    Float8,
+    Vec3,
+    at_most,
+    below,
+    blend,
+    copysign,
+    fma,
+    inlined,
+    kernel,
+    lowest_bit,
+    maximum,
+    minimum,
+    smallest,
+    sqrt,
+)
 from .layout import NONE, Node, Pack
 from .maths import FAR, dot
 

@@ -4,8 +4,21 @@ Local lamps sit in an 8-wide tree, where a child counts by its intensity over it
 (after Conty Estevez and Kulla 2018, without orientation).
 """
 
-from ..device import Float8, Vec3, at_most, below, count_bits, fma, inlined, kernel, lowest_bit
-from ..device import maximum, minimum, shift_up, total
+from ..device import (
+    Float8,
+    Vec3,
+    at_most,
+    below,
+    count_bits,
+    fma,
+    inlined,
+    kernel,
+    lowest_bit,
+    maximum,
+    minimum,
+    shift_up,
+    total,
+)
 from .layout import NONE, Lamp, LampKind, Lamps
 from .maths import ALMOST_ONE, clamp
 

@@ -86,7 +86,9 @@ def _covers(lamp: Lamp, offset: Vec3) -> bool:
 def _sight_of_area(lamp: Lamp, to_light: Vec3, distance: float) -> Sight:
     cos = -dot(to_light, lamp.axis)
     strength = spread_falloff(lamp, cos) if cos > 0.0 else 0.0
-    return Sight(to_light, distance, strength, distance * distance / (cos * _sampled_area(lamp, cos * distance)))
+    return Sight(
+        to_light, distance, strength, distance * distance / (cos * _sampled_area(lamp, cos * distance))
+    )
 
 
 @inlined

@@ -2,8 +2,22 @@
 
 import math
 
-from ..device import Float8, Table, Vec3, copysign, floor, fma, kernel, maximum, minimum
-from ..device import power_of_two, rotate, single, sqrt, total
+from ..device import (
+    Float8,
+    Table,
+    Vec3,
+    copysign,
+    floor,
+    fma,
+    kernel,
+    maximum,
+    minimum,
+    power_of_two,
+    rotate,
+    single,
+    sqrt,
+    total,
+)
 from .layout import Axes
 
 PI = single(math.pi)

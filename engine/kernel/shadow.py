@@ -14,7 +14,14 @@ from .traverse import Hit, any_hit, nearest_hit, part_of
 
 @kernel
 def arrive(
-    stage: Stage, path: Path, media: Media, direction: Vec3, ray: int, surface: Surface, interface: Interface, bsdf: Bsdf
+    stage: Stage,
+    path: Path,
+    media: Media,
+    direction: Vec3,
+    ray: int,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
 ) -> None:
     """Find the interface and the lobes for a ray that has come to a located surface."""
     meet(stage, path.colours, path.lane, media, surface, interface)

@@ -134,9 +134,7 @@ def _trace_instances(
 
 
 @inlined
-def nearest_hit(
-    geometry: Geometry, origin: Vec3, direction: Vec3, reach: float, kind: int, hit: Hit
-) -> bool:
+def nearest_hit(geometry: Geometry, origin: Vec3, direction: Vec3, reach: float, kind: int, hit: Hit) -> bool:
     """Find the first surface within reach that a ray of this kind can see."""
     hit.distance, hit.instance = reach, 0
     if geometry.is_flat:

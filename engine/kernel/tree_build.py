@@ -6,8 +6,19 @@ splits its largest child until it has eight, with no binary tree in between.
 
 from typing import Annotated
 
-from ..device import Float8, Record, Table, entry, kernel, maximum, minimum, set_lane
-from ..device import swap_halves, to_float, to_int
+from ..device import (
+    Float8,
+    Record,
+    Table,
+    entry,
+    kernel,
+    maximum,
+    minimum,
+    set_lane,
+    swap_halves,
+    to_float,
+    to_int,
+)
 from .layout import NONE, Node
 from .maths import FAR
 

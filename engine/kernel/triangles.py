@@ -2,8 +2,20 @@
 
 import math
 
-from ..device import Float8, Record, Table, Vec3, entry, kernel, lane_of, largest, maximum, minimum
-from ..device import set_lane, single
+from ..device import (
+    Float8,
+    Record,
+    Table,
+    Vec3,
+    entry,
+    kernel,
+    lane_of,
+    largest,
+    maximum,
+    minimum,
+    set_lane,
+    single,
+)
 from .layout import NONE, Face, Pack
 from .maths import cross, dot
 

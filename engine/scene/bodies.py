@@ -18,7 +18,14 @@ from .placements import Placement
 
 MOST_COMPARED = 512  # with more solids than this, each is taken to touch another
 FACTS = np.dtype(
-    [("owner", "i4"), ("copy", "i4"), ("air", "i4"), ("is_inverted", "?"), ("centre", "f4", 3), ("corner", "f4", 3)]
+    [
+        ("owner", "i4"),
+        ("copy", "i4"),
+        ("air", "i4"),
+        ("is_inverted", "?"),
+        ("centre", "f4", 3),
+        ("corner", "f4", 3),
+    ]
 )
 
 
@@ -35,8 +42,14 @@ def _bodies_of(placement: Placement, media: Media, warn: Warn) -> tuple[Array, A
         bodies["is_solid"][:, chosen] = medium.index is not None
         facts["air"][:, chosen] = media.number(replace(AIR, priority=medium.priority))
     boxes = moved_boxes(transforms, shells["box"])
-    bodies["low"], bodies["high"], bodies["is_sheet"] = boxes[:, :, 0], boxes[:, :, 1], np.isinf(shells["volume"])
-    bodies["volume"] = np.minimum(np.maximum(abs(determinants(transforms)), 1e-300)[:, None] * shells["volume"], FAR)
+    bodies["low"], bodies["high"], bodies["is_sheet"] = (
+        boxes[:, :, 0],
+        boxes[:, :, 1],
+        np.isinf(shells["volume"]),
+    )
+    bodies["volume"] = np.minimum(
+        np.maximum(abs(determinants(transforms)), 1e-300)[:, None] * shells["volume"], FAR
+    )
     bodies["hair"] = np.linalg.norm(transforms[:, :3, :3], axis=1).max(1)[:, None] * shells["hair"]
     facts["copy"], facts["is_inverted"] = np.arange(shape[0])[:, None], shells["is_inverted"]
     for name in ("centre", "corner"):
@@ -59,7 +72,9 @@ class Bodies:
 
     def __init__(self, placements: list[Placement], built: Built, world: World, warn: Warn) -> None:
         self.media, self._placements, self._warn = Media(), placements, warn
-        self._world_medium = self.media.number(within_limits(world.medium, "The world", warn)) if world.medium else 0
+        self._world_medium = (
+            self.media.number(within_limits(world.medium, "The world", warn)) if world.medium else 0
+        )
         self._parts = built.geometry["parts"]
         blocks, facts, count = [layout.Body.zeros(1)], [np.zeros(1, FACTS)], 1
         for owner, (placement, parts) in enumerate(zip(placements, built.parts, strict=True)):
@@ -110,7 +125,9 @@ class Bodies:
 
     def _holders(self, stage: Resident, workers: Workers, point: str) -> Array:
         found = np.empty((len(self._table), MAX_NESTING), "i4")
-        workers.launch(list_bodies_at, range(len(found)), stage, np.ascontiguousarray(self._facts[point]), found)
+        workers.launch(
+            list_bodies_at, range(len(found)), stage, np.ascontiguousarray(self._facts[point]), found
+        )
         return found
 
     def _find_hollows(self, round_centres: Array, round_corners: Array) -> None:

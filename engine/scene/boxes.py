@@ -39,7 +39,9 @@ def cofactors(transforms: Array) -> Array:
 
 
 def determinants(transforms: Array) -> Array:
-    return np.asarray((transforms[..., 0, :3] * np.cross(transforms[..., 1, :3], transforms[..., 2, :3])).sum(-1))
+    return np.asarray(
+        (transforms[..., 0, :3] * np.cross(transforms[..., 1, :3], transforms[..., 2, :3])).sum(-1)
+    )
 
 
 def lengths(vectors: Array) -> Array:

@@ -27,7 +27,9 @@ Spectrum = Callable[[Array], Array]
 def _curves(name: str, nanometres: Array) -> Array:
     """One or three of the tabulated curves, along a new last axis."""
     table = tables("colour")
-    return np.stack([np.interp(nanometres, table["nanometres"], row) for row in np.atleast_2d(table[name])], -1)
+    return np.stack(
+        [np.interp(nanometres, table["nanometres"], row) for row in np.atleast_2d(table[name])], -1
+    )
 
 
 def _daylight(nanometres: Array) -> Array:

@@ -59,7 +59,9 @@ def _weld(points: Array, vertices: Array) -> Array:
     near -= near.min(0)
     cells = near / max(WELD * near.max(), 1e-30)
     own = np.arange(len(vertices))
-    links = [np.stack([own, label_rows(*(cells + shift).astype("u4").T), 0 * own], 1) for shift in (0.25, 0.75)]
+    links = [
+        np.stack([own, label_rows(*(cells + shift).astype("u4").T), 0 * own], 1) for shift in (0.25, 0.75)
+    ]
     welded = np.arange(len(points), dtype="i4")
     welded[vertices] = vertices[join(np.concatenate(links), len(vertices))[0]]
     return welded

@@ -42,7 +42,9 @@ def _part_table(placements: list[Placement], materials: Materials) -> tuple[Arra
         is_shared = not len(piece.shells) and not any(any(material.emission) for material in item.materials)
         shape = (1 if is_shared else len(placement.transforms), len(piece.part_slots))
         if count + shape[0] * shape[1] > MAX_PARTS:
-            raise SceneError(f'Object "{item.name}" takes the scene past {MAX_PARTS:,} bodies of glass or mist')
+            raise SceneError(
+                f'Object "{item.name}" takes the scene past {MAX_PARTS:,} bodies of glass or mist'
+            )
         block, slots = layout.Part.zeros(shape[0] * shape[1]), [*item.materials, UNSEEN]
         rows = block.reshape(shape)
         rows["material"] = np.array([materials.number(each) for each in slots])[piece.part_slots]

@@ -31,7 +31,9 @@ class Faces(NamedTuple):
     boxes: Array
 
 
-SPHERE = Faces(np.zeros(0, "i4"), np.zeros(0, "f4"), np.array([0]), np.array([0]), np.array([4 * np.pi]), UNIT_BOX[None])
+SPHERE = Faces(
+    np.zeros(0, "i4"), np.zeros(0, "f4"), np.array([0]), np.array([0]), np.array([4 * np.pi]), UNIT_BOX[None]
+)
 
 
 def corners_of(shape: Resident, faces: Array) -> Array:
@@ -69,7 +71,10 @@ def gather_glow(built: Built, emissions: Array) -> Glow:
         lamps["colour"], lamps["size"], lamps["position"] = colours[found.parts], found.areas, boxes.mean(2)
         lamps["instance"] = group.instances[:, None]
         lamps["visible"] = instances["visible"][group.instances, None] & int(Rays.ALL)
-        lamps["faces"], lamps["first_face"] = found.counts, face_count + np.cumsum(found.counts) - found.counts
+        lamps["faces"], lamps["first_face"] = (
+            found.counts,
+            face_count + np.cumsum(found.counts) - found.counts,
+        )
         parts["lamp"][group.parts[:, found.parts]] = lamp_count + np.arange(lamps.size).reshape(shape)
         stretch = np.maximum(abs(determinants(group.transforms)), 1e-30) ** (2 / 3)
         intensities = stretch[:, None] * found.areas / 2 * abs(colours[found.parts]).mean(1)

@@ -69,7 +69,9 @@ def _is_usable(lamp: Lamp, warn: Warn) -> bool:
         x, y, z = lamp.transform[:3, :3].T
         has_axes = bool(lengths(np.cross(x, y) if isinstance(lamp, Area) else z) > 0)
     if not (is_placed and has_axes):
-        warn(f'Lamp "{lamp.name}" was left out: its scale is zero, or its place or power is not a usable number')
+        warn(
+            f'Lamp "{lamp.name}" was left out: its scale is zero, or its place or power is not a usable number'
+        )
     return bool(is_placed and has_axes and any(lamp.power))
 
 
@@ -103,7 +105,9 @@ def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
 
 def build_lamps(lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectra, warn: Warn) -> Resident:
     """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns."""
-    usable = sorted((lamp for lamp in lamps if _is_usable(lamp, warn)), key=lambda lamp: isinstance(lamp, Sun))
+    usable = sorted(
+        (lamp for lamp in lamps if _is_usable(lamp, warn)), key=lambda lamp: isinstance(lamp, Sun)
+    )
     own, boxes, intensities = _convert(usable, spectra)
     is_sun = own["kind"] == LampKind.SUN
     own["chance"][is_sun] = intensities[is_sun] / intensities[is_sun].sum()

@@ -28,7 +28,9 @@ def _glass_layers(lobe: Glass) -> Iterator[dict[str, Any]]:
     through = _alpha(lobe.roughness)
     back = through if lobe.reflection_roughness is None else _alpha(lobe.reflection_roughness)
     if back == through:
-        yield dict(kind=LobeKind.GLASS, colour=lobe.colour, second=lobe.reflection, alpha=back, partner_alpha=back)
+        yield dict(
+            kind=LobeKind.GLASS, colour=lobe.colour, second=lobe.reflection, alpha=back, partner_alpha=back
+        )
     else:
         yield dict(kind=LobeKind.GLASS, colour=lobe.colour, alpha=through, partner_alpha=back)
         yield dict(kind=LobeKind.GLASS, second=lobe.reflection, alpha=back, partner_alpha=through)
@@ -44,10 +46,19 @@ def _layers(lobes: Iterable[Lobe]) -> Iterator[dict[str, Any]]:
             case Glass():
                 yield from _glass_layers(lobe)
             case Pane(colour, reflection, roughness, ior):
-                yield dict(kind=LobeKind.PANE, colour=colour, second=reflection, alpha=_alpha(roughness), ior=ior)
+                yield dict(
+                    kind=LobeKind.PANE, colour=colour, second=reflection, alpha=_alpha(roughness), ior=ior
+                )
             case Coat(colour, weight, roughness, ior, under):
                 covered = list(_layers(under))
-                yield dict(kind=LobeKind.COAT, colour=colour, second=weight, alpha=_alpha(roughness), ior=ior, covers=len(covered))
+                yield dict(
+                    kind=LobeKind.COAT,
+                    colour=colour,
+                    second=weight,
+                    alpha=_alpha(roughness),
+                    ior=ior,
+                    covers=len(covered),
+                )
                 yield from covered
             case Clear(colour):
                 yield dict(kind=LobeKind.CLEAR, colour=colour)

@@ -41,7 +41,8 @@ def within_limits(medium: Medium, owner: str, warn: Warn) -> Medium:
         absorption=density(medium.absorption),
         scattering=density(medium.scattering),
         anisotropy=min(max(-STRONGEST_ANISOTROPY, medium.anisotropy), STRONGEST_ANISOTROPY),
-        drop_radius=medium.drop_radius and limited("a drop radius", medium.drop_radius, SMALLEST_DROP, LARGEST_DROP),
+        drop_radius=medium.drop_radius
+        and limited("a drop radius", medium.drop_radius, SMALLEST_DROP, LARGEST_DROP),
     )
 
 
@@ -73,7 +74,9 @@ class Media:
     def like_air(self) -> list[int]:
         """Those that do not bend light."""
         numbers = self._numbers.items()
-        return [number for medium, number in numbers if not medium.index or abs(medium.index(D_LINE) - 1) < 1e-4]
+        return [
+            number for medium, number in numbers if not medium.index or abs(medium.index(D_LINE) - 1) < 1e-4
+        ]
 
     @property
     def split_light(self) -> bool:

@@ -38,7 +38,9 @@ def _swell(material: Material) -> int:
 
 def check_size(name: str, triangles: int) -> None:
     if triangles > MAX_TRIANGLES:
-        raise SceneError(f'Object "{name}" takes the scene past the limit of {MAX_TRIANGLES:,} unique triangles')
+        raise SceneError(
+            f'Object "{name}" takes the scene past the limit of {MAX_TRIANGLES:,} unique triangles'
+        )
 
 
 def _usable_transforms(item: Object, warn: Warn) -> Array:
@@ -84,7 +86,9 @@ def place_objects(objects: Sequence[Object], workers: Workers, warn: Warn) -> li
     for item in objects:
         instances += len(item.transforms)
         if instances > MAX_INSTANCES:
-            raise SceneError(f'Object "{item.name}" takes the scene past the limit of {MAX_INSTANCES:,} instances')
+            raise SceneError(
+                f'Object "{item.name}" takes the scene past the limit of {MAX_INSTANCES:,} instances'
+            )
         if len(transforms := _usable_transforms(item, warn)):
             key = item.shape, tuple((_swell(material), any(material.emission)) for material in item.materials)
             if isinstance(item.shape, Mesh) and key not in groups:

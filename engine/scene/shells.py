@@ -111,7 +111,9 @@ def with_shells(piece: Piece, swells: Array, distance: float) -> Piece:
     is_sheet = np.bincount(cap_shells, lengths(_area_vectors(points, caps)), count) > LARGEST_HOLES * area
     is_solid = (filling != NONE) & ~is_sheet
     caps = caps[is_solid[cap_shells]]
-    faults = (HOLES,) * bool(len(caps)) + (CROWDED,) * bool((filling[point_shells[starts[sharing > 2]]] != NONE).any())
+    faults = (HOLES,) * bool(len(caps)) + (CROWDED,) * bool(
+        (filling[point_shells[starts[sharing > 2]]] != NONE).any()
+    )
     triangles, shells = np.concatenate([triangles, caps]), np.concatenate([shells, point_shells[caps[:, 0]]])
     normal_indices = np.concatenate([normal_indices, np.full_like(caps, NONE)])
     slots = np.concatenate([slots, np.full(len(caps), CAP, "i4")])

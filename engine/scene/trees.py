@@ -15,7 +15,16 @@ def _build(boxes: Array, order: Array, leaf_size: int) -> tuple[Array, Array]:
     nodes = Node.zeros(count // (leaf_size + 1) + count // 7 + 2)
     leaves, totals = np.empty((count + 1, 2), "i4"), np.zeros(2, "i4")
     build_tree(
-        Resident(Build, boxes=boxes, order=order, count=count, leaf_size=leaf_size, nodes=nodes, leaves=leaves, totals=totals)
+        Resident(
+            Build,
+            boxes=boxes,
+            order=order,
+            count=count,
+            leaf_size=leaf_size,
+            nodes=nodes,
+            leaves=leaves,
+            totals=totals,
+        )
     )
     return nodes[: totals[0]], leaves[: totals[1]].copy()
 
@@ -39,7 +48,12 @@ def build_shape(piece: Piece) -> Resident:
     """A mesh's tree and packs, without the triangles that have no area or no finite place."""
     count = len(piece.triangles)
     soup = Resident(
-        Soup, points=piece.points, corners=piece.triangles, normal_indices=piece.normal_indices, parts=piece.parts, count=count
+        Soup,
+        points=piece.points,
+        corners=piece.triangles,
+        normal_indices=piece.normal_indices,
+        parts=piece.parts,
+        count=count,
     )
     boxes, order = np.empty((count, 8), "f4"), np.empty(count, "i4")
     kept = box_triangles(soup, boxes, order)
