@@ -134,7 +134,7 @@ class MaterialSettings(_Mist, bpy.types.PropertyGroup):
     )
     abbe: FloatProperty(
         name="Abbe Number",
-        description="Lower numbers split light into wider spectra: 64 for crown glass, 26 for flint. 0 for none",
+        description="Lower numbers give wider spectra: 64 for crown glass, 26 for flint. 0 for none",
         min=0,
         soft_max=100,
         precision=1,

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from typing import Any
 
 from .compilation import is_compiled, load_kernels
 from .device import Resident, Workers
@@ -65,8 +66,8 @@ class Session:
         return stage
 
 
-def _await(status: str, futures: list[Future[object]] | list[Future[Resident]]) -> Iterator[Progress]:
-    while wait(futures, STEP_SECONDS).not_done:  # type: ignore[arg-type]
+def _await(status: str, futures: list[Future[Any]]) -> Iterator[Progress]:
+    while wait(futures, STEP_SECONDS).not_done:
         yield Progress(status)
     for future in futures:
         future.result()

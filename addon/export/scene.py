@@ -129,6 +129,6 @@ def export_scene(
     world = export_world(blend_world and blend_world.evaluated_get(depsgraph), warn)
     if world.medium and (any(world.colour) or any(isinstance(lamp, Sun) for lamp in lamps)):
         warn(
-            f'World "{blend_world.name}" is endless mist, which no sun or sky gets through. Put the mist in a box'
+            f'World "{blend_world.name}" is endless mist, which hides the sun and sky. Put the mist in a box'
         )
     return Scene([item for source in sources.values() for item in source.objects()], lamps, world)

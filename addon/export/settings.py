@@ -9,9 +9,7 @@ from ..properties import FORMAT_VERSION
 def _warn_of_absent_features(depsgraph: bpy.types.Depsgraph, warn: Warn) -> None:
     scene = depsgraph.scene
     if scene.cardioid.format_version > FORMAT_VERSION:
-        warn(
-            f'Scene "{scene.name}" was saved by a newer Cardioid, and may look different. Update the extension'
-        )
+        warn(f'Scene "{scene.name}" is from a newer Cardioid, and may look different. Update the extension')
     if scene.render.use_motion_blur:
         warn(f'Scene "{scene.name}" has motion blur, which was left out')
     space = bpy.data.colorspace.working_space if bpy.app.version >= (5, 0) else "Linear Rec.709"

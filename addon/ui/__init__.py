@@ -1,11 +1,13 @@
 """Cardioid's panels, and those of Blender's own that suit it."""
 
+from typing import Any
+
 import bpy
 
 from . import data, material, rainbow_guide, render
 from .panel import ENGINE
 
-PANELS = (*render.PANELS, *material.PANELS, *data.PANELS)
+PANELS: tuple[Any, ...] = (*render.PANELS, *material.PANELS, *data.PANELS)
 BORROWED = {
     "DATA_PT_EEVEE_light",
     "DATA_PT_spot",
@@ -13,22 +15,16 @@ BORROWED = {
     "EEVEE_WORLD_PT_surface",
     "EEVEE_WORLD_PT_volume",
 }
-UNSUITED = {
-    "DATA_PT_light",
-    "DATA_PT_preview",
-    "MATERIAL_PT_preview",
-    "RENDER_PT_freestyle",
-    "VIEWLAYER_PT_freestyle",
-}
+UNSUITED = "DATA_PT_light", "_PT_preview", "_PT_freestyle", "RENDER_PT_gpencil"  # ends of names
 
 
-def _shared_panels() -> list[type]:
+def _shared_panels() -> list[Any]:
     """Blender marks the panels that suit any engine with BLENDER_RENDER."""
     return [
         panel
         for panel in bpy.types.Panel.__subclasses__()
         if panel.__name__ in BORROWED
-        or ("BLENDER_RENDER" in getattr(panel, "COMPAT_ENGINES", ()) and panel.__name__ not in UNSUITED)
+        or ("BLENDER_RENDER" in getattr(panel, "COMPAT_ENGINES", ()) and not panel.__name__.endswith(UNSUITED))
     ]
 
 
@@ -36,13 +32,13 @@ def register() -> None:
     for panel in PANELS:
         bpy.utils.register_class(panel)
     for panel in _shared_panels():
-        panel.COMPAT_ENGINES.add(ENGINE)  # type: ignore[attr-defined]
+        panel.COMPAT_ENGINES.add(ENGINE)
     rainbow_guide.register()
 
 
 def unregister() -> None:
     rainbow_guide.unregister()
     for panel in _shared_panels():
-        panel.COMPAT_ENGINES.discard(ENGINE)  # type: ignore[attr-defined]
+        panel.COMPAT_ENGINES.discard(ENGINE)
     for panel in reversed(PANELS):
         bpy.utils.unregister_class(panel)

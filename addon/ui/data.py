@@ -35,7 +35,8 @@ class CARDIOID_PT_light(Panel, bpy.types.Panel):
         light, own = context.light, context.light.cardioid
         details = {"BLACKBODY": ["temperature"], "WAVELENGTH": ["wavelength"]}
         self.rows(own, "spectrum", *details.get(own.spectrum, []))
-        self.rows(light, *["spread"] * (light.type == "AREA"), "use_shadow")
+        self.rows(light, *["spread"] * (light.type == "AREA"))
+        self.layout.prop(light, "use_shadow", text="Cast Shadow")
         if light.type == "SUN":
             self.rows(context.scene.cardioid, "show_rainbow_guide")
 

@@ -12,7 +12,7 @@ class CARDIOID_PT_material(Panel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         own = context.material.cardioid
-        self.layout.row().prop(own, "kind", expand=True)
+        self.rows(own, "kind")
         draw_kind = {"GLASS": self._glass, "OPAQUE": self._opaque, "MIST": self._mist, "RAIN": self._rain}
         draw_kind.get(own.kind, self._nodes)(context)
 

@@ -25,7 +25,7 @@ from .memory import Resident, Table, address_of
 from .signatures import annotated_signature, annotations, declare
 
 F = TypeVar("F", bound=Callable[..., Any])
-C_TYPES = {float: ctypes.c_float, int: ctypes.c_int64, type(None): None}
+C_TYPES: dict[Any, Any] = {float: ctypes.c_float, int: ctypes.c_int64, type(None): None}
 
 
 def single(value: float) -> float:

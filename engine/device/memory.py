@@ -83,7 +83,7 @@ class Record:
     def __init_subclass__(cls) -> None:
         def allocate(_: Any, builder: IRBuilder, __: Any, ___: Any) -> Any:
             with builder.goto_entry_block():  # numba's alloca_once would fill it with zeros
-                space = builder.alloca(ir.ArrayType(ir.IntType(8), dtype_of(cls).itemsize))
+                space = builder.alloca(ir.ArrayType(ir.IntType(8), cls.dtype().itemsize))
             space.align = 32
             return builder.bitcast(space, BYTES)
 
@@ -94,16 +94,20 @@ class Record:
         return RecordType(cls)
 
     @classmethod
+    def dtype(cls: Any) -> np.dtype[Any]:
+        return dtype_of(cls)
+
+    @classmethod
     def zeros(cls, count: int) -> Array:
         """A host array of these records, starting on a cache line."""
-        size = count * dtype_of(cls).itemsize
+        size = count * cls.dtype().itemsize
         raw = np.zeros(size + CACHE_LINE, np.uint8)
         start = -raw.ctypes.data % CACHE_LINE
-        return raw[start : start + size].view(dtype_of(cls))
+        return raw[start : start + size].view(cls.dtype())
 
 
 @functools.cache
-def fields_of(record: type[Record]) -> dict[str, Any]:
+def fields_of(record: Any) -> dict[str, Any]:
     return typing.get_type_hints(record, include_extras=True)
 
 
@@ -140,7 +144,7 @@ class Resident:
     """One record where kernels can read it. It keeps alive the arrays that its tables point to."""
 
     def __init__(self, record: type[Record], **values: Any) -> None:
-        self.record = record
+        self.record: Any = record
         self._storage = record.zeros(1)
         self._values: dict[str, Any] = {}
         self.update(**values)

@@ -106,7 +106,7 @@ class Spectra:
     def wavelengths(self, is_split: bool) -> Array:
         """The sets. Unless light is split by wavelength, each returns every RGB colour exactly."""
         basis = _curves("basis", self.nanometres).swapaxes(1, 2)
-        sensor = (_response(self.nanometres) / self._density[..., None]).swapaxes(1, 2)
+        sensor: Array = (_response(self.nanometres) / self._density[..., None]).swapaxes(1, 2)
         if is_split or self._has_lines:
             sensor /= sensor.sum(2, keepdims=True)
         else:

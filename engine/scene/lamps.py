@@ -69,9 +69,7 @@ def _is_usable(lamp: Lamp, warn: Warn) -> bool:
         x, y, z = lamp.transform[:3, :3].T
         has_axes = bool(lengths(np.cross(x, y) if isinstance(lamp, Area) else z) > 0)
     if not (is_placed and has_axes):
-        warn(
-            f'Lamp "{lamp.name}" was left out: its scale is zero, or its place or power is not a usable number'
-        )
+        warn(f'Lamp "{lamp.name}" was left out: its scale is zero, or its place or power is out of range')
     return bool(is_placed and has_axes and any(lamp.power))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..device import Array, table_of
+from ..device import Array, Resident, table_of
 from ..kernel import layout
 from ..kernel.layout import NONE
 from .colour import Spectra, absorption_for, lifted
@@ -89,7 +89,7 @@ class Media:
 
     def tables(self, spectra: Spectra) -> tuple[Array, Array]:
         """The media, and the rains among them."""
-        table, rains = layout.Medium.zeros(len(self._numbers)), []
+        table, rains = layout.Medium.zeros(len(self._numbers)), list[Resident]()
         for row, medium in zip(table, self._numbers, strict=True):
             row["index"], row["absorption"] = _index_of(medium, spectra), _absorption_of(medium, spectra)
             row["scattering"] = spectra.number(lifted, medium.scattering) if any(medium.scattering) else 0

@@ -82,7 +82,7 @@ def with_shells(piece: Piece, swells: Array, distance: float) -> Piece:
     `swells` is -1 for each slot of a solid, 1 for liquid and mist, and 0 for those without a medium.
     `distance` is how far from the world's origin the piece may be placed, in its own units.
     """
-    is_placed = (abs(piece.points) <= MAX_COORDINATE).all(1)
+    is_placed = np.asarray((abs(piece.points) <= MAX_COORDINATE).all(1))
     placed = np.flatnonzero(is_placed[piece.triangles].all(1))
     kept, corners, shells, flips, loose = connect(piece.points, piece.triangles[placed], piece.parts[placed])
     if not len(kept):
