@@ -79,7 +79,7 @@ class CardioidEngine(bpy.types.RenderEngine):
                 self.update_stats("", status := progress.status)
                 if status == COMPILING:
                     print(f"Cardioid: {status}", flush=True)
-            if film and time.monotonic() > shown_at + REFRESH_SECONDS:
+            if film and changed and time.monotonic() > shown_at + REFRESH_SECONDS:
                 self._show(film, range(min(changed), max(changed) + 1), layer, view)
                 self.update_stats("", describe(progress))
                 self.update_progress(progress.share)

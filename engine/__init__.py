@@ -30,6 +30,7 @@ from .scene.description import (
     Settings,
     Sphere,
     Sun,
+    Technique,
     Warn,
     World,
 )
@@ -72,6 +73,7 @@ __all__ = [
     "Settings",
     "Sphere",
     "Sun",
+    "Technique",
     "Warn",
     "World",
     "check_pixels",

@@ -4,12 +4,25 @@ import functools
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from .kernel.eye_path import render_pixels
+from .kernel.light_path import scout_beams, trace_light_paths
 from .kernel.media import list_bodies_at
+from .kernel.photon_grid import build_grid
 from .kernel.topology import join_items, label_keys
 from .kernel.tree_build import build_tree
 from .kernel.triangles import box_triangles, fill_packs
 
-ENTRIES = (box_triangles, build_tree, fill_packs, label_keys, join_items, list_bodies_at, render_pixels)
+ENTRIES = (
+    box_triangles,
+    build_tree,
+    fill_packs,
+    label_keys,
+    join_items,
+    list_bodies_at,
+    render_pixels,
+    trace_light_paths,
+    scout_beams,
+    build_grid,
+)
 
 
 def is_compiled() -> bool:

@@ -78,6 +78,6 @@ class Refiner:
         for progress in session.render(camera, settings):
             if not self._requests.empty():
                 return
-            if progress.film:
+            if progress.film and progress.rows:
                 canvas[progress.rows.start : progress.rows.stop] = progress.film.pixels(progress.rows)
                 self.state = State(progress.status, canvas.view())

@@ -9,13 +9,13 @@ from typing import Any
 from .compilation import is_compiled, load_kernels
 from .device import Resident, Workers
 from .film import Film
-from .kernel.eye_path import render_pixels
 from .kernel.sampler import MAX_SAMPLES
+from .passes import STEP_SECONDS, Passes
 from .scene.camera import build_camera
+from .scene.casters import Casters
 from .scene.description import Camera, Scene, SceneError, Settings
 from .scene.stage import build_stage
 
-STEP_SECONDS = 0.1
 COMPILING = "Compiling kernels. This takes up to a minute, and happens only once"
 
 
@@ -35,7 +35,7 @@ class Session:
     def __init__(self, scene: Scene) -> None:
         self.warnings: list[str] = []
         self._scene: Scene | None = scene
-        self._stage: Future[Resident] | None = None
+        self._stage: Future[tuple[Resident, Casters | None]] | None = None
 
     def render(self, camera: Camera, settings: Settings) -> Iterator[Progress]:
         """Work in steps of about a tenth of a second. To cancel, stop asking for more."""
@@ -48,22 +48,23 @@ class Session:
             self._stage = pool.submit(self._build, settings.threads)
             pool.shutdown(wait=False)
         yield from _await("Building the scene", [self._stage])
-        stage = self._stage.result().replace(
+        stage, casters = self._stage.result()
+        stage = stage.replace(
             camera=lens,
             seed=settings.seed % 2**31,
             max_bounces=settings.max_bounces,
             is_transparent=settings.is_transparent,
         )
         with Workers(settings.threads) as workers:
-            yield from _sample(stage, Film(lens["width"], lens["height"]), settings, workers)
+            yield from _report(Passes(stage, casters, settings, workers), settings)
 
-    def _build(self, threads: int) -> Resident:
+    def _build(self, threads: int) -> tuple[Resident, Casters | None]:
         scene, self._scene = self._scene or Scene(), None  # its arrays are not needed again
         warnings: list[str] = []
         with Workers(threads) as workers:
-            stage = build_stage(scene, workers, warnings.append)
+            built = build_stage(scene, workers, warnings.append)
         self.warnings = list(dict.fromkeys(warnings))
-        return stage
+        return built
 
 
 def _await(status: str, futures: list[Future[Any]]) -> Iterator[Progress]:
@@ -73,24 +74,18 @@ def _await(status: str, futures: list[Future[Any]]) -> Iterator[Progress]:
         future.result()
 
 
-def _sample(stage: Resident, film: Film, settings: Settings, workers: Workers) -> Iterator[Progress]:
-    """Take several samples a step while they are cheap, and a band of one sample when they are not."""
-    pixels, started = film.width * film.height, time.perf_counter()
-    done, start, paths = 0, 0, 2048.0
-    while True:
-        count = min(max(int(paths / pixels), 1), settings.samples - done) if start == 0 else 1
-        stop = min(start + max(int(paths), 1), pixels)
-        before = time.perf_counter()
-        workers.launch(render_pixels, range(start, stop), stage, film.means, done, count)
-        now = time.perf_counter()
-        remaining = settings.time_limit - (now - started) if settings.time_limit and done else STEP_SECONDS
-        paths = min(4 * paths, (stop - start) * count * min(STEP_SECONDS, remaining + 1e-3) / (now - before))
-        rows = range(start // film.width, -(-stop // film.width))
-        done, start = (done + count, 0) if stop == pixels else (done, stop)
-        share = (done + start / pixels) / settings.samples
-        if settings.time_limit and done:
-            share = min(max(share, (now - started) / settings.time_limit), 1.0)
-        status = f"Sample {done}/{settings.samples}"
-        yield Progress(status, share, done, (now - started) * (1 - share) / share, film, rows)
+def _report(passes: Passes, settings: Settings) -> Iterator[Progress]:
+    """The time limit never stops a render before each pixel has a sample."""
+    started = time.perf_counter()
+    for rows in passes:
+        elapsed, samples, share = (
+            time.perf_counter() - started,
+            int(passes.done),
+            passes.done / settings.samples,
+        )
+        if settings.time_limit and samples:
+            share = min(max(share, elapsed / settings.time_limit), 1.0)
+        left = elapsed * (1 - share) / share if share else None
+        yield Progress(f"Sample {samples}/{settings.samples}", share, samples, left, passes.film, rows)
         if share == 1:
             return

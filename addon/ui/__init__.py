@@ -24,7 +24,9 @@ def _shared_panels() -> list[Any]:
         panel
         for panel in bpy.types.Panel.__subclasses__()
         if panel.__name__ in BORROWED
-        or ("BLENDER_RENDER" in getattr(panel, "COMPAT_ENGINES", ()) and not panel.__name__.endswith(UNSUITED))
+        or (
+            "BLENDER_RENDER" in getattr(panel, "COMPAT_ENGINES", ()) and not panel.__name__.endswith(UNSUITED)
+        )
     ]
 
 

@@ -324,6 +324,12 @@ def power_of_two(builder: IRBuilder, whole: Float8) -> Float8:
 
 
 @primitive
+def leading_power(builder: IRBuilder, value: float) -> float:
+    """The greatest power of two that a positive value reaches."""
+    return builder.bitcast(builder.and_(builder.bitcast(value, I32), I32(0x7F800000)), F32)
+
+
+@primitive
 def reverse_bits(builder: IRBuilder, words: Word4) -> Word4:
     return _call(builder, "bitreverse", words)
 

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 
 from ..device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, minimum
 from .layout import DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY, LobeKind
-from .maths import ALMOST_ONE, PI, cosine_weighted, dot, mean, normalize, power_heuristic
+from .maths import ALMOST_ONE, PI, cosine_weighted, dot, mean, normalize
 from .microfacet import sample_facet, unshadowed, visible_density
 from .optics import fresnel, reflect, refract, schlick
 
@@ -25,6 +25,8 @@ class Lobe(Record):
     alpha: float  # 0 when smooth
     eta: float
     chance: float
+    layer: int
+    casts: bool
 
 
 class Bsdf(Record):
@@ -97,14 +99,19 @@ def ray_from(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> int:
 
 
 @inlined
-def evaluate(bsdf: Bsdf, to_light: Vec3, lamp_pdf: float, visible: int) -> Float8:
-    """The value for a sampled lamp, less the share that each lobe's own sampling will bring."""
+def evaluate(bsdf: Bsdf, to_light: Vec3, visible: int, meeting: float, landing: float) -> Float8:
+    """The value for a sampled lamp, less the shares that other techniques will bring.
+
+    `meeting` is the squared density of running into the lamp, relative to the sample's and to the
+    lobe's own. `landing` is the same for light paths.
+    """
     result = Float8(0.0)
     for index in range(bsdf.count):
         lobe = bsdf.lobes[index]
         if lobe.alpha > 0.0 and visible & ray_from(bsdf, lobe, to_light):
             value, pdf_solid = evaluate_lobe(bsdf, lobe, to_light)
-            result += value * (power_heuristic(lamp_pdf, pdf_solid) if lamp_pdf > 0.0 else 1.0)
+            rivals = pdf_solid * pdf_solid * (meeting + landing if lobe.casts else meeting)
+            result += value * (1.0 / (1.0 + rivals))
     return result
 
 

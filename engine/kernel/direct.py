@@ -1,6 +1,7 @@
 """Next-event estimation: the light that comes straight from a sampled lamp to a surface or to mist."""
 
 from ..device import Float8, Vec3, fma, inlined, kernel, largest, single
+from .aim import aimed_density
 from .bsdf import Bsdf, evaluate
 from .lamp_choice import lamp_chance, pick_lamp
 from .lamps import Sight, lamp_colour, sample_lamp
@@ -47,7 +48,13 @@ def light_surface(stage: Stage, path: Path, surface: Surface, interface: Interfa
         sight = sample_lamp(stage, lamp, point, u)
         if not sight.strength > 0.0:
             continue
-        value = evaluate(bsdf, sight.to_light, sight.pdf_solid * chance, lamp.visible)
+        meeting, landing = 1.0 / (sight.pdf_solid * chance) if sight.pdf_solid > 0.0 else 0.0, 0.0
+        if path.chain.landings > 0.0:
+            cos = abs(dot(sight.to_light, surface.normal))
+            landing = aimed_density(stage.aim, lamp, surface.spot) / (cos * chance)
+        value = evaluate(
+            bsdf, sight.to_light, lamp.visible, meeting * meeting, path.chain.landings * landing * landing
+        )
         if not largest(value) > 0.0:
             continue
         media, origin = path.media, leave(surface, sight.to_light)

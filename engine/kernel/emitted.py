@@ -1,12 +1,12 @@
 """The light that an eye path runs into: lamps, glowing surfaces and the sky."""
 
 from ..device import Float8, inlined, kernel
+from .aim import aimed_density
 from .direct import LAMP_MARGIN
 from .intersect import slabs_of
 from .lamp_choice import lamp_chance
 from .lamps import Sight, lamp_colour, meet_lamp, sight_of_mesh
 from .layout import CAMERA_RAY, Lamp, Stage
-from .maths import power_heuristic
 from .mist import attenuation
 from .path import Path
 from .spectrum import lift
@@ -16,12 +16,15 @@ from .traverse import DONE, Trail, descend, pop
 
 @kernel
 def _weighted(stage: Stage, path: Path, lamp: Lamp, sight: Sight) -> Float8:
-    """The lamp's radiance, less the share that a shadow ray from the path's last vertex brought."""
-    share = 1.0
+    """The lamp's radiance, less the shares that shadow rays and light paths bring."""
+    rivals, chain = 0.0, path.chain
     if path.pdf_solid > 0.0:
-        lamp_pdf = sight.pdf_solid * lamp_chance(stage.lamps, lamp, path.vertex)
-        share = power_heuristic(path.pdf_solid, lamp_pdf)
-    return lamp_colour(stage, path.colours, lamp) * (sight.strength * share)
+        sampled = sight.pdf_solid * lamp_chance(stage.lamps, lamp, path.vertex) / path.pdf_solid
+        rivals = sampled * sampled
+    if chain.earlier > 0.0:
+        emitted = aimed_density(stage.aim, lamp, chain.spot) * sight.pdf_solid / chain.cos
+        rivals += chain.earlier * emitted * emitted
+    return lamp_colour(stage, path.colours, lamp) * (sight.strength / (1.0 + rivals))
 
 
 @inlined

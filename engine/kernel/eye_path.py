@@ -1,13 +1,15 @@
 """The path tracer: from a pixel, through the scene, to the film."""
 
-from ..device import Float4, Float8, Table, entry, inlined, minimum, to_float, total
+from ..device import Float4, Float8, Table, atomic_add, entry, inlined, minimum, to_float, total
 from .bsdf import STRAIGHT, Bsdf, sample
 from .camera import camera_ray
 from .direct import light_mist, light_surface
 from .emitted import glow, lamps_along, sky
+from .feedback import attention_at, noise_of
 from .layout import CAMERA_RAY, NONE, Stage
 from .maths import FAR, mean
-from .media import Interface
+from .media import Interface, find_media
+from .merge import may_merge, merge_in_mist, merge_on_surface
 from .mist import fly, haze_in, scatter
 from .path import MAX_STEPS, Path, follow, start_path, survives
 from .sampler import draw, start_sampler
@@ -15,6 +17,7 @@ from .shadow import arrive
 from .spectrum import WAVELENGTH_SETS, to_rgb
 from .surface import Surface, locate
 from .traverse import Hit, nearest_hit
+from .weights import landing_term, note_mist, note_turn
 
 
 @inlined
@@ -31,9 +34,13 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
             haze = haze_in(stage, path.colours, path.media)
             if may_turn and mean(haze.scattering) > 0.0:
                 radiance += path.weight * light_mist(stage, path, haze, hit.distance)
+                if may_merge(stage, path):
+                    radiance += path.weight * merge_in_mist(stage, path, haze, hit.distance)
             distance = fly(path, haze, hit.distance)
             if distance < hit.distance:
+                area = note_mist(stage, path, haze, distance) if stage.photons.paths else 0.0
                 if may_turn and scatter(stage, path, haze.medium, distance):
+                    path.chain.landings = landing_term(area, 1.0, path.pdf_solid)
                     continue
                 break
         if not found:
@@ -48,8 +55,12 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
             break
         if may_turn and bsdf.is_rough:
             radiance += path.weight * light_surface(stage, path, surface, interface, bsdf)
+            if may_merge(stage, path):
+                radiance += path.weight * merge_on_surface(stage, path, surface, interface, bsdf)
         u = draw(path.sampler)
         bounce = sample(bsdf, u)
+        if stage.photons.paths and bounce.ray != STRAIGHT:
+            note_turn(stage, path, surface, bsdf, bounce)
         follow(path, surface, interface, bounce, hit.distance)
         if not ((may_turn or bounce.ray == STRAIGHT) and survives(path, u.w)):
             break
@@ -59,19 +70,26 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
 @entry
 def render_pixels(stage: Stage, film: Table[Float4], first: int, count: int, start: int, stop: int) -> None:
     """Add samples `first` to `first + count` to the running means of a run of pixels."""
-    camera, path = stage.camera, Path()
+    camera, path, noise = stage.camera, Path(), 0
     for pixel in range(start, stop):
         row, column = pixel // camera.width, pixel % camera.width
         stream = camera.first_pixel + row * camera.frame_width + column
         average = film[pixel]
+        path.chain.attention = attention_at(stage, column, row)
         for index in range(first, first + count):
             path.colours = stage.wavelengths[index % WAVELENGTH_SETS]
             start_sampler(path.sampler, stage.sobol, stage.seed, stream, index)
             origin, direction, reach = camera_ray(camera, column, row, draw(path.sampler))
             start_path(stage, path, origin, direction, CAMERA_RAY)
+            find_media(stage, origin, path.media)
             path.reach = reach
             radiance, alpha = trace_eye_path(stage, path)
             rgb = to_rgb(path.colours, radiance)
             if abs(total(rgb)) < FAR:  # a grazing ray can overflow; NaN must not reach the film
-                average += (Float4(rgb.x, rgb.y, rgb.z, minimum(alpha, 1.0)) - average) / to_float(index + 1)
+                error = Float4(rgb.x, rgb.y, rgb.z, minimum(alpha, 1.0)) - average
+                average += error / to_float(index + 1)
+                grey = (error.x + error.y + error.z) / 3.0
+                noise += noise_of(path.chain.attention, grey * grey) if index else 0
         film[pixel] = average
+    if stage.photons.paths:
+        atomic_add(stage.photons.eye_noise, 0, noise)

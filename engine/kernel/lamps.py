@@ -10,8 +10,7 @@ from .intersect import hit_sphere
 from .layout import NONE, Lamp, LampKind, Stage, Wavelengths
 from .maths import FAR, PI, about, at_angle, clamp, dot, in_disc, length, pick_from
 from .spectrum import lift, tabulated
-from .surface import Surface, leave, locate
-from .traverse import Hit
+from .surface import Surface, leave, locate_at
 
 
 class Sight(NamedTuple):
@@ -111,20 +110,16 @@ def _sample_area(lamp: Lamp, point: Vec3, u: Float4) -> Sight:
 @kernel
 def point_on_mesh(stage: Stage, lamp: Lamp, u: float, v: float, surface: Surface) -> None:
     """A point that is uniform over the area that the mesh has in its own space."""
-    hit = Hit()
-    hit.instance, hit.face = lamp.instance, NONE
+    face = NONE
     if lamp.faces:
-        index, within = pick_from(stage.lamps.cumulative, lamp.first_face, lamp.faces, u)
-        root = sqrt(within)
-        hit.face, hit.place = stage.lamps.faces[index], Vec3(root * v, root * (1.0 - v), 0.0)
-    else:
-        hit.place = at_angle(Vec3(0.0, 0.0, 1.0), 2.0 * u, v)
-    locate(stage.geometry, hit, Vec3(0.0), surface)
+        index, u = pick_from(stage.lamps.cumulative, lamp.first_face, lamp.faces, u)
+        face = stage.lamps.faces[index]
+    locate_at(stage.geometry, lamp.instance, face, u, v, surface)
 
 
 @kernel
 def sight_of_mesh(lamp: Lamp, surface: Surface, to_light: Vec3, distance: float) -> Sight:
-    seen = abs(dot(to_light, surface.normal)) * lamp.size * surface.stretch
+    seen = abs(dot(to_light, surface.normal)) * lamp.size * surface.spot.stretch
     return Sight(to_light, distance, 1.0 if seen > 0.0 else 0.0, distance * distance / seen)
 
 
@@ -172,3 +167,12 @@ def meet_lamp(lamp: Lamp, point: Vec3, direction: Vec3) -> Sight:
     distance = -dot(offset, lamp.axis) / dot(direction, lamp.axis)
     is_met = distance > 0.0 and _covers(lamp, fma(direction, distance, offset))
     return _sight_of_area(lamp, direction, distance) if is_met else missed
+
+
+@kernel
+def beam_of(lamp: Lamp, u: Float4) -> tuple[Vec3, Vec3]:
+    """A ray within a spot's cone or an area lamp's spread."""
+    if lamp.kind == LampKind.BULB:
+        return lamp.position, at_angle(lamp.axis, (1.0 - lamp.cone) * u.x, u.y)
+    heading = about(lamp.axis, fma(in_disc(u.z, u.w), lamp.cone, Vec3(0.0, 0.0, 1.0)))
+    return point_on_area(lamp, u.x, u.y), heading / length(heading)

@@ -3,10 +3,11 @@
 from enum import IntEnum
 from typing import Annotated
 
-from ..device import Float4, Float8, Record, Table, Vec3, Word4
+from ..device import Float4, Float8, Long, Record, Table, Vec3, Word4
 
 # The kinds of ray, as bits of a visibility mask.
 CAMERA_RAY, DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY, SCATTER_RAY, SHADOW_RAY = 1, 2, 4, 8, 16, 32
+BOUNCED_RAYS = DIFFUSE_RAY | GLOSSY_RAY | TRANSMISSION_RAY | SCATTER_RAY
 BODY_RAY = 64  # asks which bodies are where, whatever the user has hidden
 NONE = -1
 
@@ -54,6 +55,7 @@ class Instance(Record):
     shape: int  # NONE for the unit sphere
     visible: int
     first_part: int
+    first_cell: int  # NONE unless it casts caustics
     to_world: Axes
     volume: float  # of a unit cube of object space
 
@@ -64,6 +66,7 @@ class Part(Record):
     material: int
     body: int  # 0 if the faces enclose nothing
     lamp: int  # NONE unless they glow
+    cell: int  # their root, counted from the instance's first; NONE unless they cast caustics
     may_pass: bool  # whether a shadow ray might get through
     is_hollow: bool  # its body lies in front of it, as round a bubble
 
@@ -96,6 +99,7 @@ class Layer(Record):
     ior: float  # of a coat or a pane
     covers: int  # how many of the following layers a coat lies over
     checker: float  # squares per metre, or 0
+    casts: bool  # whether light paths go on through it
 
 
 class Material(Record):
@@ -179,6 +183,7 @@ class Lamp(Record):
     faces: int
     slot: int  # 8 * node + lane in the tree
     chance: float  # of a sun being picked among suns
+    channel: int  # the group in which photons are aimed from it, or NONE
 
 
 class Cluster(Record):
@@ -214,6 +219,9 @@ class Camera(Record):
     blades: int
     blade_turn: float
     filter_offsets: Table[float]  # the pixel filter's inverse distribution
+    filter_reach: float
+    filter_weights: Table[float]  # its density, from the centre out to its reach
+    footprint: float  # a pixel's side at depth one
     width: int
     height: int
     first_pixel: int  # numbers the pixels of a border as in the whole frame
@@ -229,6 +237,65 @@ class Wavelengths(Record):
     first_spectrum: int
 
 
+class Cell(Record):
+    """A patch of a caster: a run of its faces, or a window on one face or on a sphere."""
+
+    window: Float4  # least u and v, and their spans
+    instance: int
+    first_face: int  # into `Aim.faces`
+    faces: int  # 0 on a sphere
+    child: int  # the first of its two halves; in a leaf, the complement of the leaf's number
+
+
+class Aim(Record):
+    """Where light paths start. An entry is a pair of a channel of lamps and a leaf cell."""
+
+    cells: Table[Cell]
+    leaves: Table[int]
+    leaf_count: int
+    faces: Table[int]
+    face_shares: Table[float]  # of its root's area, up to and with each face
+    lamps: Table[int]  # in order of channel
+    channels: Table[int]  # where each starts in `lamps`, and where the last one ends
+    entries: int
+    cumulative: Table[float]  # [channel, leaf]
+    densities: Table[float]  # [channel, leaf]: per lamp, and per area of the object's own space
+    scores: Table[Long]  # [channel, leaf]: the noise that its photons made
+    visits: Table[Long]  # [leaf]: the scouts that crossed it
+
+
+class Photon(Record):
+    power: Float8
+    position: Vec3
+    to_light: Vec3
+    normal: Vec3  # on the side that it landed on; zero in mist
+    rivals: float  # see weights.py
+    bounces: int
+    rays: int  # the kinds that could have come this way from here; 0 for an empty slot
+    entry: int
+
+
+class Photons(Record):
+    """The light paths of one pass."""
+
+    paths: int  # 0 in a scene without casters
+    first_path: Long  # counted over all passes
+    stored: int  # the first so many paths each have a slot
+    slots: Table[Photon]
+    buckets: Table[int]  # where each starts in `items`
+    bucket_mask: int
+    items: Table[Float4]  # a position, and its slot and level
+    radius: float  # in pixels' footprints
+    mist_level: int
+    boldness: float  # scales their share against eye paths; 1 but to test them alone
+    may_splat: bool
+    is_scouting: bool
+    splats: Table[Long]  # [pixel, channel]
+    attention: Table[float]  # how much noise matters in each block of pixels
+    block: int  # its side
+    eye_noise: Table[Long]
+
+
 class Stage(Record):
     geometry: Geometry
     materials: Table[Material]
@@ -236,6 +303,8 @@ class Stage(Record):
     bodies: Bodies
     lamps: Lamps
     camera: Camera
+    aim: Aim
+    photons: Photons
     wavelengths: Table[Wavelengths]
     spectra: Table[Float8]  # [set of wavelengths, spectrum]
     albedos: Table[Float4]
@@ -243,4 +312,5 @@ class Stage(Record):
     seed: int
     max_bounces: int
     is_transparent: bool
+    has_mist: bool
     is_chromatic: bool  # whether any medium sends wavelengths different ways

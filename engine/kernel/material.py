@@ -8,7 +8,7 @@ from .media import Interface
 from .microfacet import albedos
 from .optics import fresnel, reflect, schlick
 from .spectrum import lift
-from .surface import Surface
+from .surface import Surface, turn_over
 
 
 @kernel
@@ -28,7 +28,7 @@ def _add(
     if albedo > 0.0:
         lobe = bsdf.lobes[bsdf.count]
         lobe.kind, lobe.colour, lobe.second = kind, colour, second
-        lobe.alpha, lobe.eta, lobe.chance = alpha, eta, albedo
+        lobe.alpha, lobe.eta, lobe.chance, lobe.casts = alpha, eta, albedo, False
         bsdf.count += 1
         bsdf.is_rough |= alpha > 0.0
 
@@ -135,9 +135,27 @@ def shade(
             continue
         if not is_bent:
             bsdf.glossy, is_bent = _glossy_normal(surface.normal, surface.shading, to_eye), True
+        first = bsdf.count
         share *= _add_layer(stage, colours, interface, bsdf, layer, share)
+        for added in range(first, bsdf.count):
+            bsdf.lobes[added].layer, bsdf.lobes[added].casts = index, layer.casts
         uncovered = max(uncovered, index + 1 + layer.covers)
     _share_chances(bsdf.lobes, bsdf.count)
+
+
+@kernel
+def shade_towards(
+    stage: Stage, colours: Wavelengths, surface: Surface, interface: Interface, to_eye: Vec3, bsdf: Bsdf
+) -> None:
+    """At a light path's vertex, the lobes that an eye path would find, coming from either side."""
+    is_behind, eta = dot(to_eye, surface.normal) < 0.0, interface.eta
+    if is_behind:
+        turn_over(surface)
+        interface.eta = 1.0 / eta
+    shade(stage, colours, surface, interface, to_eye, bsdf)
+    if is_behind:
+        turn_over(surface)
+        interface.eta = eta
 
 
 @inlined

@@ -9,11 +9,23 @@ from ..device import Float8, Record, Vec3, blend, inlined, kernel, largest, mini
 from .bsdf import STRAIGHT, Bounce
 from .layout import Stage, Wavelengths
 from .maths import FAR, dot
-from .media import Interface, Media, find_media
+from .media import Interface, Media
 from .sampler import Sampler, draw
-from .surface import Surface, leave
+from .surface import Spot, Surface, leave
 
 MAX_STEPS = 4096  # of every sort, clear surfaces included
+
+
+class Chain(Record):
+    """What an eye path remembers in order to share its caustics with light paths. See weights.py."""
+
+    landings: float  # of the vertices at which a light path could still be joined to it
+    earlier: float  # the same without the last vertex; 0 unless that is a caster
+    spot: Spot  # of the last vertex
+    cos: float  # at which the path left it
+    blur: float  # the merging radius that would go unseen there
+    spread: float  # its growth per metre
+    attention: float  # how much noise matters in this pixel
 
 
 class Path(Record):
@@ -29,17 +41,18 @@ class Path(Record):
     vertex: Vec3  # where it last turned
     travelled: float  # from there to `origin`
     pdf_solid: float  # of that turn; 0 if no shadow ray could have come this way
+    chain: Chain
     sampler: Sampler
     media: Media
 
 
 @inlined
 def start_path(stage: Stage, path: Path, origin: Vec3, direction: Vec3, ray: int) -> None:
-    """Set out. The sampler and the colours must be in place."""
+    """Set out. The sampler and the colours must be in place; the media are the caller's to find."""
     path.weight, path.odds, path.bounces = Float8(1.0), Float8(1.0), -1
     path.lane = to_int(8.0 * draw(path.sampler).x) if stage.is_chromatic else 0
     turn(path, origin, direction, ray, 0.0)
-    find_media(stage, origin, path.media)
+    path.chain.landings = path.chain.earlier = path.chain.blur = path.chain.spread = 0.0
 
 
 @inlined

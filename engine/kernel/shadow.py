@@ -31,9 +31,10 @@ def arrive(
 
 
 @kernel
-def _walk(
+def walk(
     stage: Stage, path: Path, media: Media, origin: Vec3, direction: Vec3, reach: float, ray: int
 ) -> Float8:
+    """The transmittance along a line, surface by surface."""
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     kept, here = Float8(1.0), Interface()
     here.beyond = media
@@ -67,4 +68,4 @@ def transmittance(
         return Float8(1.0) if media.is_clear else attenuation(stage, path.colours, media, reach)
     if not part_of(stage.geometry, hit).may_pass:
         return Float8(0.0)
-    return _walk(stage, path, media, origin, direction, reach, ray)
+    return walk(stage, path, media, origin, direction, reach, ray)

@@ -4,13 +4,24 @@ The offset for leaving bounds the rounding in the point and in the next intersec
 It has no absolute term, so it suits a scene of any size, and it is zero on a floor at z = 0.
 """
 
+import math
+
 from ..device import Record, Vec3, copysign, fma, inlined, kernel, maximum, rotate, single, sqrt
 from .layout import NONE, Axes, Geometry, Instance, Part, Shape
-from .maths import apply, apply_transposed, cross, dot, length, normalize
+from .maths import PI, apply, apply_transposed, at_angle, cross, dot, length, normalize
 from .traverse import Hit, part_of
 from .triangles import corner_of
 
 ROUNDING = single(4 * 2**-24)
+
+
+class Spot(Record):
+    """A point, by its place on its object."""
+
+    place: Vec3
+    face: int
+    cell: int  # the root of its part, or NONE
+    stretch: float  # area in the world over area in the object
 
 
 class Surface(Record):
@@ -20,8 +31,9 @@ class Surface(Record):
     is_front: bool  # whether that side is the outside
     offset: float
     thickness: float  # of an air gap behind it that counts as closed
-    stretch: float  # area in the world over area in the object
+    visible: int
     part: Part
+    spot: Spot
 
 
 @inlined
@@ -62,7 +74,7 @@ def _to_world(instance: Instance, size: Vec3, surface: Surface) -> None:
     surface.position = apply(instance.to_world, surface.position) + instance.position
     surface.normal = normal * (1.0 / squeeze)
     surface.shading = normalize(apply_transposed(instance.to_object, surface.shading))
-    surface.offset, surface.stretch = offset / squeeze, squeeze * instance.volume
+    surface.offset, surface.spot.stretch = offset / squeeze, squeeze * instance.volume
 
 
 @kernel
@@ -75,15 +87,46 @@ def locate(geometry: Geometry, hit: Hit, direction: Vec3, surface: Surface) -> N
     else:
         size = _on_triangle(geometry.shapes[instance.shape], hit, surface)
     surface.offset += dot(abs(surface.normal), size)
-    surface.stretch, surface.thickness = 1.0, 0.0
+    spot = surface.spot
+    spot.place, spot.face, spot.stretch = hit.place, hit.face, 1.0
+    surface.thickness, surface.visible = 0.0, instance.visible
     if not geometry.is_flat:
         _to_world(instance, size, surface)
     surface.offset *= ROUNDING
     surface.part = part_of(geometry, hit)
-    faces_ray = dot(direction, surface.normal) < 0.0
-    surface.is_front = faces_ray != surface.part.is_hollow
-    if not faces_ray:
-        surface.normal, surface.shading = -surface.normal, -surface.shading
+    spot.cell = NONE if surface.part.cell == NONE else instance.first_cell + surface.part.cell
+    surface.is_front = not surface.part.is_hollow
+    if dot(direction, surface.normal) >= 0.0:
+        turn_over(surface)
+
+
+@kernel
+def locate_at(geometry: Geometry, instance: int, face: int, u: float, v: float, surface: Surface) -> None:
+    """Fill in a point of a face or a sphere, over whose area `u` and `v` spread evenly."""
+    hit = Hit()
+    hit.instance, hit.face = instance, face
+    hit.place = at_angle(Vec3(0.0, 0.0, 1.0), 2.0 * u, v) if face == NONE else Vec3(v, 1.0 - v, 0.0) * sqrt(u)
+    locate(geometry, hit, Vec3(0.0), surface)
+
+
+@kernel
+def coordinates_of(spot: Spot) -> tuple[float, float]:
+    """The `u` and `v` for which `locate_at` gives this spot."""
+    place = spot.place
+    if spot.face == NONE:
+        return 0.5 - 0.5 * place.z / length(place), 0.5 + math.atan2(-place.y, -place.x) * (0.5 / PI)
+    root = place.x + place.y
+    return root * root, place.x / root
+
+
+@kernel
+def turn_over(surface: Surface) -> None:
+    """See it from the other side."""
+    surface.normal, surface.shading, surface.is_front = (
+        -surface.normal,
+        -surface.shading,
+        not surface.is_front,
+    )
 
 
 @kernel

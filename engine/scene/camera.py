@@ -1,8 +1,10 @@
 """The camera as kernels read it."""
 
+from typing import Any
+
 import numpy as np
 
-from ..device import Array, Resident
+from ..device import Resident
 from ..kernel import layout
 from ..kernel.camera import FILTER_STEPS
 from .boxes import determinants, unit
@@ -11,14 +13,17 @@ from .description import Camera, SceneError
 MAX_PIXELS = 1 << 27  # 16384 × 8192
 
 
-def _filter_offsets(width: float | None) -> Array:
-    shares = np.linspace(0, 1, FILTER_STEPS + 1)
-    if width is None:
-        return (shares - 0.5).astype("f4")
-    turn = 2 * np.pi * (np.arange(4096) + 0.5) / 4096
-    window = 0.35875 - 0.48829 * np.cos(turn) + 0.14128 * np.cos(2 * turn) - 0.01168 * np.cos(3 * turn)
+def _pixel_filter(width: float | None) -> dict[str, Any]:
+    """Blackman-Harris, or a box."""
+    terms, reach = ((0.35875, -0.48829, 0.14128, -0.01168), width) if width else ((1,), 0.5)
+    turn = np.pi * (np.arange(2 * FILTER_STEPS) + 0.5) / FILTER_STEPS
+    window = np.cos(np.outer(turn, np.arange(len(terms)))) @ terms
     cumulative = np.concatenate([[0], np.cumsum(window) / window.sum()])
-    return np.asarray(np.interp(shares, cumulative, np.linspace(-width, width, 4097)), "f4")
+    offsets = np.interp(
+        np.linspace(0, 1, FILTER_STEPS + 1), cumulative, np.linspace(-reach, reach, len(cumulative))
+    )
+    weights = window[FILTER_STEPS:] / (window.mean() * 2 * reach)
+    return dict(filter_offsets=offsets.astype("f4"), filter_reach=reach, filter_weights=weights.astype("f4"))
 
 
 def check_pixels(width: int, height: int) -> None:
@@ -50,9 +55,25 @@ def build_camera(camera: Camera, filter_width: float | None) -> Resident:
         aperture=(*camera.aperture, 0),
         blades=camera.blades,
         blade_turn=camera.blade_turn,
-        filter_offsets=_filter_offsets(filter_width),
+        **_pixel_filter(filter_width),
+        footprint=np.sqrt(abs(pixel[0] * pixel[1])),
         width=width,
         height=height,
         first_pixel=(row * camera.size[0] + column) % 2**31,
         frame_width=camera.size[0],
+    )
+
+
+def shrunk(camera: Resident, pixels: int) -> Resident:
+    """The same view, in about so many pixels if it has more."""
+    size = np.array([camera["width"], camera["height"]])
+    small = np.maximum(size * min(np.sqrt(pixels / size.prod()), 1), 1).astype(int)
+    pixel = camera["pixel"] * (*(size / small), 0)
+    width, height = small.tolist()
+    return camera.replace(
+        pixel=pixel,
+        footprint=np.sqrt(abs(pixel[0] * pixel[1])),
+        width=width,
+        height=height,
+        **_pixel_filter(None),
     )

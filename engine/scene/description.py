@@ -212,6 +212,15 @@ class Scene:
     world: World = World()
 
 
+class Technique(enum.Enum):
+    """What finds the caustics. Each alone converges to the same picture, which is how they are tested."""
+
+    ALL = 0
+    EYE_PATHS = 1  # cannot find a lamp of no size
+    SPLATS = 2  # wherever light paths can land, they do all the work; photons are merged only out of sight
+    MERGING = 3  # the same, without splats
+
+
 @dataclass(frozen=True)
 class Settings:
     samples: int = 64
@@ -221,3 +230,4 @@ class Settings:
     filter_width: float | None = 1.5  # of a Blackman-Harris filter; None for a box
     is_transparent: bool = False
     threads: int = 0  # 0 for one per core
+    technique: Technique = Technique.ALL

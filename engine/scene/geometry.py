@@ -49,7 +49,7 @@ def _part_table(placements: list[Placement], materials: Materials) -> tuple[Arra
         rows = block.reshape(shape)
         rows["material"] = np.array([materials.number(each) for each in slots])[piece.part_slots]
         rows["may_pass"] = np.array([materials.lets_light_through(each) for each in slots])[piece.part_slots]
-        rows["lamp"] = NONE
+        rows["lamp"] = rows["cell"] = NONE
         own = np.arange(count, count + len(block)).reshape(shape)
         numbers.append(np.broadcast_to(own, (len(placement.transforms), shape[1])))
         blocks.append(block)

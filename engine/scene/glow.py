@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..device import Array, Resident
+from ..device import Array
 from ..kernel import layout
-from ..kernel.layout import NONE, LampKind
-from .boxes import determinants, group_boxes, lengths, moved_boxes
+from ..kernel.layout import LampKind
+from .boxes import determinants, moved_boxes
 from .description import Rays
-from .geometry import UNIT_BOX, Built
+from .faces import SPHERE, chosen_faces
+from .geometry import Built
 
 
 class Glow(NamedTuple):
@@ -18,40 +19,6 @@ class Glow(NamedTuple):
     intensities: Array
     faces: Array
     cumulative: Array
-
-
-class Faces(NamedTuple):
-    """Chosen faces of a shape, in order of part. The other fields have an entry per part present."""
-
-    faces: Array
-    cumulative: Array
-    parts: Array
-    counts: Array
-    areas: Array
-    boxes: Array
-
-
-SPHERE = Faces(
-    np.zeros(0, "i4"), np.zeros(0, "f4"), np.array([0]), np.array([0]), np.array([4 * np.pi]), UNIT_BOX[None]
-)
-
-
-def corners_of(shape: Resident, faces: Array) -> Array:
-    """(faces, corner, axis)."""
-    return np.asarray(shape["packs"]["corners"][faces >> 3, :, faces & 7].reshape(-1, 3, 3))
-
-
-def _faces(shape: Resident, is_chosen: Array) -> Faces:
-    owners = shape["faces"]["part"]
-    faces = np.flatnonzero((owners != NONE) & is_chosen[owners])
-    faces = faces[np.argsort(owners[faces], kind="stable")]
-    parts, groups, counts = np.unique(owners[faces], return_inverse=True, return_counts=True)
-    corners = corners_of(shape, faces).astype("f8")
-    each = lengths(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])) / 2
-    areas = np.bincount(groups, each, len(parts))
-    cumulative = np.cumsum(each / areas[groups]) - groups
-    boxes = group_boxes(np.repeat(groups, 3), corners.reshape(-1, 3), len(parts))
-    return Faces(faces.astype("i4"), cumulative.astype("f4"), parts, counts, areas, boxes)
 
 
 def gather_glow(built: Built, emissions: Array) -> Glow:
@@ -63,7 +30,7 @@ def gather_glow(built: Built, emissions: Array) -> Glow:
         colours = emissions[parts["material"][group.parts[0]]]
         if not colours.any():
             continue
-        found = _faces(group.shape, colours.any(1)) if group.shape else SPHERE
+        found = chosen_faces(group.shape, colours.any(1))
         shape = len(group.instances), len(found.parts)
         lamps = layout.Lamp.zeros(shape[0] * shape[1]).reshape(shape)
         boxes = moved_boxes(group.transforms, found.boxes)

@@ -101,8 +101,13 @@ def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
     return clusters
 
 
-def build_lamps(lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectra, warn: Warn) -> Resident:
-    """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns."""
+def build_lamps(
+    lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectra, warn: Warn
+) -> tuple[Resident, Array]:
+    """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns.
+
+    Also returns their intensities.
+    """
     usable = sorted(
         (lamp for lamp in lamps if _is_usable(lamp, warn)), key=lambda lamp: isinstance(lamp, Sun)
     )
@@ -111,7 +116,7 @@ def build_lamps(lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectr
     own["chance"][is_sun] = intensities[is_sun] / intensities[is_sun].sum()
     table = np.concatenate([glow.lamps, own], dtype=own.dtype)
     nodes = tree_over(np.concatenate([glow.boxes, boxes[~is_sun]]))
-    return Resident(
+    lamp_table = Resident(
         layout.Lamps,
         lamps=table,
         local=len(table) - is_sun.sum(),
@@ -124,3 +129,4 @@ def build_lamps(lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectr
         sky=np.nan_to_num(world.colour, posinf=0, neginf=0),
         sky_visible=world.visibility,
     )
+    return lamp_table, np.concatenate([glow.intensities, intensities])

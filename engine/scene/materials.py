@@ -12,6 +12,9 @@ from ..kernel.layout import LobeKind
 from ..kernel.microfacet import SMOOTH_ALPHA
 from .description import Clear, Coat, Diffuse, Glass, Lobe, Material, Medium, Metal, Pane, Warn
 
+# A blurrier reflection spreads its light so widely that shadow rays do as well as light paths.
+CASTER_ALPHAS = np.full(len(LobeKind), -1.0)
+CASTER_ALPHAS[[LobeKind.METAL, LobeKind.COAT]] = 0.36**2, 0.21**2
 UNSEEN = Material("", medium=Medium())  # of the caps that close holes
 
 
@@ -72,6 +75,8 @@ def _layer_table(material: Material, warn: Warn) -> Array:
             table[name][index] = value
     for name in ("colour", "second"):
         table[name] = np.maximum(np.nan_to_num(table[name], posinf=1), 0)
+    is_glass = (table["kind"] == LobeKind.GLASS) | (table["kind"] == LobeKind.PANE)
+    table["casts"] = is_glass | (table["alpha"] <= CASTER_ALPHAS[table["kind"]])
     fits = np.cumsum(1 + (table["kind"] == LobeKind.PANE)) <= MAX_LOBES
     if not fits.all():
         warn(f'Material "{material.name}" mixes more than {MAX_LOBES} shaders. The rest were left out')
@@ -95,6 +100,10 @@ class Materials:
 
     def emissions(self) -> Array:
         return np.nan_to_num(np.array([material.emission for material in self._numbers]), posinf=0, neginf=0)
+
+    def casts(self) -> Array:
+        """Whether each material casts caustics."""
+        return np.array([layers["casts"].any() for layers in self._layers])
 
     def tables(self) -> tuple[Array, Array]:
         """The materials, and all their layers."""

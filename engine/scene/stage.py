@@ -4,6 +4,7 @@ from ..device import Resident, Workers
 from ..kernel.layout import Stage
 from ..kernel.sampler import sobol_table
 from .bodies import Bodies
+from .casters import Casters, find_casters
 from .colour import Spectra
 from .data import tables
 from .description import Line, Scene, Warn
@@ -14,14 +15,16 @@ from .materials import Materials
 from .placements import place_objects
 
 
-def build_stage(scene: Scene, workers: Workers, warn: Warn) -> Resident:
+def build_stage(scene: Scene, workers: Workers, warn: Warn) -> tuple[Resident, Casters | None]:
     """All but the camera and the settings, which a session supplies."""
     materials = Materials(warn)
     spectra = Spectra([lamp.spectrum for lamp in scene.lamps if isinstance(lamp.spectrum, Line)])
     placements = place_objects(scene.objects, workers, warn)
     built = build_geometry(placements, materials, workers, warn)
     bodies = Bodies(placements, built, scene.world, warn)
-    lamps = build_lamps(scene.lamps, gather_glow(built, materials.emissions()), scene.world, spectra, warn)
+    lamps, intensities = build_lamps(
+        scene.lamps, gather_glow(built, materials.emissions()), scene.world, spectra, warn
+    )
     material_table, layers = materials.tables()
     stage = Resident(
         Stage,
@@ -34,7 +37,8 @@ def build_stage(scene: Scene, workers: Workers, warn: Warn) -> Resident:
         spectra=spectra.table(),
         albedos=tables("albedo")["albedos"].astype("f4"),
         sobol=sobol_table(),
+        has_mist=bodies.media.scatter,
         is_chromatic=bodies.media.are_chromatic,
     )
     bodies.examine(stage, workers)
-    return stage
+    return stage, find_casters(built, materials.casts(), lamps["lamps"], intensities)

@@ -1,0 +1,82 @@
+"""Learns which lamp to send to which patch of caster, from the noise that photons made in the picture.
+
+An entry's noise falls as one over its photons, so noise × photons is a constant of the entry, here
+called its need. The least noise in all comes of chances in proportion to the roots of the needs.
+(The idea of learning emission from the image is from Grittmann et al. 2018.) Some chance always goes
+by the scouts' visits and some by size, so that nothing is ever starved.
+"""
+
+import numpy as np
+
+from ..device import Array, Resident
+from ..kernel import layout
+from ..kernel.feedback import NOISE_UNIT
+from ..scene.boxes import lengths
+from ..scene.casters import Casters
+from .cells import Cells
+
+BY_NEED, BY_VISITS, BY_SIZE = 0.85, 0.12, 0.03
+PHOTONS_PER_LEAF = 48  # that it takes to judge one
+FINEST_SHARE = 1 / 2048
+
+
+def _shares(weights: Array) -> Array:
+    return np.asarray(weights / max(weights.sum(), 1e-300))
+
+
+class Aim:
+    def __init__(self, casters: Casters, eye: Array) -> None:
+        self._casters, self._cells = casters, Cells(casters.roots)
+        roots, shape = casters.roots, (len(casters.channels) - 1, len(casters.roots.cells))
+        self._sizes = _shares(
+            roots.areas * roots.stretches / (lengths(roots.centres - eye) + roots.radii) ** 2
+        )
+        self._visits = np.zeros(shape[1])
+        self._needs, self._evidence = np.zeros(shape), np.zeros(shape)
+        self._refine(1024 * PHOTONS_PER_LEAF // 4)
+
+    def learn(self, paths: int, passes: int, pixels: int) -> float:
+        """Take in the passes made with the present `resident`, and replace it. Returns their noise."""
+        noise = self.resident["scores"] / (NOISE_UNIT * passes)
+        photons = paths * passes * self._chances
+        self._evidence = self._evidence / 2 + photons
+        measured = noise * paths * self._chances / pixels**2
+        self._needs += (measured - self._needs) * photons / np.maximum(self._evidence, 1e-30)
+        if self.resident["visits"].any():
+            self._visits = self._visits / 2 + self.resident["visits"]
+        self._refine(paths * passes)
+        return float(noise.sum())
+
+    def _wanted(self) -> Array:
+        by_need = _shares(np.sqrt(self._needs))
+        channels = _shares(by_need.sum(1) + 1 / len(by_need))[:, None]
+        return _shares(
+            BY_NEED * by_need + channels * (BY_VISITS * _shares(self._visits) + BY_SIZE * self._sizes)
+        )
+
+    def _refine(self, photons: int) -> None:
+        parents, shares = self._cells.split(
+            self._wanted().sum(0), max(FINEST_SHARE, PHOTONS_PER_LEAF / photons)
+        )
+        self._sizes, self._visits = self._sizes[parents] * shares, self._visits[parents] * shares
+        self._needs, self._evidence = self._needs[:, parents] * shares**2, self._evidence[:, parents] * shares
+        wanted, casters, cells = self._wanted(), self._casters, self._cells
+        # Random numbers have 24 bits. Rounding to them keeps every density exact.
+        cumulative = np.round(_shares(wanted).cumsum() * 2**24) / 2**24
+        self._chances = np.diff(cumulative, prepend=0).reshape(wanted.shape)
+        densities = self._chances / np.maximum(cells.areas, 1e-30) / np.diff(casters.channels)[:, None]
+        self.resident = Resident(
+            layout.Aim,
+            cells=cells.table.copy(),
+            leaves=cells.leaves,
+            leaf_count=len(cells.leaves),
+            faces=casters.roots.faces,
+            face_shares=casters.roots.face_shares,
+            lamps=casters.lamps,
+            channels=casters.channels,
+            entries=wanted.size,
+            cumulative=cumulative.astype("f4"),
+            densities=np.ascontiguousarray(densities, "f4"),
+            scores=np.zeros(wanted.shape, "i8"),
+            visits=np.zeros(len(cells.leaves), "i8"),
+        )

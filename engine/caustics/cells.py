@@ -1,0 +1,71 @@
+"""The trees of cells on the casters, which grow finer where photons are wanted."""
+
+import numpy as np
+
+from ..device import Array
+from ..scene.casters import Roots
+
+MOST_ADDED = 1 << 14  # leaves
+NARROWEST = 2.0**-16  # of a window, near which a face's coordinates run out of digits
+
+
+class Cells:
+    """Leaves are kept in order, so that neighbours in the list are neighbours on the surface."""
+
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
+        self.table = roots.cells.copy()
+        self.leaves = np.arange(len(self.table), dtype="i4")
+        self.areas = roots.areas.astype("f8")
+        self.table["child"] = ~self.leaves
+
+    def _share_of_root(self, cells: Array) -> Array:
+        """The cells must have faces."""
+        shares, first = self._roots.face_shares, cells["first_face"]
+        before = np.where((first > 0) & (shares[first - 1] < 1), shares[first - 1], 0)
+        return np.asarray(shares[first + cells["faces"] - 1] - before.astype("f8"))
+
+    def _halves(self, cells: Array) -> tuple[Array, Array]:
+        """Two children for each cell, and the first's share of the area."""
+        halves, shares = np.repeat(cells, 2).reshape(-1, 2), np.full(len(cells), 0.5)
+        is_run = cells["faces"] > 1
+        counts = cells["faces"][is_run]
+        halves["faces"][is_run] = np.stack([counts // 2, counts - counts // 2], 1)
+        halves["first_face"][is_run, 1] += counts // 2
+        whole = self._share_of_root(cells[is_run])
+        shares[is_run] = np.clip(
+            self._share_of_root(halves[is_run, 0]) / np.maximum(whole, 1e-30), 1e-6, 1 - 1e-6
+        )
+        rows, windows = np.flatnonzero(~is_run), halves["window"]
+        axes = (windows[rows, 0, 3] > windows[rows, 0, 2]).astype(int)
+        windows[rows, :, 2 + axes] /= 2
+        windows[rows, 1, axes] += windows[rows, 1, 2 + axes]
+        return halves.ravel(), shares
+
+    def split(self, wanted: Array, most: float) -> tuple[Array, Array]:
+        """Halve leaves until none holds more than `most` of what is wanted, taken as even over each.
+
+        Returns each leaf's parent among the leaves that there were, and its share of that one's area.
+        """
+        parents, shares = np.arange(len(self.leaves)), np.ones(len(self.leaves))
+        while len(self.leaves) < len(self._roots.cells) + MOST_ADDED:
+            is_split = wanted[parents] * shares > most
+            is_split[is_split] = self.table["window"][self.leaves[is_split], 3] > NARROWEST
+            if not is_split.any():
+                break
+            halves, firsts = self._halves(self.table[self.leaves[is_split]])
+            children = len(self.table) + np.arange(len(halves), dtype="i4")
+            self.table["child"][self.leaves[is_split]] = children[::2]
+            self.table = np.concatenate([self.table, halves], dtype=halves.dtype)
+            kept = np.repeat(np.arange(len(is_split)), 1 + is_split)
+            self.leaves, parents, shares, is_new = (
+                self.leaves[kept],
+                parents[kept],
+                shares[kept],
+                is_split[kept],
+            )
+            self.leaves[is_new] = children
+            shares[is_new] *= np.stack([firsts, 1 - firsts], 1).ravel()
+        self.table["child"][self.leaves] = ~np.arange(len(self.leaves))
+        self.areas = self.areas[parents] * shares
+        return parents, shares

@@ -1,0 +1,81 @@
+"""The light paths of one picture, pass by pass: their number, their radius and their memory."""
+
+import numpy as np
+
+from ..device import Array, Resident
+from ..film import Film
+from ..kernel import layout
+from ..kernel.feedback import NOISE_UNIT
+from ..kernel.photon_grid import LEVELS
+from ..scene.description import Technique
+from .aim import Aim
+
+FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 20
+PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
+THRIFT = 1.0  # the cost of a light path over that of an eye path
+FIRST_RADIUS, SHRINKING = 1.6, -1 / 6  # in pixels; a power of the pass that balances blur and noise
+MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
+
+
+def _attention(film: Film) -> tuple[int, Array]:
+    """How much a squared error shows in each block of pixels, under a display's curve."""
+    block, levels = film.block_levels()
+    knee = max(4 * float(levels.mean()), 1e-12)
+    return block, (1 / (knee**2 * (levels / knee + 0.02) * (1 + levels / knee) ** 3)).astype("f4")
+
+
+class Photons:
+    """Plans the passes in epochs, between which the aim and the number of paths may change."""
+
+    def __init__(
+        self, aim: Aim, film: Film, frame_width: int, technique: Technique, per_pixel: float = 1.0
+    ) -> None:
+        self._aim, self._film, self._pixels = aim, film, film.width * film.height
+        self._passes = 0
+        self.per_pixel = per_pixel
+        self.resident = Resident(
+            layout.Photons,
+            first_path=0,
+            stored=0,
+            mist_level=min(int(np.log2(max(frame_width / MIST_PIXELS, 1)) / 2), LEVELS - 1),
+            boldness=1.0 if technique is Technique.ALL else 1e5,
+            may_splat=technique is not Technique.MERGING,
+            splats=film.splats(),
+        )
+        self._start_epoch(per_pixel)
+
+    def _start_epoch(self, per_pixel: float) -> None:
+        paths = 1 << round(np.log2(max(per_pixel * self._pixels, FEWEST_PATHS)))
+        stored, (block, attention) = min(paths, MOST_STORED), _attention(self._film)
+        if stored != self.resident["stored"]:
+            self.resident.update(
+                stored=stored,
+                slots=layout.Photon.zeros(stored),
+                buckets=np.zeros(4 * stored + 1, "i4"),
+                bucket_mask=4 * stored - 1,
+                items=np.zeros((2 * stored, 4), "f4"),
+            )
+        first_path = -(-self.resident["first_path"] // paths) * paths  # a whole block is well stratified
+        noise = np.zeros(1, "i8")
+        self.resident.update(
+            paths=paths, first_path=first_path, block=block, attention=attention, eye_noise=noise
+        )
+        self._passes = 0
+
+    def start_pass(self, index: int, is_scouting: bool) -> None:
+        first_path = self.resident["first_path"] + self.resident["paths"] * (self._passes > 0)
+        radius = FIRST_RADIUS * (index + 1) ** SHRINKING
+        self.resident.update(first_path=first_path, radius=radius, is_scouting=is_scouting)
+        self._passes += 1
+
+    def end_epoch(self, per_pixel: float | None = None) -> None:
+        """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
+        paths = self.resident["paths"]
+        light_noise = self._aim.learn(paths, self._passes, self._pixels)
+        if eye_noise := self.resident["eye_noise"][0] / (NOISE_UNIT * self._passes):
+            best = np.sqrt(light_noise * paths / (eye_noise * self._pixels * THRIFT))
+            self.per_pixel = float(np.clip(best, *PATHS_PER_PIXEL))
+        elif light_noise:
+            self.per_pixel = max(self.per_pixel, 1.0)
+        self.resident.update(first_path=self.resident["first_path"] + paths)
+        self._start_epoch(per_pixel or self.per_pixel)

@@ -1,0 +1,101 @@
+"""Fills a film, pass by pass, in steps short enough to report and cancel between."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from .caustics.aim import Aim
+from .caustics.photons import Photons
+from .device import Resident, Workers
+from .film import Film
+from .kernel.eye_path import render_pixels
+from .kernel.light_path import scout_beams, trace_light_paths
+from .kernel.photon_grid import build_grid
+from .scene.camera import shrunk
+from .scene.casters import Casters
+from .scene.description import Settings, Technique
+
+STEP_SECONDS = 0.1
+PILOT_PIXELS, PILOT_ROUNDS, PILOT_PATHS = 4096, 7, 4.0
+BEAM_SCOUTS = 2048
+
+
+class _Pace:
+    """How many items of some work fit in a step."""
+
+    def __init__(self) -> None:
+        self.items = 2048
+
+    def run(self, items: int, work: Callable[..., None], *arguments: object) -> None:
+        before = time.perf_counter()
+        work(*arguments)
+        fitting = items * STEP_SECONDS / (time.perf_counter() - before)
+        self.items = max(int(min(4 * self.items, fitting)), 1)
+
+
+class Passes:
+    """Iterating does the work, and gives the rows that each step finished. `done` counts samples."""
+
+    def __init__(
+        self, stage: Resident, casters: Casters | None, settings: Settings, workers: Workers
+    ) -> None:
+        self._stage, self._settings, self._workers = stage, settings, workers
+        self._casters = (
+            casters if settings.technique is not Technique.EYE_PATHS and settings.max_bounces else None
+        )
+        self._eye_pace, self._light_pace = _Pace(), _Pace()
+        self.film = Film(stage["camera"]["width"], stage["camera"]["height"])
+        self.done = 0.0
+
+    def __iter__(self) -> Iterator[range]:
+        return self._with_caustics(self._casters) if self._casters else self._plain()
+
+    def _plain(self) -> Iterator[range]:
+        """Several samples a step while they are cheap."""
+        index, pixels = 0, self.film.width * self.film.height
+        while index < self._settings.samples:
+            count = min(max(self._eye_pace.items // pixels, 1), self._settings.samples - index)
+            yield from self._eye_pass(self._stage, self.film, index, count)
+            index += count
+
+    def _with_caustics(self, casters: Casters) -> Iterator[range]:
+        stage, camera = self._stage, self._stage["camera"]
+        aim = Aim(casters, camera["position"])
+        pilot_stage = stage.replace(camera=shrunk(camera, PILOT_PIXELS), seed=stage["seed"] ^ 0x5BD1E995)
+        pilot_film = Film(pilot_stage["camera"]["width"], pilot_stage["camera"]["height"])
+        pilot = Photons(aim, pilot_film, pilot_film.width, self._settings.technique)
+        for index in range(min(PILOT_ROUNDS, 2 * self._settings.samples)):
+            yield from (range(0) for _ in self._pass(pilot_stage, aim, pilot, pilot_film, index, True))
+            if beams := len(casters.beams):
+                self._workers.launch(scout_beams, range(BEAM_SCOUTS), pilot_stage, casters.beams, beams)
+            pilot.end_epoch(PILOT_PATHS)
+        photons = Photons(aim, self.film, camera["frame_width"], self._settings.technique, pilot.per_pixel)
+        for index in range(self._settings.samples):
+            yield from self._pass(stage, aim, photons, self.film, index, False)
+            if index & (index + 1) == 0:  # epochs double in length
+                photons.end_epoch()
+
+    def _pass(
+        self, stage: Resident, aim: Aim, photons: Photons, film: Film, index: int, is_scouting: bool
+    ) -> Iterator[range]:
+        photons.start_pass(index, is_scouting)
+        stage.update(aim=aim.resident, photons=photons.resident)
+        paths, start = photons.resident["paths"], 0
+        while start < paths:
+            run = range(start, min(start + self._light_pace.items, paths))
+            self._light_pace.run(len(run), self._workers.launch, trace_light_paths, run, stage, index)
+            film.light_passes, start = index + run.stop / paths, run.stop
+            yield range(0)
+        build_grid(stage)
+        yield from self._eye_pass(stage, film, index, 1)
+
+    def _eye_pass(self, stage: Resident, film: Film, index: int, count: int) -> Iterator[range]:
+        pixels, start = film.width * film.height, 0
+        while start < pixels:
+            run = range(start, min(start + self._eye_pace.items, pixels))
+            self._eye_pace.run(
+                len(run) * count, self._workers.launch, render_pixels, run, stage, film.means, index, count
+            )
+            if film is self.film:
+                self.done = index + count * run.stop / pixels
+            yield range(start // film.width, -(-run.stop // film.width))
+            start = run.stop

@@ -1,0 +1,85 @@
+"""The surfaces that light paths may start on, and the lamps that they may come from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..device import Array
+from ..kernel import layout
+from ..kernel.layout import NONE, LampKind
+from .boxes import determinants, lengths, moved_boxes
+from .faces import chosen_faces
+from .geometry import Built
+
+MOST_ENTRIES = 1 << 20  # pairs of a root and a channel, past which lamps share fewer channels
+MOST_ALONE = 16
+WIDEST_BEAM = np.radians(20)
+
+
+class Roots(NamedTuple):
+    """A cell for each casting part of each instance."""
+
+    cells: Array
+    areas: Array  # in the object's own space
+    stretches: Array  # about the area in the world over that
+    centres: Array
+    radii: Array
+    faces: Array
+    face_shares: Array
+
+
+class Casters(NamedTuple):
+    roots: Roots
+    lamps: Array  # the strongest first
+    channels: Array  # where each starts in `lamps`, and where the last one ends
+    beams: Array  # the lamps whose light is narrow
+
+
+def _roots(built: Built, casts: Array) -> Roots | None:
+    """Also gives the parts and the instances their numbers."""
+    parts, instances = built.geometry["parts"], built.geometry["instances"]
+    blocks, cell_count, face_count = [], 0, 0
+    for group in built.groups:
+        is_chosen = casts[parts["material"][group.parts[0]]]
+        if not is_chosen.any():
+            continue
+        found = chosen_faces(group.shape, is_chosen)
+        shape = len(group.instances), len(found.parts)
+        cells = layout.Cell.zeros(shape[0] * shape[1]).reshape(shape)
+        cells["window"], cells["instance"] = (0, 0, 1, 1), group.instances[:, None]
+        cells["faces"], cells["first_face"] = (
+            found.counts,
+            face_count + np.cumsum(found.counts) - found.counts,
+        )
+        parts["cell"][group.parts[:, found.parts]] = np.arange(shape[1])
+        instances["first_cell"][group.instances] = cell_count + shape[1] * np.arange(shape[0])
+        boxes = moved_boxes(group.transforms, found.boxes).reshape(-1, 2, 3)
+        stretches = np.repeat(abs(determinants(group.transforms)) ** (2 / 3), shape[1])
+        places = boxes.mean(1), lengths(boxes[:, 1] - boxes[:, 0]) / 2
+        blocks.append(Roots(cells.ravel(), np.tile(found.areas, shape[0]), stretches, *places, *found[:2]))
+        cell_count, face_count = cell_count + cells.size, face_count + len(found.faces)
+    if not cell_count:
+        return None
+    return Roots(*(np.concatenate(column, dtype=column[0].dtype) for column in zip(*blocks, strict=True)))
+
+
+def _channels(lamps: int, roots: int) -> Array:
+    """The strongest lamps have a channel each, and the rest share channels that double in size."""
+    most = max(MOST_ENTRIES // roots, 1)
+    starts = np.concatenate([np.arange(MOST_ALONE), MOST_ALONE + (1 << np.arange(32)) - 1])
+    return np.append(starts[starts < lamps][:most], lamps).astype("i4")
+
+
+def find_casters(built: Built, casts: Array, lamps: Array, intensities: Array) -> Casters | None:
+    """None if nothing can make a caustic. `casts` has a flag per material. Gives the lamps their channels."""
+    lamps["channel"] = NONE
+    order = np.lexsort([-intensities, lamps["kind"] != LampKind.SUN]).astype("i4")
+    order = order[lamps["casts_shadow"][order] != 0]  # the light of the others gets past glass already
+    roots = _roots(built, casts) if len(order) else None
+    if roots is None:
+        return None
+    channels = _channels(len(order), len(roots.cells))
+    lamps["channel"][order] = np.repeat(np.arange(len(channels) - 1), np.diff(channels))
+    cones, is_bulb = lamps["cone"][order], lamps["kind"][order] == LampKind.BULB
+    is_beam = np.where(is_bulb, cones > np.cos(WIDEST_BEAM), (cones > 0) & (cones < np.tan(WIDEST_BEAM)))
+    return Casters(roots, order, channels, order[is_beam])
