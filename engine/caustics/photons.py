@@ -12,8 +12,8 @@ from .aim import Aim
 
 FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 20
 PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
-THRIFT = 1.0  # the cost of a light path over that of an eye path
-FIRST_RADIUS, SHRINKING = 1.6, -1 / 6  # in pixels; a power of the pass that balances blur and noise
+THRIFT = 0.2  # the cost of a light path over that of an eye path
+FIRST_RADIUS, SHRINKING = 1.5, -1 / 6  # in pixels; a power of the pass that balances blur and noise
 MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
 
 
@@ -64,7 +64,7 @@ class Photons:
 
     def start_pass(self, index: int, is_scouting: bool) -> None:
         first_path = self.resident["first_path"] + self.resident["paths"] * (self._passes > 0)
-        radius = FIRST_RADIUS * (index + 1) ** SHRINKING
+        radius = FIRST_RADIUS * ((index + 1) * max(self.resident["stored"] / self._pixels, 1)) ** SHRINKING
         self.resident.update(first_path=first_path, radius=radius, is_scouting=is_scouting)
         self._passes += 1
 

@@ -86,8 +86,8 @@ def follow(path: Path, surface: Surface, interface: Interface, bounce: Bounce, d
 
 @inlined
 def survives(path: Path, u: float) -> bool:
-    """Russian roulette, which spares a path until its weight has fallen to a quarter."""
-    chance = minimum(4.0 * largest(path.weight) / largest(path.odds), 1.0)
+    """Russian roulette, which spares a path until its weight has fallen to a third."""
+    chance = minimum(3.0 * largest(path.weight) / largest(path.odds), 1.0)
     if not u < chance:
         return False
     path.weight *= 1.0 / chance

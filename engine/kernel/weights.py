@@ -28,7 +28,7 @@ from .path import Path
 from .photon_grid import LEVELS, paths_at, radius_at
 from .surface import Surface
 
-UNSEEN_BLUR = single(0.02)  # a radius per metre from a diffuse bounce
+UNSEEN_BLUR = single(0.15)  # a radius per metre from a diffuse bounce
 MIST_GAIN = single(8.0)  # both sides sample points in mist more densely than light scatters there
 
 
