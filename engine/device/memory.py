@@ -32,7 +32,7 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 from .signatures import SCALARS, declare, numba_type, primitive
-from .vectors import F32, I32, I64, Float8, Vector
+from .vectors import F32, I32, I64, Float4, Float8, Vec3, Vector, resized
 
 T = TypeVar("T")
 Array = NDArray[Any]
@@ -125,11 +125,22 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
     if origin is Table:
         return np.dtype("u8")
     if _is_a(annotation, Record):
-        fields = [(name, dtype_of(field)) for name, field in fields_of(annotation).items()]
-        return np.dtype(fields, align=True)
+        return _record_dtype(fields_of(annotation))
     if _is_a(annotation, Vector):
         return np.dtype((annotation.element, annotation.lanes))
     return np.dtype("i4" if _is_a(annotation, enum.IntEnum) else STORED[annotation])
+
+
+def _record_dtype(fields: dict[str, Any]) -> np.dtype[Any]:
+    """A Vec3 field has room for a fourth lane, so that it moves in one instruction."""
+    padded = np.dtype(
+        [(name, dtype_of(Float4 if field is Vec3 else field)) for name, field in fields.items()], True
+    )
+    offsets = [typing.cast(Any, padded.fields)[name][1] for name in fields]
+    formats = [dtype_of(field) for field in fields.values()]
+    return np.dtype(
+        dict(names=list(fields), formats=formats, offsets=offsets, itemsize=padded.itemsize), True
+    )
 
 
 def address_of(array: Array, item: Any) -> int:
@@ -237,6 +248,8 @@ class _Field(AttributeTemplate):
 @lower_getattr_generic(RecordType)
 def _get_field(context: Any, builder: IRBuilder, record: Any, pointer: Any, name: str) -> Any:
     place = _field(builder, record, pointer, name)
+    if fields_of(record.target)[name] is Vec3:
+        return resized(builder, _load(context, builder, place, Float4), 3)
     return _load(context, builder, place, fields_of(record.target)[name])
 
 
@@ -244,7 +257,10 @@ def _get_field(context: Any, builder: IRBuilder, record: Any, pointer: Any, name
 def _set_field(context: Any, builder: IRBuilder, sig: Any, values: Any, name: str) -> None:
     record = sig.args[0]
     place = _field(builder, record, values[0], name)
-    _store(context, builder, place, fields_of(record.target)[name], values[1])
+    if fields_of(record.target)[name] is Vec3:
+        _store(context, builder, place, Float4, resized(builder, values[1], 4))
+    else:
+        _store(context, builder, place, fields_of(record.target)[name], values[1])
 
 
 @infer_global(operator.getitem)

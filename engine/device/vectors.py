@@ -58,6 +58,12 @@ def _shuffle(builder: IRBuilder, a: Any, b: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(I32, len(lanes)), list(lanes)))
 
 
+def resized(builder: IRBuilder, vector: Any, lanes: int) -> Any:
+    """Without its last lane, or with one more, whose value is whatever costs least."""
+    spare = ir.Constant(vector.type, ir.Undefined)
+    return _shuffle(builder, vector, spare, range(lanes))
+
+
 def _extract(builder: IRBuilder, vector: Any, lane: Any) -> Any:
     value = builder.extract_element(vector, lane)
     return value if value.type == F32 else builder.zext(value, I64)

@@ -1,6 +1,20 @@
 """Light paths: from a lamp, through casters, to where their caustics land."""
 
-from ..device import Float4, Float8, Table, Vec3, entry, fma, inlined, kernel, largest, to_float
+from ..device import (
+    Float4,
+    Float8,
+    Table,
+    Vec3,
+    Word4,
+    entry,
+    fma,
+    inlined,
+    kernel,
+    largest,
+    lowest_bit,
+    reverse_bits,
+    to_float,
+)
 from .aim import pick_start
 from .bsdf import STRAIGHT, Bounce, Bsdf, evaluate_lobe, sample
 from .direct import LAMP_MARGIN
@@ -14,13 +28,15 @@ from .maths import FAR, decay, dot, mean
 from .media import Interface, find_media
 from .mist import attenuation, haze_in, sample_towards
 from .path import MAX_STEPS, Path, follow, start_path, survives
-from .sampler import MAX_SAMPLES, draw, start_sampler
+from .sampler import MAX_SAMPLES, draw, draw_ordered, start_sampler
 from .shadow import arrive, walk
 from .spectrum import WAVELENGTH_SETS
 from .splat import splat_mist, splat_surface
 from .surface import Surface, leave, locate, turn_over
 from .traverse import Hit, any_hit, nearest_hit, part_of
 from .weights import landing_term, merge_area
+
+BLOCK = 1 << 16
 
 
 @inlined
@@ -39,7 +55,7 @@ def _reach_lamp(stage: Stage, path: Path, to_light: Vec3, reach: float) -> Float
 @inlined
 def _emit(stage: Stage, path: Path, light: Light, surface: Surface) -> float:
     """Bring a path to its first caster. Returns a shadow ray's relative density, times the lobe's."""
-    u = draw(path.sampler)
+    u = draw_ordered(path.sampler, True)
     light.entry, index = pick_start(stage.aim, stage.geometry, u, draw(path.sampler), surface)
     lamp = stage.lamps.lamps[index]
     sight = sample_lamp(stage, lamp, surface.position, Float4(u.z, u.w, 0.0, 0.0))
@@ -185,7 +201,10 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
     """Trace a run of this pass's light paths, at the wavelengths of its eye paths."""
     photons, path, light = stage.photons, Path(), Light()
     path.colours = stage.wavelengths[sample_index % WAVELENGTH_SETS]
-    for slot in range(start, stop):
+    bits = lowest_bit(min(photons.paths, BLOCK))
+    for item in range(start, stop):
+        # Within a block, paths that start side by side are traced together, to suit the caches.
+        slot = item >> bits << bits | reverse_bits(Word4(item << 32 - bits))[0]
         index = photons.first_path + slot
         start_sampler(path.sampler, stage.sobol, stage.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
         light.slot, light.landings = slot, 0

@@ -17,7 +17,7 @@ from ..device import (
 from .bsdf import Bsdf
 from .feedback import blame
 from .layout import BOUNCED_RAYS, NONE, SCATTER_RAY, Stage
-from .maths import ALMOST_ONE, PI, about, clamp, decay, dot, in_disc, length, mean
+from .maths import ALMOST_ONE, PI, about, clamp, decay, dot, in_disc, mean
 from .media import Interface
 from .mist import Haze, sample_towards
 from .path import Path, own_lane_only
@@ -104,21 +104,14 @@ def _edge_gain(stage: Stage, path: Path, surface: Surface, radius: float) -> flo
 
     It is the number of tries that it takes to find such a point, which has that mean.
     """
-    hit, normal = Hit(), surface.normal
-    above = fma(normal, maximum(0.25 * radius, surface.offset), surface.position)
+    hit, lift = Hit(), surface.normal * maximum(0.25 * radius, surface.offset)
+    above = surface.position + lift
     for tries in range(1, 8):
         u = draw(path.sampler)
-        aside = about(normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)) * radius
-        if not _is_walled_off(stage, above, above + aside):
-            if any_hit(
-                stage.geometry,
-                above + aside,
-                -normal,
-                2.0 * length(above - surface.position),
-                BOUNCED_RAYS,
-                hit,
-            ):
-                return to_float(tries)
+        tried = fma(about(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)), radius, above)
+        is_over_surface = any_hit(stage.geometry, tried, -lift, 2.0, BOUNCED_RAYS, hit)
+        if is_over_surface and not _is_walled_off(stage, above, tried):
+            return to_float(tries)
     return 8.0
 
 
@@ -136,7 +129,7 @@ def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Inte
         return Float8(0.0)
     u, landing, per_square = (
         draw(path.sampler),
-        landing_at(stage, path, point, level),
+        landing_at(stage, path, surface, level),
         1.0 / (radius * radius),
     )
     _start(haul, u.x)

@@ -67,9 +67,15 @@ def start_sampler(sampler: Sampler, sobol: Table[Word4], seed: int, stream: int,
 @inlined
 def draw(sampler: Sampler) -> Float4:
     """Four numbers in [0, 1). The first two are the best stratified as a pair."""
+    return draw_ordered(sampler, False)
+
+
+@inlined
+def draw_ordered(sampler: Sampler, is_ordered: bool) -> Float4:
+    """If ordered, indices that share their low bits get nearly the same first number."""
     sampler.key += 0x9E3779B9
     seeds = mix(sampler.key)
-    index = _scramble(sampler.index, seeds)[0]
+    index = (sampler.index if is_ordered else _scramble(sampler.index, seeds))[0]
     sobol = sampler.sobol
     point = sobol[index >> 24] ^ sobol[256 + (index >> 16 & 255)] ^ sobol[512 + (index >> 8 & 255)]
     return to_floats(reverse_bits(_scramble(point, mix(seeds))) >> 8) * 5.9604645e-8

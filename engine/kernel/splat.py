@@ -75,7 +75,7 @@ def splat_surface(stage: Stage, path: Path, light: Light, surface: Surface, inte
     if stage.materials[surface.part.material].one_sided and surface.is_front != (cos_eye > 0.0):
         return
     shade_towards(stage, path.colours, surface, interface, to_eye, bsdf)
-    area = splat_area(stage, point)
+    area = splat_area(stage, point, cos_eye)
     value = received(bsdf, -path.direction, light.rays, light.rivals, Landing(area, area, 0.0))
     if not largest(value) > 0.0:
         return
@@ -115,7 +115,7 @@ def splat_mist(stage: Stage, path: Path, light: Light, haze: Haze, span: float) 
             continue
         to_eye, distance, pixel_area = line_of_sight(camera, lens, point, seen)
         value, pdf_solid = evaluate_phase(stage.bodies, haze.medium, path.colours, dot(direction, to_eye))
-        own = landing_term(MIST_GAIN * splat_area(stage, point), 1.0, pdf_solid)
+        own = landing_term(MIST_GAIN * splat_area(stage, point, 1.0), 1.0, pdf_solid)
         value *= haze.scattering * decay(haze.extinction * (start + along)) * landing_share(own, light.rivals)
         value *= transmittance(stage, path, path.media, point, to_eye, distance, CAMERA_RAY)
         _deposit(

@@ -41,9 +41,11 @@ class Landing(NamedTuple):
 
 
 @kernel
-def splat_area(stage: Stage, point: Vec3) -> float:
+def splat_area(stage: Stage, point: Vec3, cos_eye: float) -> float:
     width = footprint(stage.camera, point)
-    return stage.photons.boldness * to_float(stage.photons.paths) * width * width
+    return (
+        stage.photons.boldness * to_float(stage.photons.paths) * width * width / maximum(abs(cos_eye), 0.05)
+    )
 
 
 @kernel
@@ -72,10 +74,12 @@ def level_at(stage: Stage, path: Path, point: Vec3) -> int:
 
 
 @kernel
-def landing_at(stage: Stage, path: Path, point: Vec3, level: int) -> Landing:
+def landing_at(stage: Stage, path: Path, surface: Surface, level: int) -> Landing:
     """A light path passes casters without knowing the eye path's level, so theirs is taken as 0."""
+    point = surface.position
     if is_splatted(stage, path):
-        return Landing(splat_area(stage, point), splat_area(stage, point), 0.0)
+        area = splat_area(stage, point, dot(path.direction, surface.normal))
+        return Landing(area, area, 0.0)
     return Landing(merge_area(stage, point, level), merge_area(stage, point, 0), path.chain.landings)
 
 
@@ -83,7 +87,7 @@ def landing_at(stage: Stage, path: Path, point: Vec3, level: int) -> Landing:
 def mist_reach(stage: Stage, path: Path, haze: Haze, point: Vec3) -> tuple[int, float, float]:
     """The level, the radius and the catching area at a point in mist."""
     if is_splatted(stage, path):
-        return 0, 0.0, MIST_GAIN * splat_area(stage, point)
+        return 0, 0.0, MIST_GAIN * splat_area(stage, point, 1.0)
     level = max(level_at(stage, path, point), stage.photons.mist_level)
     widest = 0.25 / mean(haze.extinction)  # light changes within a free path
     while level and radius_at(stage, point, level - 1) > widest:
@@ -127,7 +131,7 @@ def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bo
     chain, lobe, point = path.chain, bsdf.lobes[bounce.lobe], surface.position
     cos, own = abs(dot(bounce.direction, surface.normal)), 0.0
     if lobe.alpha > 0.0:
-        landing = landing_at(stage, path, point, level_at(stage, path, point))
+        landing = landing_at(stage, path, surface, level_at(stage, path, point))
         own = landing_term(landing.caster_area if lobe.casts else landing.area, cos, bounce.pdf_solid)
     chain.earlier = chain.landings if lobe.casts else 0.0
     if chain.earlier > 0.0:
