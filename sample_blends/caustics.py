@@ -63,10 +63,10 @@ def pool() -> None:
     for low, high in ((-30, -30), (-3, 30)), ((3, -30), (30, 30)), ((-3, -30), (3, -2)), ((-3, 2), (3, 30)):
         width, depth = np.subtract(high, low)
         model("Deck", panel((*low, 1.15), (width, 0, 0), (0, depth, 0)), stone)
-    clear = {"absorption_color": (0.62, 0.9, 0.95), "absorption_distance": 1.5}
+    clear = {"absorption_color": (0.7, 0.92, 0.95), "absorption_distance": 1.5}
     water = model(
         "Water",
-        panel((-3.05, -2.05, 1), (6.1, 0, 0), (0, 4.1, 0), 20),
+        panel((-3.05, -2.05, 0.9), (6.1, 0, 0), (0, 4.1, 0), 20),
         look("Water", "GLASS", ior=1.333, **clear),
         180,
     )
@@ -77,7 +77,7 @@ def pool() -> None:
     for _ in range(8):
         heading, length = random.uniform(0, 2 * np.pi), random.uniform(0.35, 0.8)
         origin = {"start_position_x": 9 * np.cos(heading), "start_position_y": 9 * np.sin(heading)}
-        shape = {"width": length / 2, "narrowness": 2.5 / length, "height": 0.085 * length**2}
+        shape = {"width": length / 2, "narrowness": 2.5 / length, "height": 0.06 * length**2}
         assign(
             water.modifiers.new("Wave", "WAVE"),
             **origin,

@@ -83,7 +83,7 @@ def drink() -> None:
 
 def gem() -> None:
     new_scene(SIZE, 0.03)
-    floor(20, (0.22, 0.22, 0.25))
+    floor(20, (0.1, 0.1, 0.12))
     # A brilliant's rings of facets: every other ring is turned by half a step.
     rings = (0, -0.86), (0.45, -0.5), (1, -0.02), (1, 0.02), (0.8, 0.2), (0.55, 0.32), (0, 0.32)
     points, triangles = lathe(rings, 12)
@@ -92,9 +92,9 @@ def gem() -> None:
     shape = np.stack([turned.real, turned.imag, points[:, 2]], 1), triangles
     stone = model("Diamond", shape, look("Diamond", "GLASS", preset="DIAMOND"))
     assign(stone, location=(0, 0, 0.68), rotation_euler=(0.7, 0, 0.5))
-    lamp("SUN", 5, (-3, -2, 3), angle=0.009)
+    lamp("SUN", 7, (-3, -2, 3), angle=0.009)
     for at in (4, -3, 4), (0, 4, 5), (-1, -5, 2.5), (2, -1, 6), (-5, 0, 3):
-        lamp("AREA", 25, at, size=1.2)
+        lamp("AREA", 30, at, size=2)
     camera((0.6, -5, 4.2), (0, 0, 0.4), 42)
 
 

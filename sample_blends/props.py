@@ -33,10 +33,10 @@ def cube(
 
 
 def pawn(name: str, at: ArrayLike, height: float, material: bpy.types.Material) -> bpy.types.Object:
-    radii = 0, 0.28, 0.3, 0.3, 0.22, 0.12, 0.08, 0.09, 0.2, 0.2, 0.07, 0.12, 0.19, 0.14, 0
-    heights = 0, 0, 0, 0.1, 0.15, 0.28, 0.5, 0.6, 0.61, 0.65, 0.67, 0.71, 0.85, 0.99, 1.01
+    radii = 0, 0.28, 0.3, 0.3, 0.22, 0.12, 0.08, 0.08, 0.2, 0.2, 0.06, 0.07, 0.15, 0.18, 0.15, 0.07, 0
+    heights = 0, 0, 0, 0.1, 0.15, 0.28, 0.5, 0.6, 0.61, 0.65, 0.66, 0.69, 0.74, 0.84, 0.95, 1.01, 1.01
     item = model(name, lathe(list(zip(radii, heights, strict=True)), 20), material, 180)
-    item.modifiers.new("Subdivision", "SUBSURF")
+    assign(item.modifiers.new("Subdivision", "SUBSURF"), levels=2, render_levels=3)
     return assign(item, location=at, scale=[height] * 3)
 
 

@@ -32,7 +32,7 @@ def rainbow() -> None:
 def mist() -> None:
     new_scene(SIZE)
     floor(20, (0.12, 0.12, 0.12), (0.06, 0.06, 0.06))
-    model("Mist", box((-4, -1.5, 0), (4, 1.5, 4)), look("Mist", "MIST", density=0.1))
+    model("Mist", box((-4, -1.5, 0), (4, 1.5, 4)), look("Mist", "MIST", density=0.06))
     for name, at, radius, tint in (
         ("Amber", (-0.85, 0, 1.75), 0.33, (1, 0.65, 0.2)),
         ("Clear", (0.05, 0.1, 1.55), 0.4, (1, 1, 1)),
@@ -44,13 +44,13 @@ def mist() -> None:
 
 
 def prism() -> None:
-    new_scene((960, 540), 0.004)
-    floor(20, (0.3, 0.3, 0.3))
-    model("Mist", box((-3, -0.6, 0), (3, 0.6, 2.5)), look("Mist", "MIST", density=0.08))
+    new_scene((960, 540), 0.01)
+    floor(20, (0.06, 0.06, 0.07))
+    model("Mist", box((-3, -0.6, 0), (3, 0.6, 2.5)), look("Mist", "MIST", density=0.03))
     glass = model(
         "Prism",
         lathe([(0, -0.2), (0.36, -0.2), (0.36, 0.2), (0, 0.2)], 3),
-        look("Flint", "GLASS", ior=1.6, abbe=12),
+        look("Flint", "GLASS", ior=1.6, abbe=12, cloudiness=0.1),
     )
     assign(glass, location=(-0.6, 0, 1.1), rotation_euler=(np.pi / 2, -np.pi / 2, 0))
     lamp(
@@ -63,7 +63,7 @@ def prism() -> None:
         size_y=0.015,
         spread=0.005,
     )
-    lamp("AREA", 6, (-0.2, -1.5, 3), (-0.6, 0, 1.1), size=1)
+    lamp("AREA", 60, (-1.2, 1.5, 2.6), (-0.6, 0, 1.1), size=1.5)
     camera((0.7, -4.4, 1.5), (0.15, 0, 0.7), 52)
 
 

@@ -61,9 +61,8 @@ def _glass(material: bpy.types.Material, _: Warn) -> Material:
     index, roughness = _index(own, own.ior), 1 - own.smoothness
     reflection_roughness = 1 - own.reflection_smoothness if own.use_reflection_smoothness else roughness
     if own.thin:
-        return Material(
-            material.name, (Pane(rgb(own.absorption_color), rgb(1.0), reflection_roughness, index(D_LINE)),)
-        )
+        pane = Pane(rgb(own.absorption_color), rgb(1.0), roughness, index(D_LINE), reflection_roughness)
+        return Material(material.name, (pane,))
     medium = Medium(
         index,
         absorption=rgb(-np.log(np.maximum(own.absorption_color, DARKEST)) / own.absorption_distance + 0.0),

@@ -17,7 +17,7 @@ STRAIGHT = 0  # in place of a kind of ray: the ray carries on as it was
 
 
 class Lobe(Record):
-    """DIFFUSE, METAL, GLASS or CLEAR. A coat is glass that only reflects."""
+    """A coat is GLASS that only reflects. A PANE is frosted: a metal's lobe, mirrored to the far side."""
 
     colour: Float8
     second: Float8  # a metal's colour at grazing; glass's reflection
@@ -58,8 +58,12 @@ def _reflection_chance(lobe: Lobe, reflectance: float) -> float:
 def _evaluate_glossy(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float]:
     to_eye, normal = bsdf.to_eye, bsdf.glossy
     cos_light = dot(to_light, normal)
+    if cos_light * dot(to_light, bsdf.normal) <= 0.0:
+        return Float8(0.0), 0.0
+    if lobe.kind == LobeKind.PANE:
+        to_light, cos_light = -reflect(to_light, normal), -cos_light
     reflects = cos_light > 0.0
-    if cos_light * dot(to_light, bsdf.normal) <= 0.0 or not (reflects or lobe.kind == LobeKind.GLASS):
+    if not (reflects or lobe.kind == LobeKind.GLASS):
         return Float8(0.0), 0.0
     facet = normalize(to_eye + to_light if reflects else fma(to_light, lobe.eta, to_eye))
     facet = facet if dot(facet, normal) > 0.0 else -facet
@@ -70,7 +74,7 @@ def _evaluate_glossy(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, fl
     pdf_solid = visible_density(lobe.alpha, normal, to_eye, facet)
     pdf_solid *= 0.25 / cos if reflects else -cos_far * turn * turn
     value = pdf_solid * unshadowed(lobe.alpha, dot(to_eye, normal), abs(cos_light))
-    if lobe.kind == LobeKind.METAL:
+    if lobe.kind != LobeKind.GLASS:
         return schlick(cos, lobe.colour, lobe.second) * value, pdf_solid
     reflectance = fresnel(cos, lobe.eta)
     chance = _reflection_chance(lobe, reflectance)
@@ -136,9 +140,10 @@ def _sample_rough(bsdf: Bsdf, lobe: Lobe, u: Float4, choice: float) -> tuple[Vec
     """A direction, and whether it lies on the side that was meant."""
     facet = sample_facet(lobe.alpha, bsdf.glossy, bsdf.to_eye, u.x, u.y)
     cos = dot(bsdf.to_eye, facet)
-    if lobe.kind == LobeKind.METAL or choice < _reflection_chance(lobe, fresnel(cos, lobe.eta)):
+    if lobe.kind != LobeKind.GLASS or choice < _reflection_chance(lobe, fresnel(cos, lobe.eta)):
         direction = reflect(bsdf.to_eye, facet)
-        return direction, dot(direction, bsdf.glossy) > 0.0
+        is_above = dot(direction, bsdf.glossy) > 0.0
+        return -reflect(direction, bsdf.glossy) if lobe.kind == LobeKind.PANE else direction, is_above
     direction = refract(bsdf.to_eye, facet, lobe.eta)
     return direction, dot(direction, bsdf.glossy) < 0.0
 

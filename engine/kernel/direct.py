@@ -4,7 +4,7 @@ from ..device import Float8, Vec3, fma, inlined, kernel, largest, single
 from .aim import aimed_density
 from .bsdf import Bsdf, evaluate
 from .lamp_choice import lamp_chance, pick_lamp
-from .lamps import Sight, lamp_colour, sample_lamp
+from .lamps import Sight, lamp_colour, sample_lamp, stretch_in_beam
 from .layout import NONE, SCATTER_RAY, SHADOW_RAY, Lamp, Stage
 from .maths import decay, dot, mean, power_heuristic
 from .media import Interface, Media
@@ -13,7 +13,7 @@ from .path import Path, own_lane_only
 from .phase import evaluate_phase
 from .sampler import draw
 from .shadow import transmittance
-from .surface import Surface, leave
+from .surface import Surface, is_shadowless, leave
 
 LAMP_MARGIN = single(1e-4)  # a lamp this share of its distance behind a surface still shines
 
@@ -38,6 +38,8 @@ def _groups(stage: Stage) -> tuple[int, int]:
 @inlined
 def light_surface(stage: Stage, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf) -> Float8:
     radiance, u = Float8(0.0), draw(path.sampler)
+    if path.chain.is_diffused and is_shadowless(surface):
+        return radiance
     point = leave(surface, surface.normal)
     first, stop = _groups(stage)
     for group in range(first, stop):
@@ -69,16 +71,20 @@ def light_surface(stage: Stage, path: Path, surface: Surface, interface: Interfa
 def light_mist(stage: Stage, path: Path, haze: Haze, span: float) -> Float8:
     """The light that is scattered once into the ray, anywhere along its span."""
     radiance, u = Float8(0.0), draw(path.sampler)
-    first, stop = _groups(stage)
-    for group in range(first, stop):
+    first, end = _groups(stage)
+    for group in range(first, end):
         index, chance = pick_lamp(stage.lamps, group == 1, path.origin, path.direction, span, u.z)
         if index == NONE or not stage.lamps.lamps[index].visible & SCATTER_RAY:
             continue
         lamp = stage.lamps.lamps[index]
-        distance, pdf_length = sample_towards(
-            path.origin, path.direction, span, mean(haze.extinction), lamp.position, group == 0, u.w
+        start, stop = stretch_in_beam(lamp, path.origin, path.direction, span)
+        if not start < stop:
+            continue
+        origin = fma(path.direction, start, path.origin)
+        along, pdf_length = sample_towards(
+            origin, path.direction, stop - start, mean(haze.extinction), lamp.position, group == 0, u.w
         )
-        point = fma(path.direction, distance, path.origin)
+        point = fma(path.direction, along, origin)
         sight = sample_lamp(stage, lamp, point, u)
         if not (sight.strength > 0.0 and pdf_length > 0.0):
             continue
@@ -86,6 +92,6 @@ def light_mist(stage: Stage, path: Path, haze: Haze, span: float) -> Float8:
         value, pdf_solid = evaluate_phase(stage.bodies, haze.medium, path.colours, cos)
         if sight.pdf_solid > 0.0:
             value *= power_heuristic(sight.pdf_solid * lamp_chance(stage.lamps, lamp, point), pdf_solid)
-        value *= haze.scattering * decay(haze.extinction * distance) / (pdf_length * chance)
+        value *= haze.scattering * decay(haze.extinction * (start + along)) / (pdf_length * chance)
         radiance += value * _arriving(stage, path, path.media, lamp, point, sight)
     return radiance

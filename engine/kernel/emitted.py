@@ -18,6 +18,8 @@ from .traverse import DONE, Trail, descend, pop
 def _weighted(stage: Stage, path: Path, lamp: Lamp, sight: Sight) -> Float8:
     """The lamp's radiance, less the shares that shadow rays and light paths bring."""
     rivals, chain = 0.0, path.chain
+    if chain.is_unlit:
+        return Float8(0.0)
     if path.pdf_solid > 0.0:
         sampled = sight.pdf_solid * lamp_chance(stage.lamps, lamp, path.vertex) / path.pdf_solid
         rivals = sampled * sampled

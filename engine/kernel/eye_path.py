@@ -38,7 +38,7 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
                     radiance += path.weight * merge_in_mist(stage, path, haze, hit.distance)
             distance = fly(path, haze, hit.distance)
             if distance < hit.distance:
-                area = note_mist(stage, path, haze, distance) if stage.photons.paths else 0.0
+                area = note_mist(stage, path, haze, distance)
                 if may_turn and scatter(stage, path, haze.medium, distance):
                     path.chain.landings = landing_term(area, 1.0, path.pdf_solid)
                     continue
@@ -59,7 +59,7 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
                 radiance += path.weight * merge_on_surface(stage, path, surface, interface, bsdf)
         u = draw(path.sampler)
         bounce = sample(bsdf, u)
-        if stage.photons.paths and bounce.ray != STRAIGHT:
+        if bounce.ray != STRAIGHT:
             note_turn(stage, path, surface, bsdf, bounce)
         follow(path, surface, interface, bounce, hit.distance)
         if not ((may_turn or bounce.ray == STRAIGHT) and survives(path, u.w)):

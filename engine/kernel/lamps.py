@@ -176,3 +176,25 @@ def beam_of(lamp: Lamp, u: Float4) -> tuple[Vec3, Vec3]:
         return lamp.position, at_angle(lamp.axis, (1.0 - lamp.cone) * u.x, u.y)
     heading = about(lamp.axis, fma(in_disc(u.z, u.w), lamp.cone, Vec3(0.0, 0.0, 1.0)))
     return point_on_area(lamp, u.x, u.y), heading / length(heading)
+
+
+@kernel
+def stretch_in_beam(lamp: Lamp, origin: Vec3, direction: Vec3, span: float) -> tuple[float, float]:
+    """The part of a ray that the lamp can light; it stops no later than it starts if there is none."""
+    if lamp.beam_slope == 0.0:
+        return 0.0, span
+    # From the point nearest the axis, for precision: a t² - 2 b t + c <= 0, where the radius is positive.
+    rise = dot(direction, lamp.axis)
+    drift, offset = fma(lamp.axis, -rise, direction), origin - lamp.position
+    nearest = clamp(-dot(offset, drift) / dot(drift, drift), 0.0, minimum(span, 4.0 * length(offset)))
+    offset = fma(direction, nearest, offset)
+    depth, growth = dot(offset, lamp.axis), lamp.beam_slope * rise
+    aside, radius = fma(lamp.axis, -depth, offset), fma(lamp.beam_slope, depth, lamp.beam_radius)
+    a, b = dot(drift, drift) - growth * growth, radius * growth - dot(aside, drift)
+    square = b * b - a * (dot(aside, aside) - radius * radius)
+    first, last = (b - sqrt(maximum(square, 0.0))) / a, (b + sqrt(maximum(square, 0.0))) / a
+    if a < 0.0:  # steeper than the cone's side, so it stays inside at one end
+        first, last = (first, FAR) if rise > 0.0 else (-FAR, last)
+    elif not (square > 0.0 and fma(growth, b / a, radius) > 0.0):
+        return 0.0, 0.0
+    return maximum(first + nearest, 0.0), minimum(last + nearest, span)

@@ -95,7 +95,7 @@ class Layer(Record):
     colour: Vec3
     second: Vec3  # a metal's colour at grazing; glass's reflection; a checker's other squares
     alpha: float
-    partner_alpha: float  # of the other half, when glass reflects and refracts in two layers
+    partner_alpha: float  # of a pane's reflection; of the other half, when glass is in two layers
     ior: float  # of a coat or a pane
     covers: int  # how many of the following layers a coat lies over
     checker: float  # squares per metre, or 0
@@ -178,6 +178,8 @@ class Lamp(Record):
     size: float  # a bulb's radius, an area, or a sun's 1 - cos(half angle)
     cone: float  # cosine of a spot's half angle (-1 for none); tangent of a half spread (0 for none)
     softness: float  # one over the width of a spot's edge; the spread's normalisation
+    beam_radius: float  # its light stays within a cone of this radius at the lamp
+    beam_slope: float  # and this growth per metre; 0 if the light is not narrow
     instance: int
     first_face: int  # into `Lamps.faces`
     faces: int

@@ -109,7 +109,7 @@ def _adjoint(
     shade_towards(stage, path.colours, surface, interface, to_eye, seen)
     for index in range(seen.count):
         twin = seen.lobes[index]
-        if twin.casts and twin.layer == lobe.layer and twin.alpha > 0.0:
+        if twin.casts and twin.layer == lobe.layer and twin.kind == lobe.kind:
             value, pdf_solid = evaluate_lobe(seen, twin, to_light)
             return value * (slant / bounce.pdf_solid), pdf_solid
     return Float8(0.0), 0.0

@@ -47,14 +47,16 @@ def _dielectric_albedos(stage: Stage, cos: float, alpha: float, eta: float) -> t
 
 
 @kernel
-def _add_metal(stage: Stage, bsdf: Bsdf, layer: Layer, facing: Float8, grazing: Float8, share: float) -> None:
-    cos, gain = dot(bsdf.to_eye, bsdf.glossy), Float8(share)
-    if layer.alpha > 0.0:
-        white = albedos(stage.albedos, cos, layer.alpha, 1.0)
+def _add_metal(
+    stage: Stage, bsdf: Bsdf, kind: LobeKind, alpha: float, facing: Float8, grazing: Float8, share: Float8
+) -> None:
+    cos, gain = dot(bsdf.to_eye, bsdf.glossy), share
+    if alpha > 0.0:
+        white = albedos(stage.albedos, cos, alpha, 1.0)
         average = minimum(facing + (grazing - facing) * (1.0 / 21.0), Float8(1.0))
         gain *= 1.0 + average * white.w / (1.0 - average * (1.0 - white.w)) * (1.0 / white.z - 1.0)
     facing, grazing = facing * gain, grazing * gain
-    _add(bsdf, LobeKind.METAL, facing, grazing, layer.alpha, 1.0, mean(schlick(cos, facing, grazing)))
+    _add(bsdf, kind, facing, grazing, alpha, 1.0, mean(schlick(cos, facing, grazing)))
 
 
 @kernel
@@ -83,8 +85,12 @@ def _add_pane(stage: Stage, bsdf: Bsdf, layer: Layer, through: Float8, back: Flo
     """Both faces of a thin sheet of glass, with all the reflections between them."""
     once = fresnel(dot(bsdf.to_eye, bsdf.glossy), layer.ior)
     reflected = 2.0 * once / (1.0 + once)
-    _add_metal(stage, bsdf, layer, Float8(1.0), Float8(1.0), reflected * mean(back))
-    _add_clear(bsdf, through * (1.0 - reflected))
+    white, through = Float8(1.0), through * (1.0 - reflected)
+    _add_metal(stage, bsdf, LobeKind.METAL, layer.partner_alpha, white, white, back * reflected)
+    if layer.alpha > 0.0:
+        _add_metal(stage, bsdf, LobeKind.PANE, layer.alpha, white, white, through)
+    else:
+        _add_clear(bsdf, through)
 
 
 @kernel
@@ -100,7 +106,7 @@ def _add_layer(
     """Add any layer but a diffuse one. Returns the share of light that reaches those it covers."""
     colour, second = lift(colours, layer.colour), lift(colours, layer.second)
     if layer.kind == LobeKind.METAL:
-        _add_metal(stage, bsdf, layer, colour, second, share)
+        _add_metal(stage, bsdf, LobeKind.METAL, layer.alpha, colour, second, Float8(share))
     elif layer.kind == LobeKind.COAT:
         return _add_coat(stage, bsdf, layer, colour * share)
     elif layer.kind == LobeKind.PANE:

@@ -7,7 +7,7 @@ It has no absolute term, so it suits a scene of any size, and it is zero on a fl
 import math
 
 from ..device import Record, Vec3, copysign, fma, inlined, kernel, maximum, rotate, single, sqrt
-from .layout import NONE, Axes, Geometry, Instance, Part, Shape
+from .layout import NONE, SHADOW_RAY, Axes, Geometry, Instance, Part, Shape
 from .maths import PI, apply, apply_transposed, at_angle, cross, dot, length, normalize
 from .traverse import Hit, part_of
 from .triangles import corner_of
@@ -127,6 +127,12 @@ def turn_over(surface: Surface) -> None:
         -surface.shading,
         not surface.is_front,
     )
+
+
+@kernel
+def is_shadowless(surface: Surface) -> bool:
+    """Lamps shine straight through glass that casts no shadow, so it must cast no caustic either."""
+    return surface.part.body != 0 and not surface.visible & SHADOW_RAY
 
 
 @kernel

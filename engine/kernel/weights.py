@@ -26,7 +26,7 @@ from .maths import PI, dot, length, mean
 from .mist import Haze
 from .path import Path
 from .photon_grid import LEVELS, paths_at, radius_at
-from .surface import Surface
+from .surface import Surface, is_shadowless
 
 UNSEEN_BLUR = single(0.15)  # a radius per metre from a diffuse bounce
 MIST_GAIN = single(8.0)  # both sides sample points in mist more densely than light scatters there
@@ -125,10 +125,14 @@ def received(bsdf: Bsdf, to_light: Vec3, rays: int, rivals: float, landing: Land
     return result
 
 
-@kernel
+@inlined
 def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bounce) -> None:
     """Update an eye path's chain, before it follows a bounce."""
     chain, lobe, point = path.chain, bsdf.lobes[bounce.lobe], surface.position
+    chain.is_unlit = chain.is_diffused and is_shadowless(surface)
+    chain.is_diffused |= not lobe.casts
+    if not stage.photons.paths:
+        return
     cos, own = abs(dot(bounce.direction, surface.normal)), 0.0
     if lobe.alpha > 0.0:
         landing = landing_at(stage, path, surface, level_at(stage, path, point))
@@ -146,6 +150,9 @@ def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bo
 def note_mist(stage: Stage, path: Path, haze: Haze, distance: float) -> float:
     """Update an eye path's chain, before it scatters. Returns the catching area there."""
     chain, point = path.chain, fma(path.direction, distance, path.origin)
+    chain.is_diffused, chain.is_unlit = True, False
+    if not stage.photons.paths:
+        return 0.0
     area = mist_reach(stage, path, haze, point)[2]
     chain.earlier, chain.blur, chain.spread = 0.0, _blur_at(path, point), UNSEEN_BLUR
     return area

@@ -6,14 +6,14 @@ import numpy as np
 
 from ..device import Array
 from ..kernel import layout
-from ..kernel.layout import NONE, LampKind
+from ..kernel.layout import NONE, SHADOW_RAY, LampKind
 from .boxes import determinants, lengths, moved_boxes
 from .faces import chosen_faces
 from .geometry import Built
 
 MOST_ENTRIES = 1 << 20  # pairs of a root and a channel, past which lamps share fewer channels
 MOST_ALONE = 16
-WIDEST_BEAM = np.radians(20)
+STEEPEST_SCOUTED = 0.4  # of a beam's edge
 
 
 class Roots(NamedTuple):
@@ -41,6 +41,8 @@ def _roots(built: Built, casts: Array) -> Roots | None:
     blocks, cell_count, face_count = [], 0, 0
     for group in built.groups:
         is_chosen = casts[parts["material"][group.parts[0]]]
+        if not instances["visible"][group.instances[0]] & SHADOW_RAY:  # see `is_shadowless`
+            is_chosen &= parts["body"][group.parts[0]] == 0
         if not is_chosen.any():
             continue
         found = chosen_faces(group.shape, is_chosen)
@@ -80,6 +82,5 @@ def find_casters(built: Built, casts: Array, lamps: Array, intensities: Array) -
         return None
     channels = _channels(len(order), len(roots.cells))
     lamps["channel"][order] = np.repeat(np.arange(len(channels) - 1), np.diff(channels))
-    cones, is_bulb = lamps["cone"][order], lamps["kind"][order] == LampKind.BULB
-    is_beam = np.where(is_bulb, cones > np.cos(WIDEST_BEAM), (cones > 0) & (cones < np.tan(WIDEST_BEAM)))
-    return Casters(roots, order, channels, order[is_beam])
+    slopes = lamps["beam_slope"][order]
+    return Casters(roots, order, channels, order[(slopes > 0) & (slopes < STEEPEST_SCOUTED)])

@@ -68,6 +68,7 @@ class Pane:
     reflection: RGB = WHITE
     roughness: float = 0.0
     ior: float = 1.5
+    reflection_roughness: float | None = None
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,17 @@ from .glow import Glow
 from .trees import tree_over
 
 NARROWEST_SPREAD = np.radians(0.2)
+WIDEST_BEAM = np.radians(80)
 NARROWEST_SUN = 1e-4  # radians; a smaller disc is lost in a direction's rounding
 SMALLEST_SHARE = 1e-5  # of its distance from the origin: a smaller bulb is a point
+
+
+def _set_beam(row: Array, radius: float, half_angle: float) -> None:
+    if half_angle < WIDEST_BEAM:
+        row["beam_radius"], row["beam_slope"] = (
+            1.001 * radius / np.cos(half_angle),
+            1.001 * np.tan(half_angle),
+        )
 
 
 def _bulb(lamp: Bulb, row: Array) -> tuple[Array, float]:
@@ -29,6 +38,8 @@ def _bulb(lamp: Bulb, row: Array) -> tuple[Array, float]:
         x, y, z = lamp.transform[:3, :3].T
         row["across"], row["along"] = (unit(axis) * lengths(z) / max(lengths(axis), 1e-9) for axis in (x, y))
         row["cone"] = np.cos(min(lamp.spot, np.pi) / 2)
+        stretch = 1 / min(lengths(row["across"]), lengths(row["along"]))
+        _set_beam(row, radius, np.arctan(np.tan(min(lamp.spot, 3.0) / 2) * stretch))
         row["softness"] = 1 / max(lamp.blend * (1 - np.cos(lamp.spot / 2)), 1e-9)
     return np.full(3, radius), seen
 
@@ -48,6 +59,7 @@ def _area(lamp: Area, row: Array) -> tuple[Array, float]:
     half = max(lamp.spread, NARROWEST_SPREAD) / 2
     if half < np.pi / 2 - 1e-4:
         row["cone"], row["softness"] = np.tan(half), 1 / (np.tan(half) - half)
+        _set_beam(row, max(lengths(across + along), lengths(across - along)), half)
     return abs(across) + abs(along), area
 
 

@@ -11,6 +11,7 @@ from ..kernel.bsdf import MAX_LOBES
 from ..kernel.layout import LobeKind
 from ..kernel.microfacet import SMOOTH_ALPHA
 from .description import Clear, Coat, Diffuse, Glass, Lobe, Material, Medium, Metal, Pane, Warn
+from .media import HIGHEST_IOR
 
 # A blurrier reflection spreads its light so widely that shadow rays do as well as light paths.
 CASTER_ALPHAS = np.full(len(LobeKind), -1.0)
@@ -27,13 +28,14 @@ def _alpha(roughness: float) -> float:
     return alpha if alpha >= SMOOTH_ALPHA else 0.0
 
 
-def _glass_layers(lobe: Glass) -> Iterator[dict[str, Any]]:
+def _glass_layers(lobe: Glass | Pane) -> Iterator[dict[str, Any]]:
     through = _alpha(lobe.roughness)
     back = through if lobe.reflection_roughness is None else _alpha(lobe.reflection_roughness)
-    if back == through:
-        yield dict(
-            kind=LobeKind.GLASS, colour=lobe.colour, second=lobe.reflection, alpha=back, partner_alpha=back
-        )
+    whole = dict(colour=lobe.colour, second=lobe.reflection, alpha=through, partner_alpha=back)
+    if isinstance(lobe, Pane):
+        yield dict(kind=LobeKind.PANE, ior=min(max(1.0, lobe.ior), HIGHEST_IOR), **whole)
+    elif back == through:
+        yield dict(kind=LobeKind.GLASS, **whole)
     else:
         yield dict(kind=LobeKind.GLASS, colour=lobe.colour, alpha=through, partner_alpha=back)
         yield dict(kind=LobeKind.GLASS, second=lobe.reflection, alpha=back, partner_alpha=through)
@@ -46,12 +48,8 @@ def _layers(lobes: Iterable[Lobe]) -> Iterator[dict[str, Any]]:
                 yield dict(kind=LobeKind.DIFFUSE, colour=colour, second=checker_colour, checker=checker)
             case Metal(colour, grazing, roughness):
                 yield dict(kind=LobeKind.METAL, colour=colour, second=grazing, alpha=_alpha(roughness))
-            case Glass():
+            case Glass() | Pane():
                 yield from _glass_layers(lobe)
-            case Pane(colour, reflection, roughness, ior):
-                yield dict(
-                    kind=LobeKind.PANE, colour=colour, second=reflection, alpha=_alpha(roughness), ior=ior
-                )
             case Coat(colour, weight, roughness, ior, under):
                 covered = list(_layers(under))
                 yield dict(
