@@ -314,5 +314,4 @@ class Stage(Record):
     seed: int
     max_bounces: int
     is_transparent: bool
-    has_mist: bool
     is_chromatic: bool  # whether any medium sends wavelengths different ways

@@ -59,7 +59,7 @@ def _area(lamp: Area, row: Array) -> tuple[Array, float]:
     half = max(lamp.spread, NARROWEST_SPREAD) / 2
     if half < np.pi / 2 - 1e-4:
         row["cone"], row["softness"] = np.tan(half), 1 / (np.tan(half) - half)
-        _set_beam(row, max(lengths(across + along), lengths(across - along)), half)
+        _set_beam(row, float(max(lengths(across + along), lengths(across - along))), half)
     return abs(across) + abs(along), area
 
 

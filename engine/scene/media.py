@@ -87,10 +87,6 @@ class Media:
     def are_chromatic(self) -> bool:
         return self.split_light or any(len(set(medium.scattering)) > 1 for medium in self._numbers)
 
-    @property
-    def scatter(self) -> bool:
-        return any(any(medium.scattering) for medium in self._numbers)
-
     def tables(self, spectra: Spectra) -> tuple[Array, Array]:
         """The media, and the rains among them."""
         table, rains = layout.Medium.zeros(len(self._numbers)), list[Resident]()

@@ -37,7 +37,6 @@ def build_stage(scene: Scene, workers: Workers, warn: Warn) -> tuple[Resident, C
         spectra=spectra.table(),
         albedos=tables("albedo")["albedos"].astype("f4"),
         sobol=sobol_table(),
-        has_mist=bodies.media.scatter,
         is_chromatic=bodies.media.are_chromatic,
     )
     bodies.examine(stage, workers)
