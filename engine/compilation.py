@@ -4,9 +4,10 @@ import functools
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from .kernel.eye_path import render_pixels
-from .kernel.light_path import scout_beams, trace_light_paths
+from .kernel.light_path import trace_light_paths
 from .kernel.media import list_bodies_at
 from .kernel.photon_grid import build_grid
+from .kernel.scouts import scout_beams, scout_fringes
 from .kernel.topology import join_items, label_keys
 from .kernel.tree_build import build_tree
 from .kernel.triangles import box_triangles, fill_packs
@@ -21,6 +22,7 @@ ENTRIES = (
     render_pixels,
     trace_light_paths,
     scout_beams,
+    scout_fringes,
     build_grid,
 )
 

@@ -8,15 +8,17 @@ from .caustics.photons import Photons
 from .device import Resident, Workers
 from .film import Film
 from .kernel.eye_path import render_pixels
-from .kernel.light_path import scout_beams, trace_light_paths
+from .kernel.light_path import trace_light_paths
 from .kernel.photon_grid import build_grid
+from .kernel.scouts import scout_beams, scout_fringes
 from .scene.camera import shrunk
 from .scene.casters import Casters
 from .scene.description import Settings, Technique
 
 STEP_SECONDS = 0.1
-PILOT_PIXELS, PILOT_ROUNDS, PILOT_PATHS = 4096, 7, 4.0
-BEAM_SCOUTS = 2048
+PILOT_PIXELS, PILOT_PATHS = 4096, 16384
+PILOT_ROUNDS = 7, 16  # the least and the most
+SCOUTS = range(2048)
 
 
 class _Pace:
@@ -59,19 +61,23 @@ class Passes:
 
     def _with_caustics(self, casters: Casters) -> Iterator[range]:
         stage, camera = self._stage, self._stage["camera"]
-        aim = Aim(casters, camera["position"])
         pilot_stage = stage.replace(camera=shrunk(camera, PILOT_PIXELS), seed=stage["seed"] ^ 0x5BD1E995)
         pilot_film = Film(pilot_stage["camera"]["width"], pilot_stage["camera"]["height"])
+        aim = Aim(casters, camera["position"], pilot_film.width * pilot_film.height)
         pilot = Photons(aim, pilot_film, pilot_film.width, self._settings.technique)
-        for index in range(min(PILOT_ROUNDS, 2 * self._settings.samples)):
+        for index in range(min(PILOT_ROUNDS[1], 2 * self._settings.samples)):
             yield from (range(0) for _ in self._pass(pilot_stage, aim, pilot, pilot_film, index, True))
             if beams := len(casters.beams):
-                self._workers.launch(scout_beams, range(BEAM_SCOUTS), pilot_stage, casters.beams, beams)
-            pilot.end_epoch(PILOT_PATHS)
+                self._workers.launch(scout_beams, SCOUTS, pilot_stage, casters.beams, beams)
+            self._workers.launch(scout_fringes, SCOUTS, pilot_stage)
+            pilot.end_epoch(PILOT_PATHS / (pilot_film.width * pilot_film.height))
+            if aim.is_settled and index + 1 >= PILOT_ROUNDS[0]:
+                break
         photons = Photons(aim, self.film, camera["frame_width"], self._settings.technique, pilot.per_pixel)
         for index in range(self._settings.samples):
             yield from self._pass(stage, aim, photons, self.film, index, False)
             if index & (index + 1) == 0:  # epochs double in length
+                self._workers.launch(scout_fringes, SCOUTS, stage)
                 photons.end_epoch()
 
     def _pass(

@@ -3,7 +3,7 @@
 An entry's noise falls as one over its photons, so noise × photons is a constant of the entry, here
 called its need. The least noise in all comes of chances in proportion to the roots of the needs.
 (The idea of learning emission from the image is from Grittmann et al. 2018.) Some chance always goes
-by the scouts' visits and some by size, so that nothing is ever starved.
+by near misses, by fringes, by the scouts' visits and by size, so that nothing is ever starved.
 """
 
 import numpy as np
@@ -14,10 +14,12 @@ from ..kernel.feedback import NOISE_UNIT
 from ..scene.boxes import lengths
 from ..scene.casters import Casters
 from .cells import Cells
+from .nearness import nearness
 
-BY_NEED, BY_VISITS, BY_SIZE = 0.85, 0.12, 0.03
+BY_NEED, BY_NEARNESS, BY_FRINGES, BY_VISITS, BY_SIZE = 0.8, 0.04, 0.06, 0.07, 0.03
 PHOTONS_PER_LEAF = 48  # that it takes to judge one
 FINEST_SHARE = 1 / 2048
+FRINGE_SHARE, UNSETTLED_SHARE = 1 / 128, 1 / 32  # of the fringes in one leaf: to split it; to go on piloting
 
 
 def _shares(weights: Array) -> Array:
@@ -25,41 +27,51 @@ def _shares(weights: Array) -> Array:
 
 
 class Aim:
-    def __init__(self, casters: Casters, eye: Array) -> None:
+    def __init__(self, casters: Casters, eye: Array, scouts: int) -> None:
         self._casters, self._cells = casters, Cells(casters.roots)
         roots, shape = casters.roots, (len(casters.channels) - 1, len(casters.roots.cells))
         self._sizes = _shares(
             roots.areas * roots.stretches / (lengths(roots.centres - eye) + roots.radii) ** 2
         )
         self._visits = np.zeros(shape[1])
-        self._needs, self._evidence = np.zeros(shape), np.zeros(shape)
+        self._needs, self._nearness, self._fringes, self._evidence = np.zeros((4, *shape))
+        self.is_settled = False
+        self._sights = np.full((scouts, 3), np.nan, "f4")
         self._refine(1024 * PHOTONS_PER_LEAF // 4)
 
-    def learn(self, paths: int, passes: int, pixels: int) -> float:
+    def learn(self, traced: Resident, passes: int, pixels: int) -> float:
         """Take in the passes made with the present `resident`, and replace it. Returns their noise."""
-        noise = self.resident["scores"] / (NOISE_UNIT * passes)
+        paths, noise = traced["paths"], self.resident["scores"] / (NOISE_UNIT * passes)
         photons = paths * passes * self._chances
         self._evidence = self._evidence / 2 + photons
         measured = noise * paths * self._chances / pixels**2
-        self._needs += (measured - self._needs) * photons / np.maximum(self._evidence, 1e-30)
+        trust = photons / np.maximum(self._evidence, 1e-30)
+        self._needs += (measured - self._needs) * trust * traced["attention"].any()
+        near = nearness(traced["slots"], self._sights, trust.size).reshape(trust.shape)
+        self._nearness += (near - self._nearness) * trust
         if self.resident["visits"].any():
             self._visits = self._visits / 2 + self.resident["visits"]
+        self._fringes = _shares(self.resident["fringes"])
+        self.is_settled = self._fringes.max() < UNSETTLED_SHARE
         self._refine(paths * passes)
         return float(noise.sum())
 
     def _wanted(self) -> Array:
         by_need = _shares(np.sqrt(self._needs))
         channels = _shares(by_need.sum(1) + 1 / len(by_need))[:, None]
-        return _shares(
-            BY_NEED * by_need + channels * (BY_VISITS * _shares(self._visits) + BY_SIZE * self._sizes)
-        )
+        by_leaf = BY_VISITS * _shares(self._visits) + BY_SIZE * self._sizes
+        by_entry = BY_NEED * by_need + BY_NEARNESS * _shares(self._nearness) + BY_FRINGES * self._fringes
+        return _shares(by_entry + channels * by_leaf)
 
     def _refine(self, photons: int) -> None:
-        parents, shares = self._cells.split(
-            self._wanted().sum(0), max(FINEST_SHARE, PHOTONS_PER_LEAF / photons)
-        )
+        pieces = self._wanted().sum(0) / max(FINEST_SHARE, PHOTONS_PER_LEAF / photons)
+        parents, shares = self._cells.split(np.maximum(pieces, self._fringes.sum(0) / FRINGE_SHARE))
         self._sizes, self._visits = self._sizes[parents] * shares, self._visits[parents] * shares
         self._needs, self._evidence = self._needs[:, parents] * shares**2, self._evidence[:, parents] * shares
+        self._nearness, self._fringes = (
+            self._nearness[:, parents] * shares,
+            self._fringes[:, parents] * shares,
+        )
         wanted, casters, cells = self._wanted(), self._casters, self._cells
         # Random numbers have 24 bits. Rounding to them keeps every density exact.
         cumulative = np.round(_shares(wanted).cumsum() * 2**24) / 2**24
@@ -79,4 +91,6 @@ class Aim:
             densities=np.ascontiguousarray(densities, "f4"),
             scores=np.zeros(wanted.shape, "i8"),
             visits=np.zeros(len(cells.leaves), "i8"),
+            fringes=np.zeros(wanted.shape, "i8"),
+            sights=self._sights,
         )

@@ -42,14 +42,14 @@ class Cells:
         windows[rows, 1, axes] += windows[rows, 1, 2 + axes]
         return halves.ravel(), shares
 
-    def split(self, wanted: Array, most: float) -> tuple[Array, Array]:
-        """Halve leaves until none holds more than `most` of what is wanted, taken as even over each.
+    def split(self, pieces: Array) -> tuple[Array, Array]:
+        """Halve each leaf until it is in at least so many pieces.
 
         Returns each leaf's parent among the leaves that there were, and its share of that one's area.
         """
         parents, shares = np.arange(len(self.leaves)), np.ones(len(self.leaves))
         while len(self.leaves) < len(self._roots.cells) + MOST_ADDED:
-            is_split = wanted[parents] * shares > most
+            is_split = pieces[parents] * shares > 1
             is_split[is_split] = self.table["window"][self.leaves[is_split], 3] > NARROWEST
             if not is_split.any():
                 break

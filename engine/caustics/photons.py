@@ -18,9 +18,11 @@ MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the
 
 
 def _attention(film: Film) -> tuple[int, Array]:
-    """How much a squared error shows in each block of pixels, under a display's curve."""
+    """How much a squared error shows in each block, under a display's curve; 0 if all is black."""
     block, levels = film.block_levels()
-    knee = max(4 * float(levels.mean()), 1e-12)
+    knee = 4 * float(levels.mean())
+    if knee < 1e-12:
+        return block, np.zeros(levels.shape, "f4")
     return block, (1 / (knee**2 * (levels / knee + 0.02) * (1 + levels / knee) ** 3)).astype("f4")
 
 
@@ -71,7 +73,7 @@ class Photons:
     def end_epoch(self, per_pixel: float | None = None) -> None:
         """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
         paths = self.resident["paths"]
-        light_noise = self._aim.learn(paths, self._passes, self._pixels)
+        light_noise = self._aim.learn(self.resident, self._passes, self._pixels)
         if eye_noise := self.resident["eye_noise"][0] / (NOISE_UNIT * self._passes):
             best = np.sqrt(light_noise * paths / (eye_noise * self._pixels * THRIFT))
             self.per_pixel = float(np.clip(best, *PATHS_PER_PIXEL))

@@ -75,7 +75,7 @@ def render_pixels(stage: Stage, film: Table[Float4], first: int, count: int, sta
         row, column = pixel // camera.width, pixel % camera.width
         stream = camera.first_pixel + row * camera.frame_width + column
         average = film[pixel]
-        path.chain.attention = attention_at(stage, column, row)
+        path.chain.pixel, path.chain.attention = pixel, attention_at(stage, column, row)
         for index in range(first, first + count):
             path.colours = stage.wavelengths[index % WAVELENGTH_SETS]
             start_sampler(path.sampler, stage.sobol, stage.seed, stream, index)

@@ -264,6 +264,8 @@ class Aim(Record):
     densities: Table[float]  # [channel, leaf]: per lamp, and per area of the object's own space
     scores: Table[Long]  # [channel, leaf]: the noise that its photons made
     visits: Table[Long]  # [leaf]: the scouts that crossed it
+    fringes: Table[Long]  # [channel, leaf]: the scouts that found it beside where photons start
+    sights: Table[Vec3]  # [scout]: the first point that it met which is not on a caster
 
 
 class Photon(Record):

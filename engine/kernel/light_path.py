@@ -3,7 +3,6 @@
 from ..device import (
     Float4,
     Float8,
-    Table,
     Vec3,
     Word4,
     entry,
@@ -18,9 +17,8 @@ from ..device import (
 from .aim import pick_start
 from .bsdf import STRAIGHT, Bounce, Bsdf, evaluate_lobe, sample
 from .direct import LAMP_MARGIN
-from .feedback import note_visit
 from .lamp_choice import lamp_chance
-from .lamps import beam_of, lamp_colour, sample_lamp
+from .lamps import lamp_colour, sample_lamp
 from .layout import BODY_RAY, BOUNCED_RAYS, DIFFUSE_RAY, SHADOW_RAY, TRANSMISSION_RAY, LobeKind, Stage
 from .light import Light, leave_photon
 from .material import shade_towards
@@ -212,20 +210,3 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
         if slot < photons.stored:
             photons.slots[slot].power *= to_float(light.landings)
             photons.slots[slot].rays *= light.landings > 0
-
-
-@entry
-def scout_beams(stage: Stage, lamps: Table[int], count: int, start: int, stop: int) -> None:
-    """Note the casters that narrow beams strike, which sampling the casters might never find."""
-    path, hit, surface = Path(), Hit(), Surface()
-    for index in range(start, stop):
-        start_sampler(path.sampler, stage.sobol, stage.seed, index % count, index // count)
-        origin, direction = beam_of(stage.lamps.lamps[lamps[index % count]], draw(path.sampler))
-        for _ in range(16):
-            if not nearest_hit(stage.geometry, origin, direction, FAR, SHADOW_RAY, hit):
-                break
-            locate(stage.geometry, hit, direction, surface)
-            note_visit(stage, surface.spot)
-            if not surface.part.may_pass:
-                break
-            origin = leave(surface, direction)

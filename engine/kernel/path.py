@@ -27,7 +27,8 @@ class Chain(Record):
     spread: float  # its growth per metre
     is_diffused: bool  # whether it has met anything but casters
     is_unlit: bool  # whether the lamps ahead were counted already, through shadowless glass
-    attention: float  # how much noise matters in this pixel
+    pixel: int
+    attention: float  # how much noise matters there
 
 
 class Path(Record):

@@ -130,6 +130,8 @@ def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bo
     """Update an eye path's chain, before it follows a bounce."""
     chain, lobe, point = path.chain, bsdf.lobes[bounce.lobe], surface.position
     chain.is_unlit = chain.is_diffused and is_shadowless(surface)
+    if stage.photons.is_scouting and not (chain.is_diffused or lobe.casts):
+        stage.aim.sights[chain.pixel] = point
     chain.is_diffused |= not lobe.casts
     if not stage.photons.paths:
         return

@@ -33,7 +33,7 @@ from tests.engine.helpers import (
     reflectance,
     thing,
 )
-from tools.shapes import box, level
+from tools.shapes import box, level, panel
 
 FLOOR = thing(level(50), matte(0.5))
 SLAB = box((-50, -50, 1), (50, 50, 1.5))
@@ -89,11 +89,12 @@ def test_the_sky_ends_at_the_critical_angle(degrees, is_open):
 def test_each_wavelength_takes_its_own_index(nanometres):
     """A slab moves the edge of a slanting beam by t (tan i - tan r)."""
     sun = Sun(name="Sun", transform=placed((-1, 0, 1)), power=WHITE, spectrum=Line(nanometres))
-    shade = thing(box((-50, -50, 1.6), (-1.6, 50, 1.601)), matte(0.0))
+    shade = thing(panel((-50, -50, 1.6), (48.4, 0, 0), (0, 100, 0)), matte(0.0))
     scene = Scene([FLOOR, thing(SLAB, glass(1.7, 8)), shade], [sun])
     inside = np.arcsin(0.5**0.5 / Cauchy(1.7, 8)(nanometres))
     edge = -0.5 * (1 - np.tan(inside))
-    strip = picture(scene, parallel((edge, 0, 0.5), (edge, 0, 0), 0.02, 32), 256, max_bounces=2).sum((0, 2))
+    strip = picture(scene, parallel((edge, 0, 0.5), (edge, 0, 0), 0.02, 32), 256, max_bounces=2)
+    strip = strip.max(2).mean(0)
     assert strip.mean() / strip[-8:].mean() == pytest.approx(0.5, abs=0.04)
 
 
@@ -114,7 +115,7 @@ def test_a_blackbody_has_its_colour_and_the_luminance_of_white():
         ("N_BK7", {404.7: 1.5302, 486.1: 1.5224, 587.6: 1.5168, 656.3: 1.5143}),
         ("F2", {404.7: 1.6506, 486.1: 1.6321, 587.6: 1.6200, 656.3: 1.6150}),
         ("SF11", {435.8: 1.8252, 486.1: 1.8065, 587.6: 1.7847, 656.3: 1.7760}),
-        ("ACRYLIC", {486.1: 1.4966, 587.6: 1.4906, 656.3: 1.4881}),
+        ("ACRYLIC", {486.1: 1.497, 587.6: 1.4906, 703.0: 1.486}),
         ("SAPPHIRE", {404.7: 1.7858, 546.1: 1.7708, 706.5: 1.7630}),
         ("DIAMOND", {486.1: 2.4355, 589.3: 2.4173, 656.3: 2.4099}),
     ],

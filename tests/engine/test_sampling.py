@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.integrate import cumulative_trapezoid
 from scipy.stats import chi2
 
 from cardioid.engine import Area, Bulb, Material, Medium, Scene, Sun, World
@@ -21,7 +22,7 @@ from tests.engine.helpers import WHITE, looking, placed, staged, thing
 from tools.shapes import panel
 
 COUNT = 200_000
-BINS, FINER = 20, 64  # a side of the histogram, and the steps that integrate a side of a bin
+BINS, FINER = 20, 80  # a side of the histogram, and the steps that integrate a side of a bin
 
 
 def uniforms():
@@ -38,28 +39,30 @@ def assert_fits(observed, expected):
     assert chi2.sf(statistic, len(expected) + 1) > 1e-3
 
 
-def assert_directions_fit(run, *arguments, lowest=-1.0):
+def assert_directions_fit(run, *arguments):
     """`run` turns uniforms into directions, or into zeros; and writes each direction's density in `w`."""
     drawn = uniforms()
     run(*arguments, drawn, len(drawn), 1)
     x, y, z, _ = drawn[drawn[:, :3].any(1)].T
-    spans = (lowest, 1), (-np.pi, np.pi)
-    observed = np.histogram2d(np.clip(z, -1, 1), np.arctan2(y, x), BINS, spans)[0]
+    observed = np.histogram2d(
+        np.arctan2(np.hypot(x, y), z), np.arctan2(y, x), BINS, [(0, np.pi), (-np.pi, np.pi)]
+    )[0]
     shares = (np.arange(BINS * FINER) + 0.5) / (BINS * FINER)
-    z, turn = np.meshgrid(*(low + (high - low) * shares for low, high in spans), indexing="ij")
-    radius = np.sqrt(1 - z * z)
+    polar, turn = np.meshgrid(np.pi * shares, np.pi * (2 * shares - 1), indexing="ij")
+    radius, z = np.sin(polar), np.cos(polar)
     grid = np.stack([radius * np.cos(turn), radius * np.sin(turn), z, 0 * z], -1).astype("f4")
     run(*arguments, grid.reshape(-1, 4), z.size, 0)
-    density = grid[..., 3].reshape(BINS, FINER, BINS, FINER).mean((1, 3), "f8")
-    assert_fits(observed, density * 2 * np.pi * (1 - lowest) / BINS**2 * COUNT)
+    density = (grid[..., 3] * radius).reshape(BINS, FINER, BINS, FINER).mean((1, 3), "f8")
+    assert_fits(observed, density * 2 * np.pi**2 / BINS**2 * COUNT)
 
 
 def assert_numbers_fit(values, densities):
-    """The mean of 1 / density over a bin's share of the samples is the bin's width."""
-    edges = np.quantile(values, np.linspace(0, 1, 41))
-    widths = np.histogram(values, edges, weights=1 / densities.astype("f8"))[0] / COUNT
-    variances = np.histogram(values, edges, weights=densities.astype("f8") ** -2)[0] / COUNT**2
-    assert chi2.sf(((widths - np.diff(edges)) ** 2 / variances).sum(), 40) > 1e-3
+    """The samples lie close enough to integrate their own densities."""
+    order = np.argsort(values)
+    cumulative = cumulative_trapezoid(densities[order], values[order].astype("f8"))
+    assert_fits(
+        np.full(40, COUNT / 40), np.diff(cumulative[COUNT // 40 - 2 :: COUNT // 40], prepend=0) * COUNT
+    )
 
 
 @entry
