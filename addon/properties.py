@@ -18,13 +18,13 @@ WHITE = (1.0, 1.0, 1.0)
 PRESET_ITEMS = [
     ("CUSTOM", "Custom", "Use the IOR and the Abbe number", 0),
     ("WATER", "Water", "IOR 1.333, Abbe number 56", 1),
-    ("SEA_WATER", "Sea Water", "IOR 1.339, Abbe number 54", 2),
-    ("ICE", "Ice", "IOR 1.310, Abbe number 55", 3),
+    ("SEA_WATER", "Sea Water", "IOR 1.339, Abbe number 55", 2),
+    ("ICE", "Ice", "IOR 1.310, Abbe number 53", 3),
     ("FUSED_SILICA", "Fused Silica", "IOR 1.458, Abbe number 68", 4),
     ("N_BK7", "Crown Glass (N-BK7)", "IOR 1.517, Abbe number 64", 5),
     ("F2", "Flint Glass (F2)", "IOR 1.620, Abbe number 36", 6),
     ("SF11", "Dense Flint (SF11)", "IOR 1.785, Abbe number 26", 7),
-    ("ACRYLIC", "Acrylic", "IOR 1.491, Abbe number 58", 8),
+    ("ACRYLIC", "Acrylic", "IOR 1.491, Abbe number 53", 8),
     ("SAPPHIRE", "Sapphire", "IOR 1.768, Abbe number 72", 9),
     ("DIAMOND", "Diamond", "IOR 2.417, Abbe number 55", 10),
 ]

@@ -34,7 +34,7 @@ def _with_aperture(camera: Camera, item: bpy.types.Object) -> Camera:
         focus=focus,
         aperture=(radius / dof.aperture_ratio, radius),
         blades=dof.aperture_blades,
-        blade_turn=dof.aperture_rotation,
+        blade_turn=dof.aperture_rotation + np.pi / max(dof.aperture_blades, 1),  # of a corner, not of a blade
     )
 
 

@@ -1,0 +1,21 @@
+"""Each sample opens, as Blender 4.2 saved it, and renders without a warning."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from sample_blends import build
+from tools import studio
+
+
+@pytest.mark.parametrize("name", build.SAMPLES)
+def test_a_sample_renders(name, console):
+    bpy.ops.wm.open_mainfile(filepath=str(Path(build.__file__).with_name(f"{name}.blend")))
+    scene = bpy.context.scene
+    assert (bpy.data.version[:2], scene.render.engine) == ((4, 2), "CARDIOID")
+    scene.render.resolution_percentage, scene.cardioid.samples = 8, 8
+    pixels = studio.render()[..., :3]
+    assert np.isfinite(pixels).all() and pixels.std() > 0.01
+    assert "warning" not in console().lower()
