@@ -51,6 +51,14 @@ def inside_out(shape: Shape) -> Shape:
     return shape[0], shape[1][:, ::-1]
 
 
+def vertex_normals(shape: Shape) -> NDArray:
+    points, triangles = shape
+    first, second, third = points[triangles].transpose(1, 0, 2)
+    sums = np.zeros_like(points)
+    np.add.at(sums, triangles, np.cross(second - first, third - first)[:, None])
+    return unit(sums)
+
+
 def box(low: ArrayLike, high: ArrayLike, cuts: int = 1) -> Shape:
     x, y, z = np.eye(3)
     sides = [panel(c, a, b, cuts) for a, b, c in ((y, z, x), (z, x, y), (x, y, z))]

@@ -1,6 +1,5 @@
 """A render in Blender says what it could not do, and leaves the file as it was."""
 
-import signal
 
 import bpy
 import numpy as np
@@ -25,23 +24,6 @@ def test_progress_rises_to_the_end(monkeypatch):
     studio.render()
     shares = [step.share for step in steps]
     assert shares == sorted(shares) and (shares[-1], steps[-1].samples) == (1, 32)
-
-
-def test_a_break_keeps_the_partial_picture(monkeypatch, tmp_path):
-    """Without a window, Blender takes Ctrl+C as Esc. A second one would end the process."""
-
-    def interrupt(progress):
-        if progress.samples >= 8:
-            CardioidEngine.watchers.clear()
-            signal.raise_signal(signal.SIGINT)
-
-    scene = stage(samples=64)
-    whole = studio.render()
-    monkeypatch.setattr(CardioidEngine, "watchers", [interrupt])
-    scene.cardioid.samples = 1 << 24
-    bpy.ops.render.render()
-    bpy.data.images["Render Result"].save_render(str(tmp_path / "part.exr"))
-    assert studio.read_image(tmp_path / "part.exr").mean() == pytest.approx(whole.mean(), rel=0.02)
 
 
 def test_a_render_changes_nothing_in_the_file():

@@ -17,7 +17,7 @@ from cardioid.engine import (
 )
 from cardioid.engine.device import Workers
 from cardioid.engine.scene.stage import build_stage
-from tools.shapes import unit
+from tools.shapes import unit, vertex_normals
 
 WHITE = (1.0, 1.0, 1.0)
 
@@ -50,14 +50,7 @@ def parallel(at, target=(0, 0, 0), half=1.0, pixels=16):
 
 
 def thing(shape, material, is_smooth=False, name="Thing", **settings):
-    points, triangles = shape
-    normals = None
-    if is_smooth:
-        a, b, c = points[triangles].transpose(1, 0, 2)
-        normals = np.zeros_like(points)
-        np.add.at(normals, triangles, np.cross(b - a, c - a)[:, None])
-        normals = unit(normals)
-    return Object(name, Mesh(points, triangles, normals), [material], **settings)
+    return Object(name, Mesh(*shape, vertex_normals(shape) if is_smooth else None), [material], **settings)
 
 
 def sphere(centre, radius, material):

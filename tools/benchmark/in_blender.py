@@ -1,0 +1,98 @@
+"""What is measured inside Blender, with Cardioid or with Cycles."""
+
+import itertools
+import re
+import time
+from pathlib import Path
+
+import bpy
+from numpy.typing import NDArray
+
+import cardioid
+from cardioid.addon.render_engine import CardioidEngine
+from tools import studio
+from tools.benchmark.scenes import BOUNCES, COURSES, SIZE, Course, Solid
+from tools.shapes import panel, trefoil
+
+SAMPLES = Path(__file__).parents[2] / "sample_blends"
+cardioid.register()
+
+
+def _material(solid: Solid) -> bpy.types.Material:
+    kind, inputs = {
+        "matte": ("BsdfDiffuse", {"Color": solid.value}),
+        "mirror": ("BsdfAnisotropic", {"Color": solid.value, "Roughness": 0}),
+        "glass": ("BsdfGlass", {"Color": 1, "IOR": solid.value, "Roughness": 0}),
+        "mist": ("VolumeScatter", {"Color": 1, "Density": solid.value}),
+    }[solid.kind]
+    material = studio.shader(kind, inputs, "Volume" if solid.kind == "mist" else "Surface")
+    if solid.absorption:
+        studio.wire(material, "Volume", "VolumeAbsorption", {"Color": 0, "Density": solid.absorption})
+    return material
+
+
+def _build(course: Course, mode: str, **settings: float) -> None:
+    """Cycles is clamped and blurred as it ships. Its "manifold" mode adds shadow caustics."""
+    studio.new_scene(SIZE, max_bounces=BOUNCES, pixel_filter_type="BOX", **settings)
+    studio.camera(course.eye, course.target, course.degrees)
+    kind, at, size, energy = course.source
+    sized = {"POINT": "shadow_soft_size", "AREA": "size", "SUN": "angle"}[kind]
+    lamp = studio.lamp(kind, energy, at, (0, 0, 0), **{sized: size})
+    lamp.data.cycles.is_caustics_light = mode == "manifold"
+    for solid in course.solids:
+        own = studio.model(solid.kind, solid.shape, _material(solid), 180 * solid.is_smooth).cycles
+        if mode == "manifold":
+            own.is_caustics_caster, own.is_caustics_receiver = solid.kind == "glass", solid.kind != "glass"
+    if mode != "cardioid":
+        studio.switch_to_cycles(sample_clamp_indirect=10, blur_glossy=1)
+
+
+def _timed() -> float:
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak of memory
+    started = time.perf_counter()
+    bpy.ops.render.render()
+    return time.perf_counter() - started
+
+
+def _peak_megabytes() -> float:
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def race(name: str, mode: str, seconds: float) -> tuple[NDArray, float]:
+    _build(COURSES[name](), mode, samples=1)
+    _timed()  # loads the kernels
+    _build(COURSES[name](), mode, samples=1 << 20, time_limit=seconds)
+    started = time.perf_counter()
+    return studio.render()[..., :3], time.perf_counter() - started
+
+
+def first_sample(mode: str, triangles: int, instances: int) -> tuple[float, float]:
+    """The seconds, and the process's peak memory. Instances stand on the vertices of a grid."""
+    _build(COURSES["globes"](), mode, samples=1)
+    _timed()
+    shape = trefoil((0, 0, 0), 0.3 / instances**0.5, round((triangles / 16) ** 0.5))
+    item = studio.model("Knot", shape, studio.shader("BsdfDiffuse"), 180)
+    if instances > 1:
+        grid = panel((-2, -2, 0.1), (4, 0, 0), (0, 4, 0), round(instances**0.5) - 1)
+        item.parent = studio.model("Grid", grid, item.active_material)
+        studio.assign(item.parent, instance_type="VERTS", show_instancer_for_render=False)
+    return _timed(), _peak_megabytes()
+
+
+def first_pixels() -> float:
+    """Seconds from the render's start, in a process that has not rendered."""
+    _build(COURSES["globes"](), "cardioid", samples=1)
+    return _timed()
+
+
+def sample_file(name: str, size: tuple[int, int], samples: int) -> tuple[float, float, float]:
+    """Seconds for each sample after the first two, the longest wait between steps, and the peak memory."""
+    bpy.ops.wm.open_mainfile(filepath=str(SAMPLES / f"{name}.blend"))
+    scene, steps = bpy.context.scene, []
+    studio.assign(scene.render, resolution_x=size[0], resolution_y=size[1], resolution_percentage=100)
+    scene.cardioid.samples = samples
+    CardioidEngine.watchers[:] = [lambda progress: steps.append((progress.samples, time.perf_counter()))]
+    _timed()
+    warm = next(when for done, when in steps if done >= 2)
+    longest = max(after - before for (_, before), (_, after) in itertools.pairwise(steps))
+    return (steps[-1][1] - warm) / (samples - 2), longest, _peak_megabytes()

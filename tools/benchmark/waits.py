@@ -1,0 +1,49 @@
+"""How long an artist waits, and in how much memory."""
+
+import os
+import tempfile
+from unittest.mock import patch
+
+from tools.benchmark.isolation import apart
+
+SCALES = {
+    "A million triangles": (10**6, 1),
+    "Ten million triangles": (10**7, 1),
+    "100,000 instances of 10,000 triangles": (10**4, 10**5),
+}
+
+
+def scale_table() -> list[list[str]]:
+    rows = [["Scene", "Cardioid", "Cycles", "Ratio", "Cardioid's memory", "Cycles'"]]
+    for name, counts in SCALES.items():
+        (ours, our_peak), (theirs, their_peak) = (
+            apart("in_blender.first_sample", mode, *counts) for mode in ("cardioid", "default")
+        )
+        rows.append(
+            [
+                name,
+                f"{ours:.2f} s",
+                f"{theirs:.2f} s",
+                f"{ours / theirs:.2f}",
+                f"{our_peak:.0f} MB",
+                f"{their_peak:.0f} MB",
+            ]
+        )
+    return rows
+
+
+def table() -> list[list[str]]:
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, CARDIOID_CACHE=cache):
+        cold, warm = (apart("in_blender.first_pixels") for _ in range(2))
+    tenth, _, _ = apart("in_blender.sample_file", "pool", (607, 342), 12)
+    whole, _, peak = apart("in_blender.sample_file", "pool", (1920, 1080), 12)
+    _, longest, _ = apart("in_blender.sample_file", "pool", (3840, 2160), 3)
+    return [
+        ["What", "Measured"],
+        ["The first render ever, which compiles", f"{cold:.0f} s"],
+        ["The first render of a later process", f"{warm:.1f} s"],
+        ["A sample of `pool.blend` at 1920 × 1080", f"{whole:.2f} s"],
+        ["That, over ten times a sample of a tenth of the pixels", f"{whole / (10 * tenth):.2f}"],
+        ["Its peak memory, Blender included", f"{peak:.0f} MB"],
+        ["The longest wait for Esc at 3840 × 2160", f"{longest:.2f} s"],
+    ]
