@@ -7,6 +7,7 @@ from .kernel.eye_path import render_pixels
 from .kernel.light_path import trace_light_paths
 from .kernel.media import list_bodies_at
 from .kernel.photon_grid import build_grid
+from .kernel.radiance import survey_sky
 from .kernel.scouts import scout_beams, scout_fringes
 from .kernel.topology import join_items, label_keys
 from .kernel.tree_build import build_tree
@@ -19,6 +20,7 @@ ENTRIES = (
     label_keys,
     join_items,
     list_bodies_at,
+    survey_sky,
     render_pixels,
     trace_light_paths,
     scout_beams,

@@ -30,13 +30,15 @@ def new_scene(size: tuple[int, int], sky: ArrayLike = 0.0, **settings: Any) -> b
     return scene
 
 
-def node(tree: bpy.types.NodeTree, kind: str, inputs: dict[Any, Any] | None = None) -> bpy.types.Node:
-    """`inputs` holds constants, or nodes to link."""
-    made = tree.nodes.new(f"ShaderNode{kind}")
+def node(
+    tree: bpy.types.NodeTree, kind: str, inputs: dict[Any, Any] | None = None, **settings: Any
+) -> bpy.types.Node:
+    """`inputs` holds constants, or nodes or their outputs to link."""
+    made = assign(tree.nodes.new(f"ShaderNode{kind}"), **settings)
     for name, value in (inputs or {}).items():
         socket = made.inputs[name]
-        if isinstance(value, bpy.types.Node):
-            tree.links.new(value.outputs[0], socket)
+        if isinstance(value, bpy.types.Node | bpy.types.NodeSocket):
+            tree.links.new(value.outputs[0] if isinstance(value, bpy.types.Node) else value, socket)
         else:
             socket.default_value = (*np.broadcast_to(value, 3), 1) if socket.type == "RGBA" else value
     return made

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...engine import (
     PRESETS,
+    RGB,
+    Array,
     Cauchy,
     Coat,
-    Curve,
     Diffuse,
     Glass,
     Lobe,
@@ -22,10 +23,16 @@ from ...engine import (
     Warn,
     World,
 )
-from .nodes import Tree
-from .shaders import Shading, rgb
+from ...engine.scene.expressions import expr
+from ...engine.scene.indices import D_LINE
+from .nodes import Images, Shading, tree_of, volume_of
 
-D_LINE = 587.56
+
+def rgb(colour: Array | float) -> RGB:
+    red, green, blue = np.broadcast_to(colour, 3).tolist()
+    return red, green, blue
+
+
 DARKEST = 1e-4  # an absorption colour's floor, which keeps its logarithm finite
 DEFAULT = Material("", (Coat(rgb(1.0), 1.0, 0.5, 1.5, (Diffuse(rgb(0.8)),)),))
 WORLD_RAYS = {
@@ -37,10 +44,6 @@ WORLD_RAYS = {
 }
 
 
-def _index(own: bpy.types.PropertyGroup, ior: float) -> Curve:
-    return PRESETS.get(own.preset) or Cauchy(ior, own.abbe)
-
-
 def _mist_medium(own: bpy.types.PropertyGroup) -> Medium:
     scattering = own.density * np.array(own.mist_color)
     return Medium(
@@ -48,17 +51,9 @@ def _mist_medium(own: bpy.types.PropertyGroup) -> Medium:
     )
 
 
-def _volume(shading: Shading) -> Medium | None:
-    if not (shading.absorption.any() or shading.scattering.any()):
-        return None
-    return Medium(
-        absorption=rgb(shading.absorption), scattering=rgb(shading.scattering), anisotropy=shading.anisotropy
-    )
-
-
-def _glass(material: bpy.types.Material, _: Warn) -> Material:
+def _glass(material: bpy.types.Material) -> Material:
     own = material.cardioid
-    index, roughness = _index(own, own.ior), 1 - own.smoothness
+    index, roughness = PRESETS.get(own.preset) or Cauchy(own.ior, own.abbe), 1 - own.smoothness
     reflection_roughness = 1 - own.reflection_smoothness if own.use_reflection_smoothness else roughness
     if own.thin:
         pane = Pane(rgb(own.absorption_color), rgb(1.0), roughness, index(D_LINE), reflection_roughness)
@@ -77,7 +72,7 @@ def _glass(material: bpy.types.Material, _: Warn) -> Material:
     )
 
 
-def _opaque(material: bpy.types.Material, _: Warn) -> Material:
+def _opaque(material: bpy.types.Material) -> Material:
     own, lobes = material.cardioid, list[Lobe]()
     if own.reflection < 1:
         first, second = (
@@ -91,36 +86,36 @@ def _opaque(material: bpy.types.Material, _: Warn) -> Material:
     return Material(material.name, tuple(lobes), emission, one_sided=own.one_sided)
 
 
-def _mist(material: bpy.types.Material, _: Warn) -> Material:
+def _mist(material: bpy.types.Material) -> Material:
     return Material(
         material.name, medium=replace(_mist_medium(material.cardioid), priority=material.cardioid.priority)
     )
 
 
-def _rain(material: bpy.types.Material, _: Warn) -> Material:
+def _rain(material: bpy.types.Material) -> Material:
     own = material.cardioid
     medium = Medium(scattering=rgb(own.density), drop_radius=own.drop_radius, priority=own.priority)
     return Material(material.name, medium=medium)
 
 
-def _from_nodes(material: bpy.types.Material, warn: Warn) -> Material:
-    own, tree = material.cardioid, Tree.of(material, f'Material "{material.name}"', warn)
+def _from_nodes(material: bpy.types.Material, images: Images, warn: Warn) -> Material:
+    own, tree = material.cardioid, tree_of(material, f'Material "{material.name}"', images, warn)
     if tree is None:
         return Material(material.name, (Diffuse(rgb(material.diffuse_color[:3])),))
     preset = PRESETS.get(own.preset)
     shading = Shading(tree, own.thin, preset(D_LINE) if preset else None)
-    lobes, medium = tuple(shading.lobes), _volume(shading)
-    if shading.refracts and shading.ior is not None:
-        medium = replace(medium or Medium(), index=_index(own, shading.ior), is_liquid=own.is_liquid)
-    elif not shading.has_surface and tree.output and tree.source(tree.output, "Volume"):
-        medium = medium or Medium()
-    elif medium and not lobes:
+    lobes, medium = tuple(shading.lobes), volume_of(tree)
+    tree.report()
+    if shading.ior is not None:
+        index = preset or Cauchy(shading.ior, own.abbe or shading.abbe)
+        medium = replace(medium or Medium(), index=index, is_liquid=own.is_liquid)
+    elif medium and shading.has_surface and not lobes:
         lobes = (Diffuse(rgb(0.0)),)  # a surface that only glows still hides the volume
     medium = medium and replace(medium, priority=own.priority)
-    return Material(material.name, lobes, rgb(shading.emission), medium, own.one_sided)
+    return Material(material.name, lobes, shading.emission, medium, own.one_sided)
 
 
-KINDS: dict[str, Callable[[bpy.types.Material, Warn], Material]] = {
+KINDS: dict[str, Callable[[bpy.types.Material], Material]] = {
     "GLASS": _glass,
     "OPAQUE": _opaque,
     "MIST": _mist,
@@ -128,17 +123,20 @@ KINDS: dict[str, Callable[[bpy.types.Material, Warn], Material]] = {
 }
 
 
-def export_material(material: bpy.types.Material | None, warn: Warn) -> Material:
-    return KINDS.get(material.cardioid.kind, _from_nodes)(material, warn) if material else DEFAULT
+def export_material(material: bpy.types.Material | None, images: Images, warn: Warn) -> Material:
+    if material is None:
+        return DEFAULT
+    from_panel = KINDS.get(material.cardioid.kind)
+    return from_panel(material) if from_panel else _from_nodes(material, images, warn)
 
 
-def export_world(world: bpy.types.World | None, warn: Warn) -> World:
+def export_world(world: bpy.types.World | None, images: Images, warn: Warn) -> World:
     if world is None:
         return World()
-    colour, medium, visibility = rgb(world.color), None, Rays.ALL
-    if tree := Tree.of(world, f'World "{world.name}"', warn):
-        shading = Shading(tree)
-        colour, medium = rgb(shading.emission), _volume(shading)
+    colour, medium, visibility = expr(tuple(world.color)), None, Rays.ALL
+    if tree := tree_of(world, f'World "{world.name}"', images, warn):
+        colour, medium = Shading(tree).emission, volume_of(tree)
+        tree.report()
     if flags := getattr(world, "cycles_visibility", None):  # absent while the Cycles add-on is off
         visibility = Rays(sum(ray for name, ray in WORLD_RAYS.items() if getattr(flags, name)))
     if world.cardioid.use_mist:

@@ -1,16 +1,20 @@
-"""Walks the evaluated objects and their instances, reading each mesh and material once."""
+"""Walks the evaluated objects and their instances, reading each mesh, material and image once."""
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...engine import Array, Lamp, Material, Mesh, Object, Rays, Scene, Sphere, Sun, Warn
+from ...engine import Lamp, Material, Mesh, Object, Rays, Scene, Sphere, Sun, Warn
+from ...engine.scene.expressions import Op, expr
+from .attributes import object_trait, random_id
+from .colour_space import to_rec709
 from .lamps import export_lamp
 from .materials import export_material, export_world
+from .nodes import Images
 from .shapes import export_mesh, point_spheres, sphere_filling
 
 RAYS = {
@@ -25,36 +29,28 @@ ABSENT_TYPES = {"CURVES": "hair", "VOLUME": "a voxel volume"}
 
 
 @dataclass
-class _Copies:
-    """One thing to render, and everywhere that it stands."""
-
-    name: str
-    shape: Mesh | Sphere
-    materials: list[Material]
-    visibility: Rays
-    inner: Array | None = None  # transforms from the shape to the object
-
-
-@dataclass
 class _Source:
-    copies: list[_Copies] = field(default_factory=list)
+    """What one object holds, in its own space; and everywhere that it stands."""
+
+    contents: list[Object]
     matrices: list[Matrix] = field(default_factory=list)
+    random_ids: list[int] = field(default_factory=list)
 
     def objects(self) -> Iterator[Object]:
         values = itertools.chain.from_iterable(itertools.chain.from_iterable(self.matrices))
-        transforms = np.fromiter(values, "f8", 16 * len(self.matrices)).reshape(-1, 4, 4)
-        for each in self.copies:
-            placed = (
-                transforms if each.inner is None else (transforms[:, None] @ each.inner).reshape(-1, 4, 4)
-            )
-            yield Object(each.name, each.shape, each.materials, placed, each.visibility)
+        transforms = np.fromiter(values, "f8", 16 * len(self.matrices)).reshape(-1, 1, 4, 4)
+        for each in self.contents:
+            randoms = np.repeat(self.random_ids, len(each.transforms))[:, None] % 2**32 / 2**32
+            traits = {**each.traits, "random:": randoms} if "random:" in each.traits else each.traits
+            yield replace(each, transforms=(transforms @ each.transforms).reshape(-1, 4, 4), traits=traits)
 
 
 class _Exporter:
     def __init__(self, depsgraph: bpy.types.Depsgraph, warn: Warn) -> None:
         self._depsgraph, self._layer, self._warn = depsgraph, depsgraph.view_layer, warn
-        self._meshes: dict[int, Mesh | None] = {}
+        self._meshes: dict[object, Mesh | None] = {}
         self._materials: dict[int, Material] = {}
+        self.images = Images()
 
     def visibility(self, item: bpy.types.Object, parent: bpy.types.Object | None) -> Rays:
         """An instance is hidden from the rays that its parent is hidden from."""
@@ -63,34 +59,51 @@ class _Exporter:
         is_indirect = owners[-1].original.indirect_only_get(view_layer=self._layer)
         return rays & ~Rays.CAMERA if is_indirect else rays
 
-    def copies(self, item: bpy.types.Object, parent: bpy.types.Object | None) -> list[_Copies]:
+    def contents(self, item: bpy.types.Object, parent: bpy.types.Object | None) -> list[Object]:
         """Text, curves and metaballs need no case here: Blender lists them again as meshes."""
-        self._warn_of_absent_features(item, parent or item)
+        owner = parent or item
+        self._warn_of_absent_features(item, owner)
         if item.type not in ("MESH", "POINTCLOUD"):
             return []
         materials = [self._material(slot.material) for slot in item.material_slots] or [self._material(None)]
-        visibility, key = self.visibility(item, parent), item.data.as_pointer()
+        attributes, traits = (
+            frozenset(name for each in materials for name in each.reads(op))
+            for op in (Op.ATTRIBUTE, Op.TRAIT)
+        )
+        ball = Object(
+            item.name,
+            Sphere(),
+            materials[:1],
+            visibility=self.visibility(item, parent),
+            traits={name: object_trait(item, name.split(":", 1)[1]) for name in traits},
+            is_holdout=owner.is_holdout or owner.original.holdout_get(view_layer=self._layer),
+        )
         if item.type == "POINTCLOUD":
+            if attributes - {"generated:"}:
+                self._warn(f'Object "{owner.name}" is a point cloud, whose attributes were taken as zero')
             spheres, slots = point_spheres(item.data)
             slots = slots.clip(0, len(materials) - 1)
             return [
-                _Copies(item.name, Sphere(), [materials[slot]], visibility, spheres[slots == slot])
+                replace(ball, materials=[materials[slot]], transforms=spheres[slots == slot])
                 for slot in np.unique(slots)
             ]
+        key = item.data.as_pointer(), attributes
         if key not in self._meshes:
-            self._meshes[key] = export_mesh(item)
+            self._meshes[key] = export_mesh(item, attributes)
         if (mesh := self._meshes[key]) is None:
             return []
-        if item.cardioid.is_sphere:
-            return [_Copies(item.name, Sphere(), materials[:1], visibility, sphere_filling(mesh))]
-        return [_Copies(item.name, mesh, materials, visibility)]
+        return [
+            replace(ball, transforms=sphere_filling(mesh))
+            if item.cardioid.is_sphere
+            else replace(ball, shape=mesh, materials=materials)
+        ]
 
     def _material(self, material: bpy.types.Material | None) -> Material:
         material = self._layer.material_override or material
         key = material.original.as_pointer() if material else 0
         if key not in self._materials:
             self._materials[key] = export_material(
-                material and material.evaluated_get(self._depsgraph), self._warn
+                material and material.evaluated_get(self._depsgraph), self.images, self._warn
             )
         return self._materials[key]
 
@@ -99,7 +112,6 @@ class _Exporter:
         for feature, is_used in (
             (ABSENT_TYPES.get(item.type), item.type in ABSENT_TYPES),
             ("hair", any(system.settings.render_type == "PATH" for system in item.particle_systems)),
-            ("a holdout", owner.is_holdout or owner.original.holdout_get(view_layer=self._layer)),
             ("a shadow catcher", owner.is_shadow_catcher and item.type != "LIGHT"),
             ("light linking", linking.receiver_collection or linking.blocker_collection),
         ):
@@ -118,17 +130,26 @@ def export_scene(
             continue
         key = item.data, item.original, parent
         if (source := sources.get(key)) is None:
-            source = sources[key] = _Source(exporter.copies(item, parent))
-        if source.copies:
+            source = sources[key] = _Source(exporter.contents(item, parent))
+        if source.contents:
             source.matrices.append(instance.matrix_world.copy())
+            source.random_ids.append(instance.random_id if parent else random_id(item.name))
         elif item.type == "LIGHT" and not getattr(getattr(item.data, "cycles", None), "is_portal", False):
             lamps.append(
-                export_lamp(item, np.array(instance.matrix_world), exporter.visibility(item, parent), warn)
+                export_lamp(
+                    item,
+                    np.array(instance.matrix_world),
+                    exporter.visibility(item, parent),
+                    exporter.images,
+                    warn,
+                )
             )
     blend_world = depsgraph.view_layer.world_override or depsgraph.scene.world
-    world = export_world(blend_world and blend_world.evaluated_get(depsgraph), warn)
-    if world.medium and (any(world.colour) or any(isinstance(lamp, Sun) for lamp in lamps)):
+    world = export_world(blend_world and blend_world.evaluated_get(depsgraph), exporter.images, warn)
+    if world.medium and (not expr(world.colour).equals(0) or any(isinstance(lamp, Sun) for lamp in lamps)):
         warn(
             f'World "{blend_world.name}" is endless mist, which hides the sun and sky. Put the mist in a box'
         )
-    return Scene([item for source in sources.values() for item in source.objects()], lamps, world)
+    return Scene(
+        [item for source in sources.values() for item in source.objects()], lamps, world, to_rec709()
+    )

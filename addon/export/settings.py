@@ -4,6 +4,7 @@ import bpy
 
 from ...engine import MAX_SAMPLES, Settings, Warn
 from ..properties import FORMAT_VERSION
+from .colour_space import TO_REC709, working_space
 
 
 def _warn_of_absent_features(depsgraph: bpy.types.Depsgraph, warn: Warn) -> None:
@@ -12,8 +13,7 @@ def _warn_of_absent_features(depsgraph: bpy.types.Depsgraph, warn: Warn) -> None
         warn(f'Scene "{scene.name}" is from a newer Cardioid, and may look different. Update the extension')
     if scene.render.use_motion_blur:
         warn(f'Scene "{scene.name}" has motion blur, which was left out')
-    space = bpy.data.colorspace.working_space if bpy.app.version >= (5, 0) else "Linear Rec.709"
-    if space != "Linear Rec.709":
+    if (space := working_space()) not in TO_REC709:
         warn(f"The file's working space is {space}, but its colours were mixed as Linear Rec.709")
 
 

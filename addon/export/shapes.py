@@ -1,37 +1,34 @@
-"""Meshes and point clouds as arrays. `foreach_get` is fast only with Blender's own element types."""
+"""Meshes and point clouds as arrays."""
 
 import bpy
 import numpy as np
 
 from ...engine import Array, Mesh, check_size
+from .attributes import corner_attributes, read
 
 
-def _read(items: bpy.types.bpy_prop_collection, name: str, dtype: str, *shape: int) -> Array:
-    values = np.empty((len(items), *shape), dtype)
-    items.foreach_get(name, values.ravel())
-    return values
-
-
-def _mesh_of(mesh: bpy.types.Mesh) -> Mesh:
-    points = _read(mesh.attributes["position"].data, "vector", "f4", 3)
-    corners = _read(mesh.loop_triangles, "loops", "u4", 3).view("i4")
-    triangles = _read(mesh.attributes[".corner_vert"].data, "value", "i4").take(corners)
+def _mesh_of(mesh: bpy.types.Mesh, wanted: frozenset[str]) -> Mesh:
+    points = read(mesh.attributes["position"].data, "vector", "f4", 3)
+    corners = read(mesh.loop_triangles, "loops", "u4", 3).view("i4")
+    triangles = read(mesh.attributes[".corner_vert"].data, "value", "i4").take(corners)
     slots = None
     if indices := mesh.attributes.get("material_index"):
-        slots = _read(indices.data, "value", "i4").take(_read(mesh.loop_triangle_polygons, "value", "i4"))
-    if mesh.normals_domain == "POINT" and not mesh.has_custom_normals:
-        return Mesh(points, triangles, _read(mesh.vertex_normals, "vector", "f4", 3), None, slots)
-    if mesh.normals_domain == "FACE" and not mesh.has_custom_normals:
+        slots = read(indices.data, "value", "i4").take(read(mesh.loop_triangle_polygons, "value", "i4"))
+    attributes = corner_attributes(mesh, wanted)
+    domain = "CORNER" if attributes or mesh.has_custom_normals else mesh.normals_domain
+    if domain == "POINT":
+        return Mesh(points, triangles, read(mesh.vertex_normals, "vector", "f4", 3), None, slots)
+    if domain == "FACE":
         return Mesh(points, triangles, None, None, slots)
-    return Mesh(points, triangles, _read(mesh.corner_normals, "vector", "f4", 3), corners, slots)
+    return Mesh(points, triangles, read(mesh.corner_normals, "vector", "f4", 3), corners, slots, attributes)
 
 
-def export_mesh(item: bpy.types.Object) -> Mesh | None:
+def export_mesh(item: bpy.types.Object, attributes: frozenset[str]) -> Mesh | None:
     """None if it has no faces."""
     mesh = item.to_mesh()
     try:
         check_size(item.name, len(mesh.loops) - 2 * len(mesh.polygons))
-        return _mesh_of(mesh) if mesh.polygons else None
+        return _mesh_of(mesh, attributes) if mesh.polygons else None
     finally:
         item.to_mesh_clear()
 
@@ -57,7 +54,7 @@ def point_spheres(cloud: bpy.types.PointCloud) -> tuple[Array, Array]:
     if not count:
         return np.zeros((0, 4, 4)), np.zeros(0, "i4")
     radius, slot = attributes.get("radius"), attributes.get("material_index")
-    radii = _read(radius.data, "value", "f4") if radius else np.full(count, 0.01)
-    slots = _read(slot.data, "value", "i4") if slot else np.zeros(count, "i4")
-    transforms = _spheres(_read(attributes["position"].data, "vector", "f4", 3), radii[:, None])
+    radii = read(radius.data, "value", "f4") if radius else np.full(count, 0.01)
+    slots = read(slot.data, "value", "i4") if slot else np.zeros(count, "i4")
+    transforms = _spheres(read(attributes["position"].data, "vector", "f4", 3), radii[:, None])
     return transforms[radii != 0], slots[radii != 0]

@@ -5,6 +5,7 @@ No instruction here carries fast-math flags: the triangle test is watertight onl
 """
 
 import operator
+import typing
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
@@ -298,9 +299,10 @@ def at_most(builder: IRBuilder, a: Lanes, b: Lanes | float) -> int:
 
 
 @primitive
-def blend(builder: IRBuilder, lanes: int, a: Float8, b: Float8) -> Float8:
+def blend(builder: IRBuilder, lanes: int, a: Lanes, b: Lanes) -> Lanes:
     """`a` in the lanes whose bit is set, `b` in the others."""
-    flags = builder.bitcast(builder.trunc(lanes, ir.IntType(8)), ir.VectorType(ir.IntType(1), 8))
+    count = typing.cast(Any, a).type.count
+    flags = builder.bitcast(builder.trunc(lanes, ir.IntType(count)), ir.VectorType(ir.IntType(1), count))
     return builder.select(flags, a, b)
 
 
@@ -338,6 +340,11 @@ def leading_power(builder: IRBuilder, value: float) -> float:
 @primitive
 def reverse_bits(builder: IRBuilder, words: Word4) -> Word4:
     return _call(builder, "bitreverse", words)
+
+
+@primitive
+def bits_of(builder: IRBuilder, values: Float4) -> Word4:
+    return builder.bitcast(values, ir.VectorType(I32, 4))
 
 
 @primitive

@@ -12,7 +12,7 @@ from .maths import ALMOST_ONE, PI, cosine_weighted, dot, mean, normalize
 from .microfacet import sample_facet, unshadowed, visible_density
 from .optics import fresnel, reflect, refract, schlick
 
-MAX_LOBES = 12
+MAX_LOBES = 16
 STRAIGHT = 0  # in place of a kind of ray: the ray carries on as it was
 
 
@@ -21,6 +21,7 @@ class Lobe(Record):
 
     colour: Float8
     second: Float8  # a metal's colour at grazing; glass's reflection
+    normal: Vec3  # bent so that a mirror reflection clears the face; behind it, if translucent
     kind: LobeKind
     alpha: float  # 0 when smooth
     eta: float
@@ -32,8 +33,7 @@ class Lobe(Record):
 class Bsdf(Record):
     to_eye: Vec3
     normal: Vec3
-    shading: Vec3
-    glossy: Vec3  # the shading normal, bent so that a mirror reflection clears the face
+    holdout: float
     count: int
     is_rough: bool  # whether any lobe can be lit by a shadow ray
     lobes: Annotated[Table[Lobe], MAX_LOBES]
@@ -56,7 +56,7 @@ def _reflection_chance(lobe: Lobe, reflectance: float) -> float:
 
 @kernel
 def _evaluate_glossy(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float]:
-    to_eye, normal = bsdf.to_eye, bsdf.glossy
+    to_eye, normal = bsdf.to_eye, lobe.normal
     cos_light = dot(to_light, normal)
     if cos_light * dot(to_light, bsdf.normal) <= 0.0:
         return Float8(0.0), 0.0
@@ -84,13 +84,18 @@ def _evaluate_glossy(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, fl
 
 
 @inlined
+def _is_on_side(bsdf: Bsdf, lobe: Lobe, direction: Vec3) -> bool:
+    return dot(direction, bsdf.normal) * dot(lobe.normal, bsdf.normal) > 0.0
+
+
+@inlined
 def evaluate_lobe(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float]:
     """A rough lobe's value, and the density with which `sample` picks it and that direction."""
     if lobe.kind != LobeKind.DIFFUSE:
         value, pdf_solid = _evaluate_glossy(bsdf, lobe, to_light)
         return value, pdf_solid * lobe.chance
-    pdf_solid = dot(to_light, bsdf.shading) * (1.0 / PI)
-    if pdf_solid <= 0.0 or dot(to_light, bsdf.normal) <= 0.0:
+    pdf_solid = dot(to_light, lobe.normal) * (1.0 / PI)
+    if pdf_solid <= 0.0 or not _is_on_side(bsdf, lobe, to_light):
         return Float8(0.0), 0.0
     return lobe.colour * pdf_solid, pdf_solid * lobe.chance
 
@@ -121,7 +126,7 @@ def evaluate(bsdf: Bsdf, to_light: Vec3, visible: int, meeting: float, landing: 
 
 @kernel
 def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float) -> tuple[Vec3, Float8]:
-    to_eye, normal = bsdf.to_eye, bsdf.glossy
+    to_eye, normal = bsdf.to_eye, lobe.normal
     cos = dot(to_eye, normal)
     if lobe.kind == LobeKind.METAL:
         return reflect(to_eye, normal), schlick(cos, lobe.colour, lobe.second)
@@ -138,14 +143,14 @@ def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float) -> tuple[Vec3, Float8]
 @kernel
 def _sample_rough(bsdf: Bsdf, lobe: Lobe, u: Float4, choice: float) -> tuple[Vec3, bool]:
     """A direction, and whether it lies on the side that was meant."""
-    facet = sample_facet(lobe.alpha, bsdf.glossy, bsdf.to_eye, u.x, u.y)
+    facet = sample_facet(lobe.alpha, lobe.normal, bsdf.to_eye, u.x, u.y)
     cos = dot(bsdf.to_eye, facet)
     if lobe.kind != LobeKind.GLASS or choice < _reflection_chance(lobe, fresnel(cos, lobe.eta)):
         direction = reflect(bsdf.to_eye, facet)
-        is_above = dot(direction, bsdf.glossy) > 0.0
-        return -reflect(direction, bsdf.glossy) if lobe.kind == LobeKind.PANE else direction, is_above
+        is_above = dot(direction, lobe.normal) > 0.0
+        return -reflect(direction, lobe.normal) if lobe.kind == LobeKind.PANE else direction, is_above
     direction = refract(bsdf.to_eye, facet, lobe.eta)
-    return direction, dot(direction, bsdf.glossy) < 0.0
+    return direction, dot(direction, lobe.normal) < 0.0
 
 
 @inlined
@@ -159,9 +164,9 @@ def sample(bsdf: Bsdf, u: Float4) -> Bounce:
     per_chance = 1.0 / lobe.chance
     choice = minimum(choice * per_chance, ALMOST_ONE)
     if lobe.kind == LobeKind.DIFFUSE:
-        direction = cosine_weighted(bsdf.shading, u.x, u.y)
-        weight = lobe.colour * (per_chance if dot(direction, bsdf.normal) > 0.0 else 0.0)
-        pdf_solid = dot(direction, bsdf.shading) * lobe.chance * (1.0 / PI)
+        direction = cosine_weighted(lobe.normal, u.x, u.y)
+        weight = lobe.colour * (per_chance if _is_on_side(bsdf, lobe, direction) else 0.0)
+        pdf_solid = dot(direction, lobe.normal) * lobe.chance * (1.0 / PI)
         return Bounce(direction, weight, pdf_solid, DIFFUSE_RAY, index)
     if lobe.kind == LobeKind.CLEAR:
         return Bounce(-bsdf.to_eye, lobe.colour * per_chance, 0.0, STRAIGHT, index)

@@ -5,17 +5,18 @@ from .aim import aimed_density
 from .direct import LAMP_MARGIN
 from .intersect import slabs_of
 from .lamp_choice import lamp_chance
-from .lamps import Sight, lamp_colour, meet_lamp, sight_of_mesh
-from .layout import CAMERA_RAY, Lamp, Stage
+from .lamps import Sight, meet_lamp, sight_of_mesh, sight_of_sky
+from .layout import CAMERA_RAY, Lamp, LampKind, Stage
 from .mist import attenuation
 from .path import Path
+from .radiance import lamp_colour
 from .spectrum import lift
 from .surface import Surface
 from .traverse import DONE, Trail, descend, pop
 
 
 @kernel
-def _weighted(stage: Stage, path: Path, lamp: Lamp, sight: Sight) -> Float8:
+def _weighted(stage: Stage, path: Path, lamp: Lamp, sight: Sight, source: Surface) -> Float8:
     """The lamp's radiance, less the shares that shadow rays and light paths bring."""
     rivals, chain = 0.0, path.chain
     if chain.is_unlit:
@@ -26,7 +27,9 @@ def _weighted(stage: Stage, path: Path, lamp: Lamp, sight: Sight) -> Float8:
     if chain.earlier > 0.0:
         emitted = aimed_density(stage.aim, lamp, chain.spot) * sight.pdf_solid / chain.cos
         rivals += chain.earlier * emitted * emitted
-    return lamp_colour(stage, path.colours, lamp) * (sight.strength / (1.0 + rivals))
+    return lamp_colour(stage, path.colours, lamp, path.vertex, sight, path.ray, source) * (
+        sight.strength / (1.0 + rivals)
+    )
 
 
 @inlined
@@ -44,7 +47,7 @@ def lamps_along(stage: Stage, path: Path, span: float) -> Float8:
             sight = meet_lamp(lamp, path.vertex, path.direction)
             if sight.strength > 0.0 and start < sight.distance <= stop:
                 kept = attenuation(stage, path.colours, path.media, sight.distance - start)
-                radiance += _weighted(stage, path, lamp, sight) * kept
+                radiance += _weighted(stage, path, lamp, sight, Surface()) * kept
         child, depth = pop(trail, depth, stop)
 
 
@@ -55,7 +58,7 @@ def glow(stage: Stage, path: Path, surface: Surface, distance: float) -> Float8:
     if path.ray == CAMERA_RAY and not surface.is_front and stage.materials[surface.part.material].one_sided:
         return Float8(0.0)
     return _weighted(
-        stage, path, lamp, sight_of_mesh(lamp, surface, path.direction, path.travelled + distance)
+        stage, path, lamp, sight_of_mesh(lamp, surface, path.direction, path.travelled + distance), surface
     )
 
 
@@ -66,7 +69,11 @@ def sky(stage: Stage, path: Path) -> Float8:
     radiance = lift(path.colours, lamps.sky) if lamps.sky_visible & path.ray else Float8(0.0)
     for index in range(lamps.local, lamps.count):
         lamp = lamps.lamps[index]
-        sight = meet_lamp(lamp, path.vertex, path.direction)
+        sight = (
+            sight_of_sky(stage, path.direction)
+            if lamp.kind == LampKind.SKY
+            else meet_lamp(lamp, path.vertex, path.direction)
+        )
         if sight.strength > 0.0 and lamp.visible & path.ray:
-            radiance += _weighted(stage, path, lamp, sight)
+            radiance += _weighted(stage, path, lamp, sight, Surface())
     return radiance

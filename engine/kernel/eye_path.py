@@ -24,7 +24,7 @@ from .weights import landing_term, note_mist, note_turn
 def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
     """The radiance that comes back along a path, and its alpha."""
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
-    radiance = Float8(0.0)
+    radiance, alpha = Float8(0.0), 1.0
     for _ in range(MAX_STEPS):
         may_turn = path.bounces <= stage.max_bounces
         found = nearest_hit(stage.geometry, path.origin, path.direction, path.reach, path.ray, hit)
@@ -45,12 +45,14 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
                 break
         if not found:
             if stage.is_transparent and path.ray == CAMERA_RAY:
-                return radiance, 1.0 - mean(path.weight)
-            return radiance + path.weight * sky(stage, path), 1.0
+                return radiance, alpha - mean(path.weight)
+            return radiance + path.weight * sky(stage, path), alpha
         locate(stage.geometry, hit, path.direction, surface)
         if surface.part.lamp != NONE:
             radiance += path.weight * glow(stage, path, surface, hit.distance)
         arrive(stage, path, path.media, path.direction, path.ray, surface, interface, bsdf)
+        if path.ray == CAMERA_RAY:
+            alpha -= bsdf.holdout * mean(path.weight)
         if bsdf.count == 0:
             break
         if may_turn and bsdf.is_rough:
@@ -64,7 +66,7 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
         follow(path, surface, interface, bounce, hit.distance)
         if not ((may_turn or bounce.ray == STRAIGHT) and survives(path, u.w)):
             break
-    return radiance, 1.0
+    return radiance, alpha
 
 
 @entry

@@ -79,7 +79,7 @@ def pick_lamp(
 @kernel
 def lamp_chance(lamps: Lamps, lamp: Lamp, point: Vec3) -> float:
     """The chance that `pick_lamp` gives this lamp for a point."""
-    if lamp.kind == LampKind.SUN:
+    if lamp.kind >= LampKind.SUN:
         return lamp.chance
     slot, chance = lamp.slot if lamps.local > 1 else NONE, 1.0
     while slot != NONE:

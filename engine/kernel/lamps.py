@@ -5,11 +5,11 @@ A lamp's `colour` is multiplied by the scalars that these functions return.
 
 from typing import NamedTuple
 
-from ..device import Float4, Float8, Vec3, fma, inlined, kernel, maximum, minimum, sqrt
+from ..device import Float4, Vec3, fma, inlined, kernel, maximum, minimum, sqrt
 from .intersect import hit_sphere
-from .layout import NONE, Lamp, LampKind, Stage, Wavelengths
+from .layout import NONE, Lamp, LampKind, Stage
 from .maths import FAR, PI, about, at_angle, clamp, dot, in_disc, length, pick_from
-from .spectrum import lift, tabulated
+from .sky import sample_sky, sky_density
 from .surface import Surface, leave, locate_at
 
 
@@ -20,11 +20,6 @@ class Sight(NamedTuple):
     distance: float  # FAR to a sun
     strength: float  # of radiance; or of irradiance, from a lamp of no size
     pdf_solid: float  # 0 for a lamp of no size
-
-
-@inlined
-def lamp_colour(stage: Stage, colours: Wavelengths, lamp: Lamp) -> Float8:
-    return lift(colours, lamp.colour) * tabulated(stage, colours, lamp.spectrum)
 
 
 @kernel
@@ -124,8 +119,7 @@ def sight_of_mesh(lamp: Lamp, surface: Surface, to_light: Vec3, distance: float)
 
 
 @kernel
-def _sample_mesh(stage: Stage, lamp: Lamp, point: Vec3, u: Float4) -> Sight:
-    surface = Surface()
+def _sample_mesh(stage: Stage, lamp: Lamp, point: Vec3, u: Float4, surface: Surface) -> Sight:
     point_on_mesh(stage, lamp, u.x, u.y, surface)
     surface.offset *= 4.0  # the shadow ray's direction is rounded too
     offset = leave(surface, point - surface.position) - point
@@ -137,15 +131,23 @@ def _sight_of_sun(lamp: Lamp, to_light: Vec3) -> Sight:
     return Sight(to_light, FAR, 1.0, 0.5 / (PI * lamp.size) if lamp.size > 0.0 else 0.0)
 
 
+@kernel
+def sight_of_sky(stage: Stage, to_light: Vec3) -> Sight:
+    return Sight(to_light, FAR, 1.0, sky_density(stage.lamps.sky_map, to_light))
+
+
 @inlined
-def sample_lamp(stage: Stage, lamp: Lamp, point: Vec3, u: Float4) -> Sight:
-    """A line to a random point of the lamp, from `u.x` and `u.y`."""
+def sample_lamp(stage: Stage, lamp: Lamp, point: Vec3, u: Float4, source: Surface) -> Sight:
+    """A line to a random point of the lamp, from `u.x` and `u.y`. A mesh puts that point in `source`."""
     if lamp.kind == LampKind.BULB:
         return _sample_bulb(lamp, point, u)
     if lamp.kind == LampKind.SUN:
         return _sight_of_sun(lamp, at_angle(-lamp.axis, lamp.size * u.x, u.y))
     if lamp.kind == LampKind.MESH:
-        return _sample_mesh(stage, lamp, point, u)
+        return _sample_mesh(stage, lamp, point, u, source)
+    if lamp.kind == LampKind.SKY:
+        to_light, pdf_solid = sample_sky(stage.lamps.sky_map, u.x, u.y)
+        return Sight(to_light, FAR, 1.0, pdf_solid)
     return _sample_area(lamp, point, u)
 
 

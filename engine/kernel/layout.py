@@ -4,11 +4,13 @@ from enum import IntEnum
 from typing import Annotated
 
 from ..device import Float4, Float8, Long, Record, Table, Vec3, Word4
+from .program import Programs
 
 # The kinds of ray, as bits of a visibility mask.
 CAMERA_RAY, DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY, SCATTER_RAY, SHADOW_RAY = 1, 2, 4, 8, 16, 32
 BOUNCED_RAYS = DIFFUSE_RAY | GLOSSY_RAY | TRANSMISSION_RAY | SCATTER_RAY
 BODY_RAY = 64  # asks which bodies are where, whatever the user has hidden
+HELD_OUT = 128  # beside them: the camera sees a hole in the picture
 NONE = -1
 
 
@@ -32,6 +34,11 @@ class Face(Record):
     part: int  # counted from the instance's first
 
 
+class Attribute(Record):
+    values: Table[Float4]  # one for each of a shape's normals
+    is_present: bool
+
+
 class Shape(Record):
     """A mesh in its own space."""
 
@@ -39,6 +46,7 @@ class Shape(Record):
     packs: Table[Pack]
     faces: Table[Face]
     normals: Table[Vec3]
+    attributes: Table[Attribute]  # as the programs number them
 
 
 class Axes(Record):
@@ -76,6 +84,8 @@ class Geometry(Record):
     instances: Table[Instance]
     shapes: Table[Shape]
     parts: Table[Part]
+    traits: Table[Float4]  # [instance, trait]
+    trait_count: int
     is_flat: bool  # the only instance is a mesh in world space
 
 
@@ -86,6 +96,9 @@ class LobeKind(IntEnum):
     COAT = 3
     CLEAR = 4
     PANE = 5
+    REFRACTION = 6
+    TRANSLUCENT = 7
+    HOLDOUT = 8
 
 
 class Layer(Record):
@@ -94,9 +107,12 @@ class Layer(Record):
     kind: LobeKind
     colour: Vec3
     second: Vec3  # a metal's colour at grazing; glass's reflection; a checker's other squares
+    normal: Vec3  # zero for the surface's own
     alpha: float
     partner_alpha: float  # of a pane's reflection; of the other half, when glass is in two layers
     ior: float  # of a coat or a pane
+    film_thickness: float  # nanometres
+    film_ior: float
     covers: int  # how many of the following layers a coat lies over
     checker: float  # squares per metre, or 0
     casts: bool  # whether light paths go on through it
@@ -105,6 +121,7 @@ class Layer(Record):
 class Material(Record):
     first_layer: int
     layers: int
+    program: int  # NONE if its layers are constant
     one_sided: bool
     is_void: bool  # no surface at all, as round mist
     is_all_glass: bool
@@ -161,13 +178,15 @@ class LampKind(IntEnum):
     BULB = 0
     RECTANGLE = 1
     ELLIPSE = 2
-    SUN = 3
-    MESH = 4
+    MESH = 3
+    SUN = 4  # from here on, they are infinitely far
+    SKY = 5
 
 
 class Lamp(Record):
     kind: LampKind
     colour: Vec3  # radiance; without size, a bulb's intensity or a sun's irradiance
+    program: int  # multiplies the colour; or NONE
     spectrum: int
     visible: int
     casts_shadow: bool
@@ -195,8 +214,15 @@ class Cluster(Record):
     slot: int  # of this node in its parent
 
 
+class SkyMap(Record):
+    rows: Table[float]  # cumulative chances, from the zenith down
+    columns: Table[float]  # the same within each row
+    width: int
+    height: int
+
+
 class Lamps(Record):
-    lamps: Table[Lamp]  # local ones, then suns
+    lamps: Table[Lamp]  # local ones, then suns, then a textured sky
     local: int
     count: int
     nodes: Table[Node]
@@ -204,13 +230,15 @@ class Lamps(Record):
     faces: Table[int]  # of glowing meshes
     cumulative: Table[float]  # share of its lamp's area up to and with each face
     visible: int  # the kinds of ray that can meet a local lamp other than a mesh
-    sky: Vec3
+    sky: Vec3  # if it is one colour
+    sky_map: SkyMap
     sky_visible: int
 
 
 class Camera(Record):
     position: Vec3
     axes: Axes  # right, up, forward
+    window: Float4  # the whole frame's left, right, bottom and top, at depth one
     corner: Vec3  # of the first pixel, in the camera's space at depth one
     pixel: Vec3  # its width and height there
     is_orthographic: bool
@@ -304,6 +332,7 @@ class Stage(Record):
     geometry: Geometry
     materials: Table[Material]
     layers: Table[Layer]
+    programs: Programs
     bodies: Bodies
     lamps: Lamps
     camera: Camera

@@ -18,7 +18,7 @@ from .aim import pick_start
 from .bsdf import STRAIGHT, Bounce, Bsdf, evaluate_lobe, sample
 from .direct import LAMP_MARGIN
 from .lamp_choice import lamp_chance
-from .lamps import lamp_colour, sample_lamp
+from .lamps import sample_lamp
 from .layout import BODY_RAY, BOUNCED_RAYS, DIFFUSE_RAY, SHADOW_RAY, TRANSMISSION_RAY, LobeKind, Stage
 from .light import Light, leave_photon
 from .material import shade_towards
@@ -26,6 +26,7 @@ from .maths import FAR, decay, dot, mean
 from .media import Interface, find_media
 from .mist import attenuation, haze_in, sample_towards
 from .path import MAX_STEPS, Path, follow, start_path, survives
+from .radiance import lamp_colour
 from .sampler import MAX_SAMPLES, draw, draw_ordered, start_sampler
 from .shadow import arrive, walk
 from .spectrum import WAVELENGTH_SETS
@@ -56,7 +57,8 @@ def _emit(stage: Stage, path: Path, light: Light, surface: Surface) -> float:
     u = draw_ordered(path.sampler, True)
     light.entry, index = pick_start(stage.aim, stage.geometry, u, draw(path.sampler), surface)
     lamp = stage.lamps.lamps[index]
-    sight = sample_lamp(stage, lamp, surface.position, Float4(u.z, u.w, 0.0, 0.0))
+    source = Surface()
+    sight = sample_lamp(stage, lamp, surface.position, Float4(u.z, u.w, 0.0, 0.0), source)
     light.power, light.rays = Float8(0.0), lamp.visible & BOUNCED_RAYS
     if not sight.strength > 0.0:
         return 0.0
@@ -67,9 +69,8 @@ def _emit(stage: Stage, path: Path, light: Light, surface: Surface) -> float:
     extent = seen_area / sight.pdf_solid if sight.pdf_solid > 0.0 else 0.0
     light.rivals = extent * extent
     light.power = _reach_lamp(stage, path, sight.to_light, sight.distance * (1.0 - LAMP_MARGIN))
-    light.power *= lamp_colour(stage, path.colours, lamp) * (
-        sight.strength * (extent if extent > 0.0 else seen_area)
-    )
+    light.power *= lamp_colour(stage, path.colours, lamp, surface.position, sight, DIFFUSE_RAY, source)
+    light.power *= sight.strength * (extent if extent > 0.0 else seen_area)
     return seen_area * lamp_chance(stage.lamps, lamp, path.origin)
 
 
@@ -101,7 +102,7 @@ def _adjoint(
     if lobe.alpha == 0.0:
         squeeze = lobe.eta * lobe.eta if bounce.ray == TRANSMISSION_RAY else 1.0
         return bounce.weight * (
-            slant * abs(dot(to_light, bsdf.glossy) / dot(to_eye, bsdf.glossy)) / squeeze
+            slant * abs(dot(to_light, lobe.normal) / dot(to_eye, lobe.normal)) / squeeze
         ), 0.0
     seen = Bsdf()
     shade_towards(stage, path.colours, surface, interface, to_eye, seen)

@@ -1,14 +1,38 @@
 """Turns a material's layers into the lobes at one point, for one direction to the eye."""
 
-from ..device import Float8, Table, Vec3, floor, fma, inlined, kernel, maximum, minimum, sqrt, to_int, total
-from .bsdf import Bsdf, Lobe
-from .layout import Layer, LobeKind, Stage, Wavelengths
-from .maths import dot, mean, normalize
+from typing import Annotated
+
+from ..device import (
+    Float8,
+    Record,
+    Table,
+    Vec3,
+    copysign,
+    floor,
+    fma,
+    inlined,
+    kernel,
+    maximum,
+    minimum,
+    sqrt,
+    to_int,
+    total,
+)
+from .bsdf import MAX_LOBES, Bsdf, Lobe
+from .interpreter import Registers, output, run
+from .layout import NONE, Layer, LobeKind, Stage, Wavelengths
+from .lobes import Facing, add_clear, add_coat, add_glass, add_lobe, add_metal, add_pane
+from .maths import dot, length, mean, normalize
 from .media import Interface
-from .microfacet import albedos
-from .optics import fresnel, reflect, schlick
-from .spectrum import lift
+from .optics import reflect
+from .spectrum import reflectance
 from .surface import Surface, turn_over
+
+VARYING = "colour", "second", "normal", "alpha", "partner_alpha", "ior", "film_thickness", "film_ior"
+
+
+class _Layers(Record):
+    layers: Annotated[Table[Layer], MAX_LOBES]
 
 
 @kernel
@@ -21,78 +45,6 @@ def _glossy_normal(normal: Vec3, shading: Vec3, to_eye: Vec3) -> Vec3:
     return normalize(halfway) if dot(halfway, halfway) > 1e-8 else normal
 
 
-@inlined
-def _add(
-    bsdf: Bsdf, kind: LobeKind, colour: Float8, second: Float8, alpha: float, eta: float, albedo: float
-) -> None:
-    if albedo > 0.0:
-        lobe = bsdf.lobes[bsdf.count]
-        lobe.kind, lobe.colour, lobe.second = kind, colour, second
-        lobe.alpha, lobe.eta, lobe.chance, lobe.casts = alpha, eta, albedo, False
-        bsdf.count += 1
-        bsdf.is_rough |= alpha > 0.0
-
-
-@kernel
-def _add_clear(bsdf: Bsdf, colour: Float8) -> None:
-    _add(bsdf, LobeKind.CLEAR, colour, colour, 0.0, 1.0, mean(colour))
-
-
-@kernel
-def _dielectric_albedos(stage: Stage, cos: float, alpha: float, eta: float) -> tuple[float, float]:
-    if alpha == 0.0:
-        return fresnel(cos, eta), 1.0 - fresnel(cos, eta)
-    shares = albedos(stage.albedos, cos, alpha, eta)
-    return shares.x, shares.y
-
-
-@kernel
-def _add_metal(
-    stage: Stage, bsdf: Bsdf, kind: LobeKind, alpha: float, facing: Float8, grazing: Float8, share: Float8
-) -> None:
-    cos, gain = dot(bsdf.to_eye, bsdf.glossy), share
-    if alpha > 0.0:
-        white = albedos(stage.albedos, cos, alpha, 1.0)
-        average = minimum(facing + (grazing - facing) * (1.0 / 21.0), Float8(1.0))
-        gain *= 1.0 + average * white.w / (1.0 - average * (1.0 - white.w)) * (1.0 / white.z - 1.0)
-    facing, grazing = facing * gain, grazing * gain
-    _add(bsdf, kind, facing, grazing, alpha, 1.0, mean(schlick(cos, facing, grazing)))
-
-
-@kernel
-def _add_glass(stage: Stage, bsdf: Bsdf, layer: Layer, through: Float8, back: Float8, eta: float) -> None:
-    cos = dot(bsdf.to_eye, bsdf.glossy)
-    reflected, refracted = _dielectric_albedos(stage, cos, layer.alpha, eta)
-    kept = reflected + refracted
-    if layer.partner_alpha != layer.alpha:
-        other_reflected, other_refracted = _dielectric_albedos(stage, cos, layer.partner_alpha, eta)
-        kept = reflected + other_refracted if total(layer.second) > 0.0 else other_reflected + refracted
-    gain = 1.0 / maximum(kept, 0.05)
-    albedo = (reflected * mean(back) + refracted * mean(through)) * gain
-    _add(bsdf, LobeKind.GLASS, through * gain, back * gain, layer.alpha, eta, albedo)
-
-
-@kernel
-def _add_coat(stage: Stage, bsdf: Bsdf, layer: Layer, colour: Float8) -> float:
-    """Returns the share of light that gets past it."""
-    reflected, _ = _dielectric_albedos(stage, dot(bsdf.to_eye, bsdf.glossy), layer.alpha, layer.ior)
-    _add(bsdf, LobeKind.GLASS, Float8(0.0), colour, layer.alpha, layer.ior, reflected * mean(colour))
-    return maximum(1.0 - reflected * layer.second.x, 0.0)
-
-
-@kernel
-def _add_pane(stage: Stage, bsdf: Bsdf, layer: Layer, through: Float8, back: Float8) -> None:
-    """Both faces of a thin sheet of glass, with all the reflections between them."""
-    once = fresnel(dot(bsdf.to_eye, bsdf.glossy), layer.ior)
-    reflected = 2.0 * once / (1.0 + once)
-    white, through = Float8(1.0), through * (1.0 - reflected)
-    _add_metal(stage, bsdf, LobeKind.METAL, layer.partner_alpha, white, white, back * reflected)
-    if layer.alpha > 0.0:
-        _add_metal(stage, bsdf, LobeKind.PANE, layer.alpha, white, white, through)
-    else:
-        _add_clear(bsdf, through)
-
-
 @kernel
 def _is_odd_square(position: Vec3, scale: float) -> bool:
     """The nudge keeps a floor or a wall that lies between two layers of squares in one of them."""
@@ -100,21 +52,52 @@ def _is_odd_square(position: Vec3, scale: float) -> bool:
 
 
 @kernel
-def _add_layer(
-    stage: Stage, colours: Wavelengths, interface: Interface, bsdf: Bsdf, layer: Layer, share: float
-) -> float:
+def _run_program(stage: Stage, surface: Surface, to_eye: Vec3, layers: Table[Layer]) -> None:
+    """Write a textured material's layers at a point. Its outputs are those of VARYING, layer by layer."""
+    material, registers = stage.materials[surface.part.material], Registers()
+    program = material.program
+    run(stage, program, surface, to_eye, registers)
+    for index in range(material.layers):
+        layers[index] = stage.layers[material.first_layer + index]
+        layer, first = layers[index], 8 * index
+        layer.colour = output(stage, program, registers, first)
+        layer.second = output(stage, program, registers, first + 1)
+        layer.normal = output(stage, program, registers, first + 2)
+        layer.alpha = output(stage, program, registers, first + 3).x
+        layer.partner_alpha = output(stage, program, registers, first + 4).x
+        layer.ior = output(stage, program, registers, first + 5).x
+        layer.film_thickness = output(stage, program, registers, first + 6).x
+        layer.film_ior = output(stage, program, registers, first + 7).x
+
+
+@inlined
+def _normal_of(layer: Layer, surface: Surface) -> Vec3:
+    height = dot(layer.normal, surface.normal)
+    return (
+        surface.shading if abs(height) < 1e-6 else layer.normal * copysign(1.0 / length(layer.normal), height)
+    )
+
+
+@kernel
+def _add_layer(stage: Stage, bsdf: Bsdf, at: Facing, share: float) -> float:
     """Add any layer but a diffuse one. Returns the share of light that reaches those it covers."""
-    colour, second = lift(colours, layer.colour), lift(colours, layer.second)
-    if layer.kind == LobeKind.METAL:
-        _add_metal(stage, bsdf, LobeKind.METAL, layer.alpha, colour, second, Float8(share))
-    elif layer.kind == LobeKind.COAT:
-        return _add_coat(stage, bsdf, layer, colour * share)
-    elif layer.kind == LobeKind.PANE:
-        _add_pane(stage, bsdf, layer, colour * share, second * share)
-    elif layer.kind == LobeKind.GLASS and interface.eta != 1.0:
-        _add_glass(stage, bsdf, layer, colour * share, second * share, interface.eta)
+    kind, colour, second = (
+        at.layer.kind,
+        reflectance(at.colours, at.layer.colour),
+        reflectance(at.colours, at.layer.second),
+    )
+    if kind == LobeKind.METAL:
+        add_metal(stage, bsdf, at, colour, second, share)
+    elif kind == LobeKind.COAT:
+        return add_coat(stage, bsdf, at, colour * share)
+    elif kind == LobeKind.PANE:
+        add_pane(stage, bsdf, at, colour * share, second * share)
+    elif kind == LobeKind.CLEAR:
+        add_clear(bsdf, colour * share)
+    elif kind == LobeKind.HOLDOUT:
+        bsdf.holdout += at.layer.colour.x * share
     else:
-        _add_clear(bsdf, colour * share)
+        add_glass(stage, bsdf, at, colour * share, second * share)
     return 1.0
 
 
@@ -123,26 +106,33 @@ def shade(
     stage: Stage, colours: Wavelengths, surface: Surface, interface: Interface, to_eye: Vec3, bsdf: Bsdf
 ) -> None:
     """Fill `bsdf`. It is left with no lobes if the surface is black."""
-    bsdf.to_eye, bsdf.normal, bsdf.shading = to_eye, surface.normal, surface.shading
-    bsdf.count, bsdf.is_rough = 0, False
+    bsdf.to_eye, bsdf.normal, bsdf.count, bsdf.is_rough, bsdf.holdout = to_eye, surface.normal, 0, False, 0.0
     material = stage.materials[surface.part.material]
     if interface.is_void:
-        _add_clear(bsdf, Float8(1.0))
+        add_clear(bsdf, Float8(1.0))
         bsdf.lobes[0].chance = 1.0
         return
-    share, uncovered, is_bent = 1.0, 0, False
-    for index in range(material.first_layer, material.first_layer + material.layers):
-        layer = stage.layers[index]
-        share = share if index < uncovered else 1.0
-        if layer.kind == LobeKind.DIFFUSE:
+    layers, start = stage.layers, material.first_layer
+    if material.program != NONE:
+        layers, start = _Layers().layers, 0
+        _run_program(stage, surface, to_eye, layers)
+    share, uncovered = 1.0, 0
+    for index in range(material.layers):
+        layer = layers[start + index]
+        share, normal = share if index < uncovered else 1.0, _normal_of(layer, surface)
+        if layer.kind == LobeKind.DIFFUSE or layer.kind == LobeKind.TRANSLUCENT:
             is_odd = layer.checker > 0.0 and _is_odd_square(surface.position, layer.checker)
-            colour = lift(colours, layer.second if is_odd else layer.colour) * share
-            _add(bsdf, LobeKind.DIFFUSE, colour, colour, 1.0, 1.0, mean(colour))
+            colour = reflectance(colours, layer.second if is_odd else layer.colour) * share
+            normal = normal if layer.kind == LobeKind.DIFFUSE else -normal
+            add_lobe(bsdf, LobeKind.DIFFUSE, normal, colour, colour, 1.0, 1.0, mean(colour))
             continue
-        if not is_bent:
-            bsdf.glossy, is_bent = _glossy_normal(surface.normal, surface.shading, to_eye), True
-        first = bsdf.count
-        share *= _add_layer(stage, colours, interface, bsdf, layer, share)
+        first, normal = bsdf.count, _glossy_normal(surface.normal, normal, to_eye)
+        share *= _add_layer(
+            stage,
+            bsdf,
+            Facing(layer, colours, normal, dot(to_eye, normal), interface.eta, surface.is_front),
+            share,
+        )
         for added in range(first, bsdf.count):
             bsdf.lobes[added].layer, bsdf.lobes[added].casts = index, layer.casts
         uncovered = max(uncovered, index + 1 + layer.covers)

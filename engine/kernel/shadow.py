@@ -3,7 +3,7 @@ glass that bends it. That light arrives as a caustic."""
 
 from ..device import Float8, Vec3, inlined, kernel, largest
 from .bsdf import Bsdf
-from .layout import CAMERA_RAY, LobeKind, Stage
+from .layout import CAMERA_RAY, HELD_OUT, LobeKind, Stage
 from .material import shade
 from .media import MAX_CROSSINGS, Interface, Media, meet
 from .mist import attenuation
@@ -27,7 +27,10 @@ def arrive(
     meet(stage, path.colours, path.lane, media, surface, interface)
     if ray == CAMERA_RAY and not surface.is_front:
         interface.is_void |= stage.materials[surface.part.material].one_sided
+    surface.ray, surface.bounces = ray, path.bounces
     shade(stage, path.colours, surface, interface, -direction, bsdf)
+    if ray == CAMERA_RAY and surface.visible & HELD_OUT and not interface.is_void:
+        bsdf.count, bsdf.holdout = 0, 1.0
 
 
 @kernel

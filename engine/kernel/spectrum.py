@@ -3,7 +3,7 @@
 Light is carried relative to D65, so one lift serves reflectances and lamps, and white is all ones.
 """
 
-from ..device import Float8, Vec3, fma, kernel, total
+from ..device import Float8, Vec3, fma, kernel, maximum, total
 from .layout import Stage, Wavelengths
 
 WAVELENGTH_SETS = 512
@@ -13,6 +13,12 @@ WAVELENGTH_SETS = 512
 def lift(colours: Wavelengths, rgb: Vec3) -> Float8:
     basis = colours.basis
     return fma(basis[0], rgb.x, fma(basis[1], rgb.y, basis[2] * rgb.z))
+
+
+@kernel
+def reflectance(colours: Wavelengths, rgb: Vec3) -> Float8:
+    """A colour outside Rec.709 would be negative at some wavelengths."""
+    return maximum(lift(colours, rgb), Float8(0.0))
 
 
 @kernel

@@ -16,7 +16,7 @@ from ..device import (
 from .bsdf import Bsdf
 from .camera import filter_weight, is_in_view, line_of_sight, on_film, point_on_lens, stretch_in_view
 from .feedback import attention_at, blame
-from .layout import CAMERA_RAY, SCATTER_RAY, Stage
+from .layout import CAMERA_RAY, HELD_OUT, SCATTER_RAY, Stage
 from .light import Light
 from .material import shade_towards
 from .maths import clamp, decay, dot, length, mean
@@ -68,12 +68,13 @@ def splat_surface(stage: Stage, path: Path, light: Light, surface: Surface, inte
         u = draw(path.sampler)
         lens = point_on_lens(camera, u.x, u.y)
     seen = on_film(camera, lens, point)
-    if not (surface.visible & CAMERA_RAY and is_in_view(camera, seen)):
+    if not (surface.visible & (CAMERA_RAY | HELD_OUT) == CAMERA_RAY and is_in_view(camera, seen)):
         return
     to_eye, distance, pixel_area = line_of_sight(camera, lens, point, seen)
     cos_eye, bsdf, media = dot(to_eye, surface.normal), Bsdf(), path.media
     if stage.materials[surface.part.material].one_sided and surface.is_front != (cos_eye > 0.0):
         return
+    surface.ray, surface.bounces, surface.distance = CAMERA_RAY, 0, distance
     shade_towards(stage, path.colours, surface, interface, to_eye, bsdf)
     area = splat_area(stage, point, cos_eye)
     value = received(bsdf, -path.direction, light.rays, light.rivals, Landing(area, area, 0.0))

@@ -32,6 +32,10 @@ class Surface(Record):
     offset: float
     thickness: float  # of an air gap behind it that counts as closed
     visible: int
+    instance: int
+    distance: float  # these three are of the ray that came, for programs to read
+    ray: int
+    bounces: int
     part: Part
     spot: Spot
 
@@ -90,6 +94,7 @@ def locate(geometry: Geometry, hit: Hit, direction: Vec3, surface: Surface) -> N
     spot = surface.spot
     spot.place, spot.face, spot.stretch = hit.place, hit.face, 1.0
     surface.thickness, surface.visible = 0.0, instance.visible
+    surface.instance, surface.distance = hit.instance, hit.distance
     if not geometry.is_flat:
         _to_world(instance, size, surface)
     surface.offset *= ROUNDING
@@ -104,7 +109,7 @@ def locate(geometry: Geometry, hit: Hit, direction: Vec3, surface: Surface) -> N
 def locate_at(geometry: Geometry, instance: int, face: int, u: float, v: float, surface: Surface) -> None:
     """Fill in a point of a face or a sphere, over whose area `u` and `v` spread evenly."""
     hit = Hit()
-    hit.instance, hit.face = instance, face
+    hit.instance, hit.face, hit.distance = instance, face, 0.0
     hit.place = at_angle(Vec3(0.0, 0.0, 1.0), 2.0 * u, v) if face == NONE else Vec3(v, 1.0 - v, 0.0) * sqrt(u)
     locate(geometry, hit, Vec3(0.0), surface)
 

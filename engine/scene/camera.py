@@ -53,6 +53,7 @@ def build_camera(camera: Camera, filter_width: float | None) -> Resident:
         far=min(camera.far, 1e18),
         focus=max(camera.focus, 1e-5),
         aperture=(*camera.aperture, 0),
+        window=camera.window,
         blades=camera.blades,
         blade_turn=camera.blade_turn,
         **_pixel_filter(filter_width),

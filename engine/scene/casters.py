@@ -75,7 +75,7 @@ def _channels(lamps: int, roots: int) -> Array:
 def find_casters(built: Built, casts: Array, lamps: Array, intensities: Array) -> Casters | None:
     """None if nothing can make a caustic. `casts` has a flag per material. Gives the lamps their channels."""
     lamps["channel"] = NONE
-    order = np.lexsort([-intensities, lamps["kind"] != LampKind.SUN]).astype("i4")
+    order = np.lexsort([-intensities, lamps["kind"] < LampKind.SUN]).astype("i4")
     order = order[lamps["casts_shadow"][order] != 0]  # the light of the others gets past glass already
     roots = _roots(built, casts) if len(order) else None
     if roots is None:

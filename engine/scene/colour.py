@@ -41,16 +41,19 @@ def _response(nanometres: Array) -> Array:
     return _curves("sensor", nanometres) * _curves("d65", nanometres)
 
 
+def matching(nanometres: Array) -> Array:
+    """The Rec.709 colour of each wavelength. The brightest has a luminance of one."""
+    return _curves("sensor", nanometres) / (_curves("sensor", GRID) @ LUMINANCE).max()
+
+
 def lifted(colour: RGB, nanometres: Array) -> Array:
     """The smooth spectrum that has this colour."""
-    return _curves("basis", nanometres) @ np.array(colour)
+    return np.maximum(_curves("basis", nanometres) @ np.array(colour), 0)
 
 
-def absorption_for(coefficients: RGB, depth: float, nanometres: Array) -> Array:
-    """The spectrum under which white light has the colour that the coefficients give at `depth`."""
-    grey = min(coefficients)
-    kept = np.exp(-(np.array(coefficients) - grey) * depth)
-    return grey - np.log(np.clip(_curves("basis", nanometres) @ kept, DARKEST, 1)) / depth
+def absorption_for(kept: RGB, depth: float, grey: float, nanometres: Array) -> Array:
+    """The spectrum that leaves white light the colour `kept` at `depth`, plus an even `grey`."""
+    return grey - np.log(np.clip(_curves("basis", nanometres) @ np.array(kept), DARKEST, 1)) / depth
 
 
 def _in_band(line: Line, nanometres: Array) -> Array:
@@ -70,6 +73,10 @@ def emission_of(source: Blackbody | Line, nanometres: Array) -> Array:
     return planck(nanometres) / np.average(planck(GRID), weights=_response(GRID) @ LUMINANCE)
 
 
+def colour_of(source: Blackbody) -> Array:
+    return np.asarray(emission_of(source, GRID) @ _response(GRID) / _response(GRID).sum(0))
+
+
 @functools.lru_cache(4)
 def _draw_sets(lines: frozenset[Line]) -> tuple[Array, Array]:
     """Wavelengths by set and lane, and their densities. Any run of 2ⁿ sets is evenly spread."""
@@ -87,8 +94,8 @@ def _draw_sets(lines: frozenset[Line]) -> tuple[Array, Array]:
 class Spectra:
     """Collects the spectra that a scene needs. Number 0 is zero everywhere, and number 1 is one."""
 
-    def __init__(self, lines: Sequence[Line] = ()) -> None:
-        self._has_lines = bool(lines)
+    def __init__(self, lines: Sequence[Line], to_rec709: Array) -> None:
+        self._has_lines, self._to_rec709 = bool(lines), to_rec709
         self.nanometres, self._density = _draw_sets(frozenset(lines))
         self._rows = [np.zeros_like(self.nanometres), np.ones_like(self.nanometres)]
         self._numbers: dict[Hashable, int] = {}
@@ -99,6 +106,10 @@ class Spectra:
             self._numbers[function, arguments] = len(self._rows)
             self._rows.append(function(*arguments, self.nanometres))
         return self._numbers[function, arguments]
+
+    def rec709(self, colour: Array | RGB) -> RGB:
+        red, green, blue = (self._to_rec709 @ colour).tolist()
+        return red, green, blue
 
     def table(self) -> Array:
         return np.stack(self._rows, 1).astype("f4")
@@ -111,6 +122,7 @@ class Spectra:
             sensor /= sensor.sum(2, keepdims=True)
         else:
             sensor = np.linalg.solve(sensor @ basis.swapaxes(1, 2), sensor)
+        basis, sensor = self._to_rec709.T @ basis, np.linalg.inv(self._to_rec709) @ sensor
         sets = Wavelengths.zeros(WAVELENGTH_SETS)
         sets["nanometres"], sets["basis"], sets["sensor"] = self.nanometres, basis, sensor
         sets["first_spectrum"] = np.arange(WAVELENGTH_SETS) * len(self._rows)

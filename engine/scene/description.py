@@ -1,21 +1,24 @@
-"""What to render. Lengths are metres, angles radians, colours linear Rec.709.
+"""What to render. Lengths are metres, angles radians, colours linear RGB.
 
 A transform is a 4 × 4 matrix from a thing's own space to the world. As in Blender, cameras and
 lamps face along their own -z.
 """
 
 import enum
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, is_dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from ..device import Array
 from ..kernel import layout
+from .expressions import Expr, Op, expr, in_order
 from .indices import Cauchy, Curve
 
 RGB: TypeAlias = tuple[float, float, float]
+Colour: TypeAlias = RGB | Expr
+Number: TypeAlias = float | Expr
 Warn: TypeAlias = Callable[[str], None]
 BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 
@@ -37,57 +40,97 @@ class Rays(enum.IntFlag):
 
 
 @dataclass(frozen=True)
-class Diffuse:
-    colour: RGB
+class ThinFilm:
+    """A layer thin enough for its reflections to interfere."""
+
+    nanometres: Number
+    ior: Number = 1.33
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Oriented:
+    normal: Expr | None = None  # in the world's space; None for the surface's own
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Glossy(_Oriented):
+    film: ThinFilm | None = None
+
+
+@dataclass(frozen=True)
+class Translucent(_Oriented):
+    """Diffuses light to the far side."""
+
+    colour: Colour
+
+
+@dataclass(frozen=True)
+class Refraction(_Oriented):
+    """Glass that loses nothing to reflection."""
+
+    colour: Colour = WHITE
+    roughness: Number = 0.0
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """The camera sees a hole in the picture."""
+
+    share: Number = 1.0
+
+
+@dataclass(frozen=True)
+class Diffuse(_Oriented):
+    colour: Colour
     checker: float = 0.0  # squares per metre, in the world's space
-    checker_colour: RGB = BLACK
+    checker_colour: Colour = BLACK
 
 
 @dataclass(frozen=True)
-class Metal:
-    colour: RGB
-    grazing: RGB
-    roughness: float = 0.0
+class Metal(_Glossy):
+    colour: Colour
+    grazing: Colour
+    roughness: Number = 0.0
 
 
 @dataclass(frozen=True)
-class Glass:
+class Glass(_Glossy):
     """The surface of a material's medium, whose index it takes."""
 
-    colour: RGB = WHITE
-    reflection: RGB = WHITE
-    roughness: float = 0.0
-    reflection_roughness: float | None = None
+    colour: Colour = WHITE
+    reflection: Colour = WHITE
+    roughness: Number = 0.0
+    reflection_roughness: Number | None = None
 
 
 @dataclass(frozen=True)
-class Pane:
+class Pane(_Glossy):
     """Both faces of a thin sheet of glass."""
 
-    colour: RGB = WHITE
-    reflection: RGB = WHITE
-    roughness: float = 0.0
-    ior: float = 1.5
-    reflection_roughness: float | None = None
+    colour: Colour = WHITE
+    reflection: Colour = WHITE
+    roughness: Number = 0.0
+    ior: Number = 1.5
+    reflection_roughness: Number | None = None
 
 
 @dataclass(frozen=True)
-class Coat:
+class Coat(_Glossy):
     """A glossy film. What it reflects, times `weight`, does not reach the lobes under it."""
 
-    colour: RGB
-    weight: float
-    roughness: float
-    ior: float
+    colour: Colour
+    weight: Number
+    roughness: Number
+    ior: Number
     under: tuple["Lobe", ...]
 
 
 @dataclass(frozen=True)
 class Clear:
-    colour: RGB = WHITE
+    colour: Colour = WHITE
 
 
-Lobe: TypeAlias = Diffuse | Metal | Glass | Pane | Coat | Clear
+Lobe: TypeAlias = Diffuse | Metal | Glass | Pane | Coat | Clear | Translucent | Refraction | Holdout
 
 
 @dataclass(frozen=True)
@@ -107,13 +150,34 @@ class Medium:
 AIR = Medium(Cauchy(1.0))
 
 
+def _textures(value: object) -> Iterator[Expr]:
+    if isinstance(value, Expr):
+        if not value.is_constant:
+            yield value
+    elif isinstance(value, tuple) or is_dataclass(value):
+        for part in value if isinstance(value, tuple) else vars(value).values():
+            yield from _textures(part)
+
+
 @dataclass(frozen=True)
 class Material:
     name: str
     lobes: tuple[Lobe, ...] = ()
-    emission: RGB = BLACK
+    emission: Colour = BLACK
     medium: Medium | None = None
     one_sided: bool = False  # the camera sees through its back
+
+    @property
+    def glows(self) -> bool:
+        return not expr(self.emission).equals(0)
+
+    @property
+    def is_textured(self) -> bool:
+        return any(_textures(self))
+
+    def reads(self, op: Op) -> set[str]:
+        """The names of its attributes, or of its traits."""
+        return {part.details[0] for part in in_order(_textures(self)) if part.op == op}
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +187,7 @@ class Mesh:
     normals: Array | None = None  # (m, 3); None for flat shading
     normal_indices: Array | None = None  # (t, 3), into `normals`; by default `triangles`
     slots: Array | None = None  # (t,), into an object's materials
+    attributes: Mapping[str, Array] = field(default_factory=dict)  # (m, 4), with a row for each normal
 
 
 @dataclass(frozen=True)
@@ -139,6 +204,8 @@ class Object:
     materials: Sequence[Material]
     transforms: Array = field(default_factory=lambda: np.eye(4)[None])
     visibility: Rays = Rays.ALL
+    traits: Mapping[str, Array] = field(default_factory=dict)  # (4,), or a row for each transform
+    is_holdout: bool = False
 
 
 @dataclass(frozen=True)
@@ -160,6 +227,7 @@ class Lamp:
     name: str
     transform: Array
     power: RGB  # watts, as Cycles counts them; a sun's irradiance
+    tint: Colour = WHITE  # may vary with the point or the direction
     spectrum: Blackbody | Line | None = None
     visibility: Rays = Rays.ALL & ~Rays.CAMERA
     casts_shadow: bool = True
@@ -186,7 +254,7 @@ class Sun(Lamp):
 
 @dataclass(frozen=True)
 class World:
-    colour: RGB = BLACK
+    colour: Colour = BLACK  # its position is the direction
     medium: Medium | None = None
     visibility: Rays = Rays.ALL
 
@@ -211,6 +279,7 @@ class Scene:
     objects: Sequence[Object] = ()
     lamps: Sequence[Lamp] = ()
     world: World = World()
+    to_rec709: Array = field(default_factory=lambda: np.eye(3))  # from its colours, and its picture's
 
 
 class Technique(enum.Enum):

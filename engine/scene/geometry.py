@@ -1,18 +1,20 @@
 """The two-level tree: shapes, their instances, and the parts that give faces their materials."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from ..device import Array, Resident, Workers, table_of
 from ..kernel import layout
-from ..kernel.layout import BODY_RAY, NONE
+from ..kernel.layout import BODY_RAY, HELD_OUT, NONE
 from .boxes import cofactors, determinants, moved_boxes, set_axes
-from .description import Rays, SceneError, Sphere, Warn
+from .description import Object, Rays, SceneError, Sphere, Warn
 from .materials import UNSEEN, Materials
 from .pieces import CAP, UNPLACED, Piece, merged
 from .placements import Placement
+from .programs import Programs
 from .trees import build_shape, root_box, tree_over
 
 MAX_PARTS = 50_000_000
@@ -39,7 +41,7 @@ def _part_table(placements: list[Placement], materials: Materials) -> tuple[Arra
     blocks, numbers, count = [layout.Part.zeros(0)], [], 0
     for placement in placements:
         piece, item = placement.piece, placement.item
-        is_shared = not len(piece.shells) and not any(any(material.emission) for material in item.materials)
+        is_shared = not len(piece.shells) and not any(material.glows for material in item.materials)
         shape = (1 if is_shared else len(placement.transforms), len(piece.part_slots))
         if count + shape[0] * shape[1] > MAX_PARTS:
             raise SceneError(
@@ -74,20 +76,30 @@ def _instances(transforms: Array, shape: int, visible: int, parts: Array) -> Arr
     return table
 
 
-def build_geometry(placements: list[Placement], materials: Materials, workers: Workers, warn: Warn) -> Built:
+def _traits(given: Mapping[str, Array], numbers: Mapping[str, int], count: int) -> Array:
+    table = np.zeros((count, len(numbers), 4), "f4")
+    for name in given.keys() & numbers:
+        table[:, numbers[name]] = given[name]
+    return table
+
+
+def build_geometry(
+    placements: list[Placement], materials: Materials, programs: Programs, workers: Workers, warn: Warn
+) -> Built:
     table, parts = _part_table(placements, materials)
     whole = [placement for placement in placements if placement.is_merged]
-    users: dict[Piece, list[tuple[Array, Rays, Array]]] = defaultdict(list)
+    users: dict[Piece, list[tuple[Array, Object | None, Array]]] = defaultdict(list)
     owners: dict[Piece, list[Placement]] = {}
     if whole:
         piece = merged([each.piece for each in whole], [each.transforms[0] for each in whole])
-        users[piece].append((np.eye(4)[None], Rays.ALL, np.arange(len(piece.part_slots))[None]))
+        users[piece].append((np.eye(4)[None], None, np.arange(len(piece.part_slots))[None]))
         owners[piece] = [each for each in whole for _ in each.piece.part_slots]
     for placement, own in list(zip(placements, parts, strict=True))[len(whole) :]:
-        users[placement.piece].append((placement.transforms, placement.item.visibility, own))
+        users[placement.piece].append((placement.transforms, placement.item, own))
         owners[placement.piece] = [placement] * own.shape[1]
 
-    shapes = workers.map(build_shape, users)
+    shapes = workers.map(lambda piece: build_shape(piece, programs.attributes), users)
+    traits = [np.zeros((0, len(programs.traits), 4), "f4")]
     groups, instances, boxes, count = [], [layout.Instance.zeros(0)], [np.zeros((0, 2, 3))], 0
     for number, (piece, shape) in enumerate(zip(users, shapes, strict=True)):
         _warn_of_lost_faces(piece, shape, owners[piece], warn)
@@ -95,7 +107,9 @@ def build_geometry(placements: list[Placement], materials: Materials, workers: W
         if not (is_sphere or len(shape["packs"])):
             continue
         box = UNIT_BOX if is_sphere else root_box(shape["nodes"])
-        for transforms, visible, own in users[piece]:
+        for transforms, item, own in users[piece]:
+            visible = int(item.visibility) | HELD_OUT * item.is_holdout if item else Rays.ALL
+            traits.append(_traits(item.traits if item else {}, programs.traits, len(own)))
             instances.append(_instances(transforms, NONE if is_sphere else number, visible, own))
             boxes.append(moved_boxes(transforms, box[None])[:, 0])
             groups.append(Group(None if is_sphere else shape, transforms, count + np.arange(len(own)), own))
@@ -106,6 +120,8 @@ def build_geometry(placements: list[Placement], materials: Materials, workers: W
         instances=np.concatenate(instances, dtype=instances[0].dtype),
         shapes=table_of(layout.Shape, shapes),
         parts=table,
+        traits=np.concatenate(traits),
+        trait_count=len(programs.traits),
         is_flat=bool(whole) and len(whole) == len(placements) and count == 1,
     )
     return Built(geometry, groups, parts)

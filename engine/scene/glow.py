@@ -6,11 +6,13 @@ import numpy as np
 
 from ..device import Array
 from ..kernel import layout
-from ..kernel.layout import LampKind
+from ..kernel.layout import NONE, LampKind
 from .boxes import determinants, moved_boxes
 from .description import Rays
 from .faces import SPHERE, chosen_faces
 from .geometry import Built
+
+FAINTEST = 0.05  # that a texture is taken to be, since its typical value may miss its bright parts
 
 
 class Glow(NamedTuple):
@@ -21,21 +23,25 @@ class Glow(NamedTuple):
     cumulative: Array
 
 
-def gather_glow(built: Built, emissions: Array) -> Glow:
-    """Make the lamps, and give the parts their numbers. `emissions` has a colour per material."""
+def gather_glow(built: Built, emissions: Array, programs: Array) -> Glow:
+    """Make the lamps, and give the parts their numbers. The arrays are those of `Materials.emissions`."""
     parts, instances = built.geometry["parts"], built.geometry["instances"]
     blocks = [Glow(layout.Lamp.zeros(0), np.zeros((0, 2, 3)), np.zeros(0), SPHERE.faces, SPHERE.cumulative)]
     lamp_count = face_count = 0
     for group in built.groups:
-        colours = emissions[parts["material"][group.parts[0]]]
+        materials = parts["material"][group.parts[0]]
+        colours, is_textured = emissions[materials], programs[materials, None] != NONE
+        levels = np.maximum(abs(colours).mean(1), FAINTEST * is_textured[:, 0])
+        colours = np.where(is_textured, 1, colours)
         if not colours.any():
             continue
-        found = chosen_faces(group.shape, colours.any(1))
+        found = chosen_faces(group.shape, levels > 0)
         shape = len(group.instances), len(found.parts)
         lamps = layout.Lamp.zeros(shape[0] * shape[1]).reshape(shape)
         boxes = moved_boxes(group.transforms, found.boxes)
         lamps["kind"], lamps["spectrum"], lamps["casts_shadow"] = LampKind.MESH, 1, True
         lamps["colour"], lamps["size"], lamps["position"] = colours[found.parts], found.areas, boxes.mean(2)
+        lamps["program"] = programs[materials[found.parts]]
         lamps["instance"] = group.instances[:, None]
         lamps["visible"] = instances["visible"][group.instances, None] & int(Rays.ALL)
         lamps["faces"], lamps["first_face"] = (
@@ -44,7 +50,7 @@ def gather_glow(built: Built, emissions: Array) -> Glow:
         )
         parts["lamp"][group.parts[:, found.parts]] = lamp_count + np.arange(lamps.size).reshape(shape)
         stretch = np.maximum(abs(determinants(group.transforms)), 1e-30) ** (2 / 3)
-        intensities = stretch[:, None] * found.areas / 2 * abs(colours[found.parts]).mean(1)
+        intensities = stretch[:, None] * found.areas / 2 * levels[found.parts]
         blocks.append(Glow(lamps.ravel(), boxes.reshape(-1, 2, 3), intensities.ravel(), *found[:2]))
         lamp_count, face_count = lamp_count + lamps.size, face_count + len(found.faces)
     return Glow(*(np.concatenate(column, dtype=column[0].dtype) for column in zip(*blocks, strict=True)))

@@ -10,8 +10,11 @@ from ..kernel.layout import NONE, LampKind
 from ..kernel.triangles import MAX_COORDINATE
 from .boxes import lengths, unit
 from .colour import Spectra, emission_of
-from .description import Area, Bulb, Lamp, Sun, Warn, World
-from .glow import Glow
+from .description import Area, Bulb, Colour, Lamp, Sun, Warn, World
+from .expressions import expr, typical
+from .glow import FAINTEST, Glow
+from .materials import TOO_LARGE
+from .programs import Programs
 from .trees import tree_over
 
 NARROWEST_SPREAD = np.radians(0.2)
@@ -82,10 +85,23 @@ def _is_usable(lamp: Lamp, warn: Warn) -> bool:
         has_axes = bool(lengths(np.cross(x, y) if isinstance(lamp, Area) else z) > 0)
     if not (is_placed and has_axes):
         warn(f'Lamp "{lamp.name}" was left out: its scale is zero, or its place or power is out of range')
-    return bool(is_placed and has_axes and any(lamp.power))
+    return bool(is_placed and has_axes and any(lamp.power) and not expr(lamp.tint).equals(0))
 
 
-def _convert(lamps: list[Lamp], spectra: Spectra) -> tuple[Array, Array, Array]:
+def _tint(row: Array, tint: Colour, owner: str, programs: Programs, warn: Warn) -> Array:
+    """Apply a tint to a row's colour, or give the row its program. Returns the typical colour."""
+    row["program"] = NONE if expr(tint).is_constant else programs.add([expr(tint)])
+    if row["program"] != NONE:
+        return np.asarray(row["colour"] * max(abs(typical(tint)).mean(), FAINTEST))
+    if not expr(tint).is_constant:
+        warn(f"{owner} {TOO_LARGE}")
+    row["colour"] *= typical(tint)
+    return np.asarray(row["colour"])
+
+
+def _convert(
+    lamps: list[Lamp], spectra: Spectra, programs: Programs, warn: Warn
+) -> tuple[Array, Array, Array]:
     """Their table, their boxes and their intensities."""
     table, boxes, seen = layout.Lamp.zeros(len(lamps)), np.zeros((len(lamps), 2, 3)), np.zeros(len(lamps))
     for index, (lamp, row) in enumerate(zip(lamps, table, strict=True)):
@@ -94,9 +110,10 @@ def _convert(lamps: list[Lamp], spectra: Spectra) -> tuple[Array, Array, Array]:
         row["visible"], row["casts_shadow"] = lamp.visibility, lamp.casts_shadow
         row["spectrum"] = spectra.number(emission_of, lamp.spectrum) if lamp.spectrum else 1
         reach, seen[index] = CONVERTERS[type(lamp)](lamp, row)  # type: ignore[operator]
+        seen[index] *= abs(_tint(row, lamp.tint, f'Lamp "{lamp.name}"', programs, warn)).mean()
         reach = reach * 1.0001 + 1e-6 * abs(position)
         boxes[index] = position - reach, position + reach
-    return table, boxes, abs(table["colour"]).mean(1) * seen
+    return table, boxes, seen
 
 
 def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
@@ -114,31 +131,39 @@ def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
 
 
 def build_lamps(
-    lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectra, warn: Warn
+    lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectra, programs: Programs, warn: Warn
 ) -> tuple[Resident, Array]:
-    """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns.
+    """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns and the sky.
 
-    Also returns their intensities.
+    Also returns their intensities, but for the sky's.
     """
     usable = sorted(
         (lamp for lamp in lamps if _is_usable(lamp, warn)), key=lambda lamp: isinstance(lamp, Sun)
     )
-    own, boxes, intensities = _convert(usable, spectra)
-    is_sun = own["kind"] == LampKind.SUN
-    own["chance"][is_sun] = intensities[is_sun] / intensities[is_sun].sum()
-    table = np.concatenate([glow.lamps, own], dtype=own.dtype)
+    own, boxes, intensities = _convert(usable, spectra, programs, warn)
+    is_sun, sky = own["kind"] == LampKind.SUN, layout.Lamp.zeros(1)
+    sky["kind"], sky["colour"], sky["spectrum"], sky["casts_shadow"], sky["visible"] = (
+        LampKind.SKY,
+        1,
+        1,
+        True,
+        world.visibility,
+    )
+    _tint(sky[0], world.colour, "The world", programs, warn)
+    is_textured = sky["program"] != NONE
+    table = np.concatenate([glow.lamps, own, sky[is_textured]], dtype=own.dtype)
     nodes = tree_over(np.concatenate([glow.boxes, boxes[~is_sun]]))
     lamp_table = Resident(
         layout.Lamps,
         lamps=table,
-        local=len(table) - is_sun.sum(),
+        local=len(glow.lamps) + (~is_sun).sum(),
         count=len(table),
         nodes=nodes,
         clusters=_clusters(nodes, table, np.concatenate([glow.intensities, intensities[~is_sun]])),
         faces=glow.faces,
         cumulative=glow.cumulative,
         visible=np.bitwise_or.reduce(own["visible"][~is_sun & (own["size"] > 0)], initial=0),
-        sky=np.nan_to_num(world.colour, posinf=0, neginf=0),
+        sky=sky["colour"] * ~is_textured,
         sky_visible=world.visibility,
     )
     return lamp_table, np.concatenate([glow.intensities, intensities])

@@ -8,24 +8,44 @@ import numpy as np
 from ..device import Array
 from ..kernel import layout
 from ..kernel.bsdf import MAX_LOBES
-from ..kernel.layout import LobeKind
+from ..kernel.layout import NONE, LobeKind
+from ..kernel.material import VARYING
 from ..kernel.microfacet import SMOOTH_ALPHA
-from .description import Clear, Coat, Diffuse, Glass, Lobe, Material, Medium, Metal, Pane, Warn
+from .description import (
+    Clear,
+    Coat,
+    Diffuse,
+    Glass,
+    Holdout,
+    Lobe,
+    Material,
+    Medium,
+    Metal,
+    Pane,
+    Refraction,
+    Translucent,
+    Warn,
+)
+from .expressions import Expr, Like, choose, clamp, expr, maximum, typical
+from .indices import D_LINE
 from .media import HIGHEST_IOR
+from .programs import Programs
 
 # A blurrier reflection spreads its light so widely that shadow rays do as well as light paths.
 CASTER_ALPHAS = np.full(len(LobeKind), -1.0)
 CASTER_ALPHAS[[LobeKind.METAL, LobeKind.COAT]] = 0.36**2, 0.21**2
+CASTER_ALPHAS[[LobeKind.GLASS, LobeKind.PANE, LobeKind.REFRACTION]] = 1
 UNSEEN = Material("", medium=Medium())  # of the caps that close holes
+TOO_LARGE = "has too many nodes, so its textures were replaced by their means"
 
 
 def _is_void(material: Material) -> bool:
     return not material.lobes and material.medium is not None
 
 
-def _alpha(roughness: float) -> float:
-    alpha = min(max(0.0, roughness), 1.0) ** 2
-    return alpha if alpha >= SMOOTH_ALPHA else 0.0
+def _alpha(roughness: Like) -> Expr:
+    alpha = clamp(roughness) ** 2
+    return choose(float(SMOOTH_ALPHA) - alpha, 0, alpha)
 
 
 def _glass_layers(lobe: Glass | Pane) -> Iterator[dict[str, Any]]:
@@ -33,71 +53,103 @@ def _glass_layers(lobe: Glass | Pane) -> Iterator[dict[str, Any]]:
     back = through if lobe.reflection_roughness is None else _alpha(lobe.reflection_roughness)
     whole = dict(colour=lobe.colour, second=lobe.reflection, alpha=through, partner_alpha=back)
     if isinstance(lobe, Pane):
-        yield dict(kind=LobeKind.PANE, ior=min(max(1.0, lobe.ior), HIGHEST_IOR), **whole)
-    elif back == through:
+        yield dict(kind=LobeKind.PANE, ior=clamp(lobe.ior, 1, HIGHEST_IOR), **whole)
+    elif back is through:
         yield dict(kind=LobeKind.GLASS, **whole)
     else:
         yield dict(kind=LobeKind.GLASS, colour=lobe.colour, alpha=through, partner_alpha=back)
         yield dict(kind=LobeKind.GLASS, second=lobe.reflection, alpha=back, partner_alpha=through)
 
 
+def _own_layers(lobe: Lobe) -> Iterator[dict[str, Any]]:
+    match lobe:
+        case Diffuse(colour, checker, checker_colour):
+            yield dict(kind=LobeKind.DIFFUSE, colour=colour, second=checker_colour, checker=checker)
+        case Translucent(colour):
+            yield dict(kind=LobeKind.TRANSLUCENT, colour=colour)
+        case Metal(colour, grazing, roughness):
+            yield dict(kind=LobeKind.METAL, colour=colour, second=grazing, alpha=_alpha(roughness))
+        case Glass() | Pane():
+            yield from _glass_layers(lobe)
+        case Refraction(colour, roughness):
+            yield dict(kind=LobeKind.REFRACTION, colour=colour, alpha=_alpha(roughness))
+        case Coat(colour, weight, roughness, ior):
+            ior = clamp(ior, 1 / HIGHEST_IOR, 1e3)
+            yield dict(kind=LobeKind.COAT, colour=colour, second=weight, alpha=_alpha(roughness), ior=ior)
+        case Clear(colour):
+            yield dict(kind=LobeKind.CLEAR, colour=colour)
+        case Holdout(share):
+            yield dict(kind=LobeKind.HOLDOUT, colour=share)
+
+
 def _layers(lobes: Iterable[Lobe]) -> Iterator[dict[str, Any]]:
     for lobe in lobes:
-        match lobe:
-            case Diffuse(colour, checker, checker_colour):
-                yield dict(kind=LobeKind.DIFFUSE, colour=colour, second=checker_colour, checker=checker)
-            case Metal(colour, grazing, roughness):
-                yield dict(kind=LobeKind.METAL, colour=colour, second=grazing, alpha=_alpha(roughness))
-            case Glass() | Pane():
-                yield from _glass_layers(lobe)
-            case Coat(colour, weight, roughness, ior, under):
-                covered = list(_layers(under))
-                yield dict(
-                    kind=LobeKind.COAT,
-                    colour=colour,
-                    second=weight,
-                    alpha=_alpha(roughness),
-                    ior=ior,
-                    covers=len(covered),
-                )
-                yield from covered
-            case Clear(colour):
-                yield dict(kind=LobeKind.CLEAR, colour=colour)
+        covered = list(_layers(lobe.under)) if isinstance(lobe, Coat) else []
+        shared: dict[str, Any] = dict(covers=len(covered), normal=getattr(lobe, "normal", None) or 0.0)
+        if film := getattr(lobe, "film", None):
+            shared |= dict(
+                film_thickness=maximum(film.nanometres, 0), film_ior=clamp(film.ior, 1, HIGHEST_IOR)
+            )
+        for row in _own_layers(lobe):
+            yield row | shared | {name: maximum(row.get(name, 0.0), 0) for name in ("colour", "second")}
+        yield from covered
 
 
-def _layer_table(material: Material, warn: Warn) -> Array:
-    rows = list(_layers(material.lobes))
+def _layer_table(rows: list[dict[str, Any]]) -> Array:
+    """What varies is given its typical value, by which it is judged to cast caustics or not."""
     table = layout.Layer.zeros(len(rows))
     for index, row in enumerate(rows):
         for name, value in row.items():
-            table[name][index] = value
-    for name in ("colour", "second"):
-        table[name] = np.maximum(np.nan_to_num(table[name], posinf=1), 0)
-    is_glass = (table["kind"] == LobeKind.GLASS) | (table["kind"] == LobeKind.PANE)
-    table["casts"] = is_glass | (table["alpha"] <= CASTER_ALPHAS[table["kind"]])
-    fits = np.cumsum(1 + (table["kind"] == LobeKind.PANE)) <= MAX_LOBES
-    if not fits.all():
-        warn(f'Material "{material.name}" mixes more than {MAX_LOBES} shaders. The rest were left out')
-    return table[fits]
+            table[name][index] = (
+                value if name not in VARYING else typical(value)[slice(3) if table[name].ndim > 1 else 0]
+            )
+    table["casts"] = table["alpha"] <= CASTER_ALPHAS[table["kind"]]
+    return table
 
 
 class Materials:
     """Numbers materials as they are met."""
 
-    def __init__(self, warn: Warn) -> None:
-        self._warn = warn
+    def __init__(self, programs: Programs, warn: Warn) -> None:
+        self._programs, self._warn = programs, warn
         self._numbers: dict[Material, int] = {}
         self._layers: list[Array] = []
+        self._shading: list[int] = []
+        self._glowing: list[int] = []
+        self.has_films = False
         self.number(UNSEEN)
 
     def number(self, material: Material) -> int:
         if material not in self._numbers:
-            self._numbers[material] = len(self._layers)
-            self._layers.append(_layer_table(material, self._warn))
+            rows = list(_layers(material.lobes))
+            fitting = (
+                np.cumsum([1 + (row["kind"] in (LobeKind.PANE, LobeKind.GLASS)) for row in rows]) <= MAX_LOBES
+            ).sum()
+            if fitting < len(rows):
+                self._warn(
+                    f'Material "{material.name}" mixes more than {MAX_LOBES} lobes. The rest were left out'
+                )
+            self._numbers[material], rows = len(self._layers), rows[:fitting]
+            self._layers.append(_layer_table(rows))
+            self._shading.append(
+                self._compile(material, [row.get(name, 0.0) for row in rows for name in VARYING])
+            )
+            self._glowing.append(self._compile(material, [material.emission]))
+            self.has_films |= any("film_ior" in row for row in rows)
         return self._numbers[material]
 
-    def emissions(self) -> Array:
-        return np.nan_to_num(np.array([material.emission for material in self._numbers]), posinf=0, neginf=0)
+    def _compile(self, material: Material, values: list[Like]) -> int:
+        """NONE if all are constant."""
+        outputs = [expr(value) for value in values]
+        if all(each.is_constant for each in outputs):
+            return NONE
+        if (number := self._programs.add(outputs)) == NONE:
+            self._warn(f'Material "{material.name}" {TOO_LARGE}')
+        return number
+
+    def emissions(self) -> tuple[Array, Array]:
+        """Each material's typical emission, and the program that gives the true one."""
+        return np.array([typical(material.emission) for material in self._numbers]), np.array(self._glowing)
 
     def casts(self) -> Array:
         """Whether each material casts caustics."""
@@ -106,7 +158,7 @@ class Materials:
     def tables(self) -> tuple[Array, Array]:
         """The materials, and all their layers."""
         table = layout.Material.zeros(len(self._layers))
-        table["layers"] = [len(layers) for layers in self._layers]
+        table["layers"], table["program"] = [len(layers) for layers in self._layers], self._shading
         table["first_layer"] = np.cumsum(table["layers"]) - table["layers"]
         table["one_sided"] = [material.one_sided for material in self._numbers]
         table["is_void"] = [_is_void(material) for material in self._numbers]
@@ -114,6 +166,10 @@ class Materials:
         return table, np.concatenate(self._layers, dtype=self._layers[0].dtype)
 
     def lets_light_through(self, material: Material) -> bool:
-        """Whether a shadow ray can cross it whatever lies on its two sides."""
-        kinds = self._layers[self.number(material)]["kind"].tolist()
-        return LobeKind.CLEAR in kinds or LobeKind.PANE in kinds or _is_void(material)
+        """Whether a shadow ray might cross it, with air on its outside."""
+        kinds, index = (
+            self._layers[self.number(material)]["kind"].tolist(),
+            material.medium and material.medium.index,
+        )
+        is_airy = bool(index and abs(index(D_LINE) - 1) <= 1e-5)
+        return LobeKind.CLEAR in kinds or LobeKind.PANE in kinds or _is_void(material) or is_airy

@@ -58,8 +58,10 @@ def _absorption_of(medium: Medium, spectra: Spectra) -> int:
     if not any(medium.absorption):
         return 0
     if any(medium.scattering) and not medium.depth:  # so that a grey extinction stays grey
-        return spectra.number(lifted, medium.absorption)
-    return spectra.number(absorption_for, medium.absorption, medium.depth or 2 / max(medium.absorption))
+        return spectra.number(lifted, spectra.rec709(medium.absorption))
+    depth, grey = medium.depth or 2 / max(medium.absorption), min(medium.absorption)
+    kept = np.exp((grey - np.array(medium.absorption)) * depth)
+    return spectra.number(absorption_for, spectra.rec709(kept), depth, grey)
 
 
 class Media:
@@ -92,7 +94,9 @@ class Media:
         table, rains = layout.Medium.zeros(len(self._numbers)), list[Resident]()
         for row, medium in zip(table, self._numbers, strict=True):
             row["index"], row["absorption"] = _index_of(medium, spectra), _absorption_of(medium, spectra)
-            row["scattering"] = spectra.number(lifted, medium.scattering) if any(medium.scattering) else 0
+            row["scattering"] = (
+                spectra.number(lifted, spectra.rec709(medium.scattering)) if any(medium.scattering) else 0
+            )
             row["anisotropy"], row["priority"] = medium.anisotropy, medium.priority
             row["is_clear"] = not any(medium.absorption + medium.scattering)
             row["is_dispersive"], row["rain"] = disperses(medium.index), NONE

@@ -1,5 +1,6 @@
 """A mesh made ready for its tree: in the kernels' types, and divided into parts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -34,6 +35,7 @@ class Piece:
     part_slots: Array
     part_shells: Array  # NONE for a part that encloses nothing
     shells: Array = field(default_factory=lambda: np.zeros(0, SHELL))
+    attributes: Mapping[str, Array] = field(default_factory=dict)
     faults: tuple[str, ...] = ()  # each continues a sentence that starts with the object's name
 
 
@@ -56,7 +58,19 @@ def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
     parts = np.zeros(len(triangles), "i4")
     if mesh.slots is not None:
         parts[:] = np.clip(mesh.slots, 0, slots - 1)
-    return Piece(points, triangles, normals, normal_indices, parts, np.arange(slots), np.full(slots, NONE))
+    attributes = {key: np.ascontiguousarray(rows, "f4") for key, rows in mesh.attributes.items()}
+    if any(rows.shape != (len(normals), 4) for rows in attributes.values()):
+        raise SceneError(f'Object "{name}" has an attribute without four values for each normal')
+    return Piece(
+        points,
+        triangles,
+        normals,
+        normal_indices,
+        parts,
+        np.arange(slots),
+        np.full(slots, NONE),
+        attributes=attributes,
+    )
 
 
 def sphere_piece(is_filled: bool) -> Piece:

@@ -6,7 +6,7 @@ memory grows only with unique geometry.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,13 +43,16 @@ def check_size(name: str, triangles: int) -> None:
         )
 
 
-def _usable_transforms(item: Object, warn: Warn) -> Array:
+def _usable_copies(item: Object, warn: Warn) -> Object:
     transforms = np.asarray(item.transforms, "f8").reshape(-1, 4, 4)
     is_usable = (abs(transforms) <= MAX_COORDINATE).all((1, 2))
     is_usable &= np.sort(lengths(transforms[:, :3, :3].swapaxes(1, 2)))[:, 1] > 1e-12
     if not is_usable.all():
         warn(f'Object "{item.name}" was left out where its scale is zero, or its place NaN or beyond 1e9 m')
-    return transforms[is_usable]
+    traits = {
+        name: np.broadcast_to(rows, (len(transforms), 4))[is_usable] for name, rows in item.traits.items()
+    }
+    return replace(item, transforms=transforms[is_usable], traits=traits)
 
 
 def _cut(users: list[tuple[Object, Array]]) -> Piece:
@@ -68,7 +71,12 @@ def _cut(users: list[tuple[Object, Array]]) -> Piece:
 
 def _place(item: Object, piece: Piece, transforms: Array, may_merge: bool) -> Placement:
     is_mesh = isinstance(item.shape, Mesh)
-    if is_mesh and may_merge and len(transforms) == 1 and item.visibility == Rays.ALL:
+    is_plain = (
+        item.visibility == Rays.ALL
+        and not item.is_holdout
+        and not any(material.is_textured for material in item.materials)
+    )
+    if is_mesh and may_merge and len(transforms) == 1 and is_plain:
         return Placement(item, piece, transforms, is_merged=True)
     # A flattened transform has no inverse: give it a thickness too small to see.
     longest = abs(transforms[:, :3, :3]).max((1, 2))
@@ -89,8 +97,9 @@ def place_objects(objects: Sequence[Object], workers: Workers, warn: Warn) -> li
             raise SceneError(
                 f'Object "{item.name}" takes the scene past the limit of {MAX_INSTANCES:,} instances'
             )
-        if len(transforms := _usable_transforms(item, warn)):
-            key = item.shape, tuple((_swell(material), any(material.emission)) for material in item.materials)
+        item = _usable_copies(item, warn)
+        if len(transforms := item.transforms):
+            key = item.shape, tuple((_swell(material), material.glows) for material in item.materials)
             if isinstance(item.shape, Mesh) and key not in groups:
                 check_size(item.name, triangles := triangles + len(item.shape.triangles))
             groups[key].append((item, transforms))

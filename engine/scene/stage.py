@@ -1,5 +1,7 @@
 """From a scene's description to the one record that kernels are given."""
 
+import numpy as np
+
 from ..device import Resident, Workers
 from ..kernel.layout import Stage
 from ..kernel.sampler import sobol_table
@@ -8,22 +10,28 @@ from .casters import Casters, find_casters
 from .colour import Spectra
 from .data import tables
 from .description import Line, Scene, Warn
+from .expressions import expr
 from .geometry import build_geometry
 from .glow import gather_glow
 from .lamps import build_lamps
 from .materials import Materials
 from .placements import place_objects
+from .programs import Programs
+from .sky import map_sky
 
 
 def build_stage(scene: Scene, workers: Workers, warn: Warn) -> tuple[Resident, Casters | None]:
     """All but the camera and the settings, which a session supplies."""
-    materials = Materials(warn)
-    spectra = Spectra([lamp.spectrum for lamp in scene.lamps if isinstance(lamp.spectrum, Line)])
+    programs = Programs()
+    materials = Materials(programs, warn)
+    spectra = Spectra(
+        [lamp.spectrum for lamp in scene.lamps if isinstance(lamp.spectrum, Line)], scene.to_rec709
+    )
     placements = place_objects(scene.objects, workers, warn)
-    built = build_geometry(placements, materials, workers, warn)
+    built = build_geometry(placements, materials, programs, workers, warn)
     bodies = Bodies(placements, built, scene.world, warn)
     lamps, intensities = build_lamps(
-        scene.lamps, gather_glow(built, materials.emissions()), scene.world, spectra, warn
+        scene.lamps, gather_glow(built, *materials.emissions()), scene.world, spectra, programs, warn
     )
     material_table, layers = materials.tables()
     stage = Resident(
@@ -31,13 +39,19 @@ def build_stage(scene: Scene, workers: Workers, warn: Warn) -> tuple[Resident, C
         geometry=built.geometry,
         materials=material_table,
         layers=layers,
+        programs=programs.resident(),
         bodies=bodies.resident(spectra),
         lamps=lamps,
-        wavelengths=spectra.wavelengths(bodies.media.split_light),
+        wavelengths=spectra.wavelengths(bodies.media.split_light or materials.has_films),
         spectra=spectra.table(),
         albedos=tables("albedo")["albedos"].astype("f4"),
         sobol=sobol_table(),
         is_chromatic=bodies.media.are_chromatic,
     )
+    if len(intensities) < lamps["count"]:
+        intensities = np.append(intensities, map_sky(stage, expr(scene.world.colour), workers))
+    distant = slice(lamps["local"], None)
+    lamps["lamps"]["chance"][distant] = intensities[distant] / intensities[distant].sum()
+    stage.update(lamps=lamps)
     bodies.examine(stage, workers)
     return stage, find_casters(built, materials.casts(), lamps["lamps"], intensities)

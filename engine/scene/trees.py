@@ -1,9 +1,11 @@
 """Drives the tree builder, for triangles and for any other boxes."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from ..device import Array, Resident
-from ..kernel.layout import Face, Node, Pack, Shape
+from ..device import Array, Resident, table_of
+from ..kernel.layout import Attribute, Face, Node, Pack, Shape
 from ..kernel.tree_build import Build, build_tree
 from ..kernel.triangles import Soup, box_triangles, fill_packs
 from .pieces import Piece
@@ -44,7 +46,7 @@ def root_box(nodes: Array) -> Array:
     return np.array([planes[0::2].min(1), planes[1::2].max(1)])
 
 
-def build_shape(piece: Piece) -> Resident:
+def build_shape(piece: Piece, attributes: Iterable[str]) -> Resident:
     """A mesh's tree and packs, without the triangles that have no area or no finite place."""
     count = len(piece.triangles)
     soup = Resident(
@@ -61,4 +63,17 @@ def build_shape(piece: Piece) -> Resident:
     del boxes
     packs, faces = Pack.zeros(len(leaves)), Face.zeros(8 * len(leaves))
     fill_packs(soup, order, leaves, len(leaves), packs, faces)
-    return Resident(Shape, nodes=nodes, packs=packs, faces=faces, normals=piece.normals)
+    columns = [
+        Resident(Attribute, values=piece.attributes[name], is_present=True)
+        if name in piece.attributes
+        else Resident(Attribute)
+        for name in attributes
+    ]
+    return Resident(
+        Shape,
+        nodes=nodes,
+        packs=packs,
+        faces=faces,
+        normals=piece.normals,
+        attributes=table_of(Attribute, columns),
+    )

@@ -1,6 +1,11 @@
 """A small stage that both Cardioid and Cycles can render."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import bpy
 import numpy as np
+import pytest
 
 from tests.engine.helpers import blocks
 from tools import studio
@@ -28,3 +33,49 @@ def assert_like_cycles(tolerance=0.03):
     theirs = blocks(studio.render(), 8)
     assert theirs[..., :3].max() > 0.01
     np.testing.assert_array_less(abs(ours - theirs) / np.maximum(theirs, theirs.mean((0, 1))), tolerance)
+
+
+@dataclass
+class N:
+    """A node to be made. Inputs go by name or place; `then` adjusts what has no simple setting."""
+
+    kind: str
+    inputs: dict = field(default_factory=dict)
+    output: str | int = 0
+    settings: dict = field(default_factory=dict)
+    then: Callable = lambda _: None
+
+    def __str__(self):
+        return "-".join(map(str, (self.kind, self.output, *self.settings.values())))
+
+    def made_in(self, tree):
+        if not hasattr(bpy.types, f"ShaderNode{self.kind}"):
+            pytest.skip("This Blender has no such node")
+        inputs = {
+            name: value.made_in(tree) if isinstance(value, N) else value
+            for name, value in self.inputs.items()
+        }
+        made = studio.node(tree, self.kind, inputs, **self.settings)
+        self.then(made)
+        return made.outputs[self.output]
+
+
+def shaded(owner, surface, output="Surface"):
+    tree = studio.tree_of(owner)
+    tree.links.new(surface.made_in(tree), tree.get_output_node("CYCLES").inputs[output])
+    return owner
+
+
+def material_of(surface):
+    return shaded(bpy.data.materials.new(surface.kind), surface)
+
+
+def picture_of(pixels, is_float=True, space=None):
+    image = bpy.data.images.new("Picture", pixels.shape[1], len(pixels), alpha=True, float_buffer=is_float)
+    image.alpha_mode = "PREMUL" if is_float else "STRAIGHT"
+    if space:
+        image.colorspace_settings.name = space
+    image.pixels.foreach_set(np.ravel(pixels).astype("f4"))
+    image.pack()
+    image.reload()
+    return image

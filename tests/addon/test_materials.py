@@ -1,4 +1,4 @@
-"""Node materials come out as in Cycles, and the panel's settings mean what they say."""
+"""The panel's settings mean what they say, and a tree's links are followed."""
 
 import bpy
 import numpy as np
@@ -9,27 +9,6 @@ from tools import studio
 from tools.shapes import box, inside_out, level
 
 TAN = (0.8, 0.6, 0.4)
-
-
-@pytest.mark.parametrize(
-    ("kind", "inputs", "output"),
-    [
-        ("BsdfPrincipled", {"Base Color": TAN}, "Surface"),
-        ("BsdfPrincipled", {"Base Color": TAN, "Metallic": 1, "Roughness": 0.3}, "Surface"),
-        ("BsdfPrincipled", {"Base Color": TAN, "Transmission Weight": 1, "Roughness": 0}, "Surface"),
-        ("BsdfPrincipled", {"Base Color": TAN, "Coat Weight": 1, "Alpha": 0.6}, "Surface"),
-        ("BsdfPrincipled", {"Emission Color": TAN, "Emission Strength": 2}, "Surface"),
-        ("BsdfGlass", {"Color": TAN, "IOR": 1.33, "Roughness": 0}, "Surface"),
-        ("BsdfAnisotropic", {"Color": TAN, "Roughness": 0.4}, "Surface"),
-        ("Emission", {"Color": TAN, "Strength": 3}, "Surface"),
-        ("VolumeAbsorption", {"Color": TAN, "Density": 1}, "Volume"),
-        ("VolumeScatter", {"Color": TAN, "Density": 2, "Anisotropy": 0.4}, "Volume"),
-        ("VolumePrincipled", {"Color": 0.6, "Density": 2}, "Volume"),
-    ],
-)
-def test_shaders(kind, inputs, output):
-    stage(lambda: studio.shader(kind, inputs, output), samples=512)
-    assert_like_cycles(0.05)
 
 
 def seen_from_above(shape, kind, **settings):

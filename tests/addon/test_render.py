@@ -1,6 +1,5 @@
 """A render in Blender says what it could not do, and leaves the file as it was."""
 
-
 import bpy
 import numpy as np
 import pytest

@@ -14,8 +14,10 @@ from cardioid.engine import (
     Session,
     Settings,
     Sphere,
+    World,
 )
 from cardioid.engine.device import Workers
+from cardioid.engine.scene.expressions import Op, apply, choose, dot
 from cardioid.engine.scene.stage import build_stage
 from tools.shapes import unit, vertex_normals
 
@@ -76,6 +78,11 @@ def blocks(pixels, count):
     """The means of count × count equal parts of a picture."""
     height, width, channels = pixels.shape
     return pixels.reshape(count, height // count, count, width // count, channels).mean((1, 3))
+
+
+def sunny(direction, cos, level):
+    """A dim sky with a bright disc."""
+    return World(choose(dot(apply(Op.POSITION), unit(np.array(direction))) - cos, level, 0.1))
 
 
 def staged(scene):

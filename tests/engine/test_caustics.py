@@ -31,6 +31,7 @@ from tests.engine.helpers import (
     placed,
     reflectance,
     sphere,
+    sunny,
     thing,
 )
 from tools.shapes import ball, box, inside_out, lathe, level, panel
@@ -92,6 +93,19 @@ def test_every_kind_of_lamp_casts_the_same_caustic(source):
     assert_techniques_agree(
         Scene(objects, [source]) if hasattr(source, "power") else Scene([*objects, source])
     )
+
+
+def test_a_textured_sky_casts_the_same_caustic():
+    assert_techniques_agree(
+        Scene([FLOOR, sphere((0, 0, 0.7), 0.5, glass())], world=sunny((-1, 0, 2), 0.97, 9))
+    )
+
+
+def test_a_small_sun_in_a_sky_gives_a_clean_caustic():
+    world = World(sunny((0, 0, 1), np.cos(0.03), 1 / np.sin(0.03) ** 2).colour - 0.1)
+    pixels = picture(Scene(skylight(), world=world), looking((0, 0, 1), pixels=32), 128)
+    assert pixels.mean() == pytest.approx(UNDER_GLASS, rel=0.03)
+    assert pixels.std() < 0.15 * UNDER_GLASS
 
 
 NOON = Sun(name="Sun", transform=placed((0, 0, 1)), power=grey(np.pi))

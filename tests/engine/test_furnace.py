@@ -3,7 +3,21 @@
 import numpy as np
 import pytest
 
-from cardioid.engine import Cauchy, Clear, Coat, Diffuse, Glass, Material, Medium, Metal, Pane, Scene, World
+from cardioid.engine import (
+    Cauchy,
+    Clear,
+    Coat,
+    Diffuse,
+    Glass,
+    Material,
+    Medium,
+    Metal,
+    Pane,
+    Scene,
+    ThinFilm,
+    Translucent,
+    World,
+)
 from tests.engine.helpers import WHITE, blocks, glass, grey, matte, parallel, picture, sphere, thing
 from tools.shapes import box
 
@@ -23,6 +37,9 @@ LOSSLESS = {
     "coat over frost": Material(
         "", (Glass(roughness=0.5, reflection_roughness=0.0),), medium=Medium(Cauchy(1.5))
     ),
+    "leaf": Material("", (Diffuse(grey(0.4)), Translucent(grey(0.6)))),
+    "filmed glass": Material("", (Glass(film=ThinFilm(300, 2.0)),), medium=Medium(Cauchy(1.5))),
+    "soap bubble": Material("", (Glass(film=ThinFilm(300)),), medium=Medium(Cauchy(1.0))),
     "pane": Material("", (Pane(),)),
     "frosted pane": Material("", (Pane(roughness=0.5),)),
     "milk": glass(1.33, scattering=grey(2.0), anisotropy=0.5),

@@ -11,12 +11,15 @@ from cardioid.engine import (
     Blackbody,
     Bulb,
     Cauchy,
+    Coat,
     Line,
     Material,
     Medium,
+    Metal,
     Pane,
     Scene,
     Sun,
+    ThinFilm,
     World,
 )
 from cardioid.engine.scene.indices import abbe_number
@@ -96,6 +99,17 @@ def test_each_wavelength_takes_its_own_index(nanometres):
     strip = picture(scene, parallel((edge, 0, 0.5), (edge, 0, 0), 0.02, 32), 256, max_bounces=2)
     strip = strip.max(2).mean(0)
     assert strip.mean() / strip[-8:].mean() == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize(("quarters", "reflected"), [(1, 0), (2, 0.04)])
+def test_a_quarter_wave_film_cancels_the_reflection(quarters, reflected):
+    film = ThinFilm(quarters * 550 / 4 / 1.5**0.5, 1.5**0.5)
+    sun = Sun(name="Sun", transform=placed((0, 0, 1)), power=WHITE, spectrum=Line(550), angle=0.2)
+    coated, mirror = (
+        picture(Scene([thing(level(1), Material("", (lobe,)))], [sun]), DOWN, 512).sum()
+        for lobe in (Coat(WHITE, 1.0, 0.0, 1.5, (), film=film), Metal(WHITE, WHITE))
+    )
+    assert coated / mirror == pytest.approx(reflected, abs=0.0005)
 
 
 def test_a_blackbody_has_its_colour_and_the_luminance_of_white():

@@ -17,8 +17,10 @@ from cardioid.engine.kernel.maths import mean
 from cardioid.engine.kernel.mist import sample_towards
 from cardioid.engine.kernel.phase import evaluate_phase, sample_phase
 from cardioid.engine.kernel.sampler import Sampler, draw, sobol_table, start_sampler
+from cardioid.engine.kernel.sky import sample_sky, sky_density
+from cardioid.engine.kernel.surface import Surface
 from cardioid.engine.scene.camera import build_camera
-from tests.engine.helpers import WHITE, looking, placed, staged, thing
+from tests.engine.helpers import WHITE, looking, placed, staged, sunny, thing
 from tools.shapes import panel
 
 COUNT = 200_000
@@ -98,9 +100,9 @@ def test_lobes(lobes, degrees):
     table = Bsdf.zeros(1)["lobes"][0]
     for row, (kind, alpha, eta) in zip(table, lobes, strict=False):
         row["kind"], row["alpha"], row["eta"], row["chance"] = kind, alpha, eta, 1 / len(lobes)
-        row["colour"], row["second"] = 0.5, 0.9
-    up, to_eye = (0, 0, 1), (np.sin(np.radians(degrees)), 0, np.cos(np.radians(degrees)))
-    bsdf = Resident(Bsdf, to_eye=to_eye, normal=up, shading=up, glossy=up, count=len(lobes), lobes=table)
+        row["colour"], row["second"], row["normal"] = 0.5, 0.9, (0, 0, 1)
+    to_eye = (np.sin(np.radians(degrees)), 0, np.cos(np.radians(degrees)))
+    bsdf = Resident(Bsdf, to_eye=to_eye, normal=(0, 0, 1), count=len(lobes), lobes=table)
     assert_directions_fit(run_bsdf, bsdf)
 
 
@@ -127,7 +129,7 @@ def run_lamp(stage: Stage, rows: Table[Float4], count: int, is_drawing: int) -> 
     for index in range(count):
         row = rows[index]
         if is_drawing:
-            sight = sample_lamp(stage, lamp, Vec3(0.0), row)
+            sight = sample_lamp(stage, lamp, Vec3(0.0), row, Surface())
             way = sight.to_light if sight.strength > 0.0 else Vec3(0.0)
             rows[index] = Float4(way.x, way.y, way.z, sight.pdf_solid)
         else:
@@ -151,6 +153,21 @@ ABOVE = dict(name="Lamp", transform=placed((0.3, 0.2, 1), (0, 0.2, 0)), power=WH
 )
 def test_lamps(lamp):
     assert_directions_fit(run_lamp, staged(Scene(lamps=[lamp])))
+
+
+@entry
+def run_sky(stage: Stage, rows: Table[Float4], count: int, is_drawing: int) -> None:
+    for index in range(count):
+        row = rows[index]
+        if is_drawing:
+            way, _ = sample_sky(stage.lamps.sky_map, row.x, row.y)
+            rows[index] = Float4(way.x, way.y, way.z, 0.0)
+        else:
+            rows[index] = Float4(sky_density(stage.lamps.sky_map, Vec3(row.x, row.y, row.z)))
+
+
+def test_the_sky():
+    assert_directions_fit(run_sky, staged(Scene(world=sunny((1, -2, 0.5), 0.8, 3))))
 
 
 def test_a_glowing_mesh_is_sampled_by_area_however_it_is_stretched():

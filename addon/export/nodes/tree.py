@@ -1,0 +1,142 @@
+"""Follows the links of a shader tree, through reroutes, muted nodes and groups, to what they carry."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import bpy
+import numpy as np
+
+from ....engine import RGB, Warn
+from ....engine.scene.expressions import Expr, Like, choose, dot, expr, floor, typical
+from ..colour_space import luminance
+
+DEEPEST, MOST_NODES = 150, 20_000  # links in a chain; outputs translated in one tree
+Groups: TypeAlias = tuple[bpy.types.Node, ...]  # that lead to a node from the outermost tree
+Closure: TypeAlias = dict["Node | Expr", Expr]  # shader nodes, or colours that glow, with their weights
+Translators: TypeAlias = dict[str, Callable[["Node", str], "Like | Closure"]]  # given an output's identifier
+
+
+def _socket(sockets: bpy.types.bpy_prop_collection, identifier: str) -> bpy.types.NodeSocket | None:
+    """Names change between versions, and a disabled socket cannot be found by name at all."""
+    return next((socket for socket in sockets if socket.identifier == identifier), None)
+
+
+def _converted(value: Any, source: str, target: str) -> Any:
+    if value is None or source == target:
+        return value
+    if "SHADER" in (source, target):
+        return {value: expr(1)} if target == "SHADER" else None
+    if target in ("RGBA", "VECTOR"):
+        return value
+    if not value.is_number:
+        value = dot(value, luminance() if source == "RGBA" else 1 / 3)
+    return choose(value, floor(value), -floor(-value)) if target == "INT" else value
+
+
+def _default(socket: bpy.types.NodeSocket) -> Expr | None:
+    value = getattr(socket, "default_value", None)
+    return None if value is None or isinstance(value, str) else expr(np.ravel(value)[:3])
+
+
+@dataclass(frozen=True)
+class Node:
+    """Indexing gives an input's value. `own` has the node's settings."""
+
+    tree: "Tree"
+    own: bpy.types.Node
+    groups: Groups = ()
+
+    def __getitem__(self, identifier: str) -> Expr:
+        return self.get(identifier)
+
+    def get(self, identifier: str, absent: Like = 0.0) -> Expr:
+        """`absent` stands for an input that this Blender lacks."""
+        socket = _socket(self.own.inputs, identifier)
+        return self.linked(identifier) or (socket and _default(socket)) or expr(absent)
+
+    def linked(self, identifier: str) -> Any:
+        """What a link brings to an input, or None."""
+        socket = _socket(self.own.inputs, identifier)
+        return socket and self.tree.arriving(socket, self.groups)
+
+    def approximate(self, feature: str = "") -> None:
+        self.tree.faults[f'{feature} of "{self.own.name}"' if feature else f'node "{self.own.name}"'] = None
+
+    def uniform(self, value: Expr, feature: str) -> RGB:
+        """For what cannot vary from point to point."""
+        if not value.is_constant:
+            self.approximate(f"the texture on {feature}")
+        red, green, blue = typical(value).tolist()
+        return red, green, blue
+
+
+class Tree:
+    """One owner's nodes. It gathers what had to be approximated into a single warning."""
+
+    def __init__(
+        self, data: bpy.types.ID, owner: str, translators: Translators, images: Any, warn: Warn
+    ) -> None:
+        self.owner, self.images, self.warn, self._translators = owner, images, warn, translators
+        output = data.node_tree.get_output_node("CYCLES")
+        self.data, self.output = data, output and Node(self, output)
+        self.faults: dict[str, None] = {}
+        self.is_glass = False
+        self._links: dict[bpy.types.NodeTree, dict[bpy.types.NodeSocket, bpy.types.NodeSocket]] = {}
+        self._values: dict[tuple[bpy.types.NodeSocket, Groups], Any] = {}
+        self._depth = 0
+
+    def read_as_glass(self) -> None:
+        """Glass must be the same from both sides and to every kind of ray, whatever its nodes say."""
+        self.is_glass, self._values = True, {}
+
+    def arriving(self, socket: bpy.types.NodeSocket, groups: Groups) -> Any:
+        tree = socket.id_data
+        if tree not in self._links:  # a socket's own `links` searches the whole tree
+            self._links[tree] = {
+                link.to_socket: link.from_socket for link in tree.links if link.is_valid and not link.is_muted
+            }
+        source = self._links[tree].get(socket)
+        if source is None:
+            return None
+        if (source, groups) not in self._values:
+            if self._depth >= DEEPEST or len(self._values) >= MOST_NODES:
+                self.faults[f"the nodes past a depth of {DEEPEST} or a count of {MOST_NODES:,}"] = None
+                return None
+            self._depth += 1
+            self._values[source, groups] = self._leaving(source, groups)
+            self._depth -= 1
+        return _converted(self._values[source, groups], source.type, socket.type)
+
+    def _passed(self, socket: bpy.types.NodeSocket | None, groups: Groups) -> Any:
+        """What crosses the boundary of a group."""
+        value = socket and self.arriving(socket, groups)
+        return _default(socket) if value is None and socket and not socket.hide_value else value
+
+    def _leaving(self, output: bpy.types.NodeSocket, groups: Groups) -> Any:
+        own = output.node
+        if own.mute:
+            inner = next((link.from_socket for link in own.internal_links if link.to_socket == output), None)
+            return inner and _converted(self.arriving(inner, groups), inner.type, output.type)
+        if own.type == "REROUTE":
+            return self.arriving(own.inputs[0], groups)
+        if own.type == "GROUP_INPUT" and groups:
+            return self._passed(_socket(groups[-1].inputs, output.identifier), groups[:-1])
+        if own.type == "GROUP" and own.node_tree:
+            end = next(
+                (end for end in own.node_tree.nodes if end.type == "GROUP_OUTPUT" and end.is_active_output),
+                None,
+            )
+            return end and self._passed(_socket(end.inputs, output.identifier), (*groups, own))
+        node = Node(self, own, groups)
+        if translate := self._translators.get(own.type):
+            value = translate(node, output.identifier)
+            return value if isinstance(value, dict) else expr(value)
+        if output.type == "SHADER":
+            return {node: expr(1)}
+        node.approximate()
+        return None
+
+    def report(self) -> None:
+        if self.faults:
+            self.warn(f"{self.owner} was rendered with stand-ins for: {', '.join(self.faults)}")

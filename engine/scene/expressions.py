@@ -1,0 +1,291 @@
+"""Values that vary over a surface, built with ordinary arithmetic. What is constant folds at once.
+
+Each has four lanes, all of which a number fills. Equal expressions are one object, so work that a
+node tree repeats is done once.
+"""
+
+import weakref
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..device import Array
+from ..kernel.program import Interpolation
+from ..kernel.program import Op as Op
+
+_made: "weakref.WeakValueDictionary[object, Expr]" = weakref.WeakValueDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    pixels: Array  # (height, width, 4) of uint8 or float32, with the bottom row first
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expr:
+    """Make one with `expr` or `apply`."""
+
+    op: Op | None  # None for a constant, whose lanes are its details
+    operands: tuple["Expr", ...]
+    details: tuple[Any, ...]  # numbers, images and the names of attributes
+    is_number: bool
+    __array_ufunc__ = None  # numpy then leaves `array * expression` to this class
+
+    @property
+    def is_constant(self) -> bool:
+        return self.op is None
+
+    def equals(self, number: float) -> bool:
+        return self.is_constant and self.is_number and self.details[0] == number
+
+    def __add__(self, other: "Like") -> "Expr":
+        return apply(Op.ADD, self, other)
+
+    def __sub__(self, other: "Like") -> "Expr":
+        return apply(Op.SUBTRACT, self, other)
+
+    def __mul__(self, other: "Like") -> "Expr":
+        return apply(Op.MULTIPLY, self, other)
+
+    def __truediv__(self, other: "Like") -> "Expr":
+        return apply(Op.DIVIDE, self, other)
+
+    def __pow__(self, other: "Like") -> "Expr":
+        return self * self if expr(other).equals(2) else apply(Op.POWER, self, other)
+
+    def __rsub__(self, other: "Like") -> "Expr":
+        return expr(other) - self
+
+    def __rtruediv__(self, other: "Like") -> "Expr":
+        return expr(other) / self
+
+    def __neg__(self) -> "Expr":
+        return 0 - self
+
+    def __abs__(self) -> "Expr":
+        return maximum(self, -self)
+
+    def __getitem__(self, lanes: str) -> "Expr":
+        """`v["x"]` is a number, and `v["zxy"]` a vector."""
+        return _shuffled(self, self, ["xyzw".index(lane) for lane in (lanes * 4)[:4]])
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+Like: TypeAlias = Expr | float | tuple[float, ...] | Array
+
+
+def _interned(op: Op | None, operands: tuple[Expr, ...], details: tuple[Any, ...], is_number: bool) -> Expr:
+    return _made.setdefault((op, operands, details), Expr(op, operands, details, is_number))
+
+
+def expr(value: Like) -> Expr:
+    if isinstance(value, Expr):
+        return value
+    given = np.nan_to_num(np.ravel(value).astype("f4"), posinf=0, neginf=0).tolist()
+    lanes = tuple((given * 4)[:4] if len(given) != 2 else [*given, 0.0, 0.0])
+    return _interned(None, (), lanes, len(set(lanes)) == 1)
+
+
+def _on_curve(shares: Array, curve: Image, interpolation: int) -> Array:
+    rows = curve.pixels[0]
+    places = np.clip(shares, 0, 1) * (len(rows) - 1)
+    places = np.floor(places) if interpolation == Interpolation.CLOSEST else places
+    return np.array(
+        [np.interp(place, range(len(rows)), row) for place, row in zip(places, rows.T, strict=True)]
+    )
+
+
+FOLDS: dict[Op, Callable[..., Any]] = {  # each takes the operands, and then the details
+    Op.ADD: np.add,
+    Op.SUBTRACT: np.subtract,
+    Op.MULTIPLY: np.multiply,
+    Op.DIVIDE: np.divide,
+    Op.FMA: lambda a, b, c: a * b + c,
+    Op.MINIMUM: np.minimum,
+    Op.MAXIMUM: np.maximum,
+    Op.CHOOSE: lambda a, b, c: np.where(a > 0, b, c),
+    Op.FLOOR: np.floor,
+    Op.SQRT: np.sqrt,
+    Op.DOT: lambda a, b: a[:3] @ b[:3],
+    Op.SHUFFLE: lambda a, b, picks: np.append(a, b)[[picks >> shift & 7 for shift in (0, 3, 6, 9)]],
+    Op.POWER: np.power,
+    Op.LOGARITHM: np.log,
+    Op.EXPONENTIAL: np.exp,
+    Op.SINE: np.sin,
+    Op.ARCTAN2: np.arctan2,
+    Op.CURVE: _on_curve,
+}
+NUMBER_OPS = Op.DOT, Op.PERLIN, Op.BRICK_NOISE, Op.IS_RAY
+
+
+def _shortcut(op: Op, operands: tuple[Expr, ...]) -> Expr | None:
+    """The result, if it needs no step."""
+    match op, operands:
+        case Op.ADD | Op.SUBTRACT, [a, b] if b.equals(0):
+            return a
+        case Op.ADD, [a, b] if a.equals(0):
+            return b
+        case Op.MULTIPLY, [a, b] if a.equals(0) or b.equals(1):
+            return a
+        case Op.MULTIPLY, [a, b] if b.equals(0) or a.equals(1):
+            return b
+        case Op.DIVIDE | Op.POWER, [a, b] if b.equals(1):
+            return a
+        case Op.FMA, [a, b, c] if c.equals(0) or any(each.equals(n) for each in (a, b) for n in (0, 1)):
+            return a * b + c
+        case Op.CHOOSE, [a, b, c] if b is c or (a.is_constant and a.is_number):
+            return b if b is c or a.details[0] > 0 else c
+    return None
+
+
+def apply(op: Op, *given: Like, details: tuple[Any, ...] = ()) -> Expr:
+    operands = tuple(map(expr, given))
+    if op in FOLDS and all(each.is_constant for each in operands):
+        with np.errstate(all="ignore"):
+            return expr(FOLDS[op](*(np.array(each.details, "f4") for each in operands), *details))
+    is_number = op in NUMBER_OPS or (op < Op.CURVE and all(each.is_number for each in operands))
+    if op == Op.SHUFFLE:
+        is_number = details[0] % 0o1111 == 0
+    return _shortcut(op, operands) or _interned(op, operands, details, is_number)
+
+
+def _shuffled(a: Expr, b: Expr, picks: list[int]) -> Expr:
+    if a is b and a.is_number:
+        return a
+    return apply(Op.SHUFFLE, a, b, details=(sum(pick << 3 * lane for lane, pick in enumerate(picks)),))
+
+
+def in_order(results: Iterable[Expr]) -> list[Expr]:
+    """All that they need, each after its operands."""
+    done: dict[Expr, None] = {}
+    waiting = list(results)
+    while waiting:
+        if needed := [each for each in waiting[-1].operands if each not in done]:
+            waiting.append(needed[0])
+        else:
+            done[waiting.pop()] = None
+    return list(done)
+
+
+def rewritten(result: Expr, rule: Callable[[Expr], Like | None]) -> Expr:
+    """With each part for which the rule has an answer replaced by that."""
+    new: dict[Expr, Expr] = {}
+    for old in in_order([result]):
+        made = (
+            old
+            if old.op is None
+            else apply(old.op, *(new[each] for each in old.operands), details=old.details)
+        )
+        answer = None if made.is_constant else rule(made)
+        new[old] = made if answer is None else expr(answer)
+    return new[result]
+
+
+def _stand_in(part: Expr) -> Like | None:
+    if part.op == Op.IMAGE:
+        pixels = part.details[0].pixels
+        return pixels[:: len(pixels) // 64 + 1, :: pixels.shape[1] // 64 + 1].mean((0, 1)) / (
+            255 if pixels.dtype == "u1" else 1
+        )
+    if part.op in (Op.NORMAL, Op.TRUE_NORMAL, Op.TO_EYE):
+        return 0, 0, 1
+    return 0.0 if part.op in (Op.PERLIN, Op.IS_RAY, Op.RAY) else 0.5
+
+
+def typical(value: Like) -> Array:
+    """Three lanes of one value that may stand for all: textures give their mean, seen head on."""
+    return np.array(rewritten(expr(value), _stand_in).details[:3])
+
+
+def minimum(a: Like, b: Like) -> Expr:
+    return apply(Op.MINIMUM, a, b)
+
+
+def maximum(a: Like, b: Like) -> Expr:
+    return apply(Op.MAXIMUM, a, b)
+
+
+def clamp(value: Like, low: Like = 0.0, high: Like = 1.0) -> Expr:
+    return minimum(maximum(value, low), high)
+
+
+def fma(a: Like, b: Like, c: Like) -> Expr:
+    return apply(Op.FMA, a, b, c)
+
+
+def mix(a: Like, b: Like, share: Like) -> Expr:
+    return expr(b) if expr(share).equals(1) else fma(expr(b) - a, share, a)
+
+
+def choose(test: Like, if_positive: Like, otherwise: Like) -> Expr:
+    return apply(Op.CHOOSE, test, if_positive, otherwise)
+
+
+def floor(value: Like) -> Expr:
+    return apply(Op.FLOOR, value)
+
+
+def fraction(value: Expr) -> Expr:
+    return value - floor(value)
+
+
+def sqrt(value: Like) -> Expr:
+    return apply(Op.SQRT, value)
+
+
+def exp(value: Like) -> Expr:
+    return apply(Op.EXPONENTIAL, value)
+
+
+def sin(value: Like) -> Expr:
+    return apply(Op.SINE, value)
+
+
+def cos(value: Expr) -> Expr:
+    return expr(np.cos(value.details)) if value.is_constant else sin(value + np.pi / 2)
+
+
+def arctan2(y: Like, x: Like) -> Expr:
+    return apply(Op.ARCTAN2, y, x)
+
+
+def smoothstep(share: Expr) -> Expr:
+    share = clamp(share)
+    return share * share * fma(share, -2, 3)
+
+
+def dot(a: Like, b: Like) -> Expr:
+    return apply(Op.DOT, a, b)
+
+
+def cross(a: Expr, b: Expr) -> Expr:
+    return (a * b["yzx"] - a["yzx"] * b)["yzx"]
+
+
+def length(vector: Expr) -> Expr:
+    return sqrt(dot(vector, vector))
+
+
+def normalize(vector: Expr) -> Expr:
+    return vector / length(vector)
+
+
+def with_lane(vector: Like, lane: int, number: Like) -> Expr:
+    return _shuffled(expr(vector), expr(number), [4 if each == lane else each for each in range(4)])
+
+
+def combine(x: Like, y: Like, z: Like) -> Expr:
+    return with_lane(with_lane(x, 1, y), 2, z)
+
+
+def transformed(matrix: Array, vector: Expr) -> Expr:
+    """By a constant 3 × 3 matrix; or by a 4 × 4 one, as a point."""
+    shift = matrix[:3, 3] if len(matrix) == 4 else 0.0
+    if not (matrix[:3, :3] - np.diag(matrix.diagonal()[:3])).any():
+        return fma(vector, matrix.diagonal()[:3], shift)
+    return fma(
+        vector["x"], matrix[:3, 0], fma(vector["y"], matrix[:3, 1], fma(vector["z"], matrix[:3, 2], shift))
+    )
