@@ -3,7 +3,7 @@
 import bpy
 
 from ..engine import set_cache_folder
-from . import properties, ui, viewport
+from . import diagram, handlers, properties, ui, viewport
 from .render_engine import CardioidEngine
 
 
@@ -14,10 +14,14 @@ def register() -> None:
     properties.register()
     bpy.utils.register_class(CardioidEngine)
     ui.register()
+    diagram.register()
+    handlers.register()
 
 
 def unregister() -> None:
     viewport.close_all()
+    handlers.unregister()
+    diagram.unregister()
     ui.unregister()
     bpy.utils.unregister_class(CardioidEngine)
     properties.unregister()

@@ -11,9 +11,10 @@ from pathlib import Path
 import bpy
 from tqdm import tqdm
 
-from ..engine import MAX_SAMPLES, Progress, SceneError, check_pixels
+from ..engine import MAX_SAMPLES, Progress, SceneError, Store, check_pixels
 from . import register, unregister
-from .render_engine import CardioidEngine, describe
+from .final_render import describe
+from .render_engine import CardioidEngine
 
 FORMATS = {
     ".png": "PNG",
@@ -129,8 +130,10 @@ def _render(given: argparse.Namespace) -> None:
     if frames == "all":
         frames = range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
     _configure(scene, given)
+    stores = [Store()] * (len(frames) > 1)
     for frame in frames:
         scene.frame_set(frame)
+        CardioidEngine.stores[:] = stores
         _render_frame(scene, _frame_path(given.output, frame, len(frames) > 1))
 
 

@@ -67,6 +67,45 @@ class SceneSettings(bpy.types.PropertyGroup):
         step=100,
     )
     seed: IntProperty(name="Seed", description="Another seed gives another pattern of noise", min=0)
+    use_animated_seed: BoolProperty(
+        name="Vary by Frame", description="Give each frame its own pattern of noise"
+    )
+    use_denoising: BoolProperty(
+        name="Denoise", description="Smooth the finished picture with Open Image Denoise", default=True
+    )
+    use_preview_denoising: BoolProperty(
+        name="Denoise Viewport", description="Smooth the viewport as it refines", default=True
+    )
+    use_adaptive_sampling: BoolProperty(
+        name="Adaptive Sampling",
+        description="Stop sampling the pixels that are clean. Caustics keep refining",
+        default=True,
+    )
+    adaptive_threshold: FloatProperty(
+        name="Noise Threshold",
+        description="The noise at which a pixel stops",
+        default=0.01,
+        min=0.0001,
+        max=1,
+        precision=4,
+        step=0.1,
+    )
+    motion_steps: IntProperty(
+        name="Steps",
+        description="How many moments are blended. Fast motion needs more",
+        default=32,
+        min=1,
+        max=4096,
+    )
+    use_long_exposure: BoolProperty(
+        name="Long Exposure", description="Blend a range of frames into one picture"
+    )
+    exposure_start: IntProperty(
+        name="First Frame", description="The frame at which the shutter opens", default=1
+    )
+    exposure_end: IntProperty(
+        name="Last Frame", description="The frame at which the shutter closes", default=48
+    )
     max_bounces: IntProperty(
         name="Max Bounces",
         description="One limit for reflections, refractions and scattering alike; 0 for direct light only",
@@ -225,6 +264,50 @@ class ObjectSettings(bpy.types.PropertyGroup):
         name="Exact Sphere",
         description="Render the true sphere that fills the mesh's bounds, in its first material",
     )
+    ray_shape: EnumProperty(
+        name="Shape",
+        items=[
+            ("FAN", "Fan", "Flat, along the object's X axis, as in a textbook", 0),
+            ("CONE", "Cone", "Round", 1),
+        ],
+    )
+    ray_count: IntProperty(
+        name="Rays", description="How many rays of each colour", default=24, min=1, max=2000
+    )
+    ray_colours: IntProperty(
+        name="Colours", description="How many wavelengths each ray has", default=6, min=1, max=16
+    )
+    ray_angle: FloatProperty(
+        name="Spread",
+        description="The angle across the rays; 0 for parallel ones",
+        default=0.5,
+        min=0,
+        max=6.2832,
+        subtype="ANGLE",
+    )
+    ray_width: FloatProperty(
+        name="Width", description="The distance across the rays at their start", min=0, subtype="DISTANCE"
+    )
+    ray_distance: _length(
+        "Travelled", "How far the light has gone. Animate it to watch the rays spread", 10.0
+    )
+
+
+def _update_passes(_: object, context: bpy.types.Context) -> None:
+    context.view_layer.update_render_passes()
+
+
+def _pass(name: str, description: str) -> object:
+    return BoolProperty(name=name, description=description, update=_update_passes)
+
+
+class LayerSettings(bpy.types.PropertyGroup):
+    use_pass_albedo: _pass("Albedo", "The colour of surfaces, as seen through glass and in mirrors")
+    use_pass_noisy: _pass("Noisy Image", "The picture before it is denoised")
+    use_pass_caustics: _pass("Caustics", "Only the light that glass and mirrors cast")
+    use_pass_shadow_catcher: _pass(
+        "Shadow Catcher", "Multiply a background by it to lay shadows and caustics on it"
+    )
 
 
 OWNERS = {
@@ -233,6 +316,7 @@ OWNERS = {
     bpy.types.World: WorldSettings,
     bpy.types.Light: LightSettings,
     bpy.types.Object: ObjectSettings,
+    bpy.types.ViewLayer: LayerSettings,
 }
 
 

@@ -1,31 +1,25 @@
-"""The engine as Blender calls it, and the final render that it streams into the render result."""
+"""The engine as Blender calls it."""
 
-import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import bpy
 
-from ..engine import COMPILING, Film, Progress, SceneError, Session
-from .export import export_scene, export_settings, final_camera
+from ..engine import Progress, SceneError, Store
+from . import report
+from .final_render import FinalRender
+from .passes import wanted_passes
 from .viewport import Viewport
-
-REFRESH_SECONDS = 0.5
-
-
-def describe(progress: Progress) -> str:
-    if progress.seconds_left is None:
-        return progress.status
-    minutes, seconds = divmod(round(progress.seconds_left), 60)
-    return f"{progress.status}, {minutes}:{seconds:02} left"
 
 
 class CardioidEngine(bpy.types.RenderEngine):
     bl_idname = "CARDIOID"
     bl_label = "Cardioid"
+    bl_use_preview = True
     bl_use_shading_nodes_custom = False
     bl_use_eevee_viewport = True  # for Material Preview shading
     watchers: list[Callable[[Progress], None]] = []  # told of each step of a final render
+    stores: list[Store] = []  # that of the animation under way, since each frame may have a new engine
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:
         # Only a reported error stops Blender from writing an image and exiting with status 0.
@@ -38,6 +32,10 @@ class CardioidEngine(bpy.types.RenderEngine):
         except Exception as error:
             traceback.print_exc()
             self.report({"ERROR"}, f"Cardioid failed: {error!r}")
+
+    def update_render_passes(self, scene: bpy.types.Scene, layer: bpy.types.ViewLayer) -> None:
+        for name, _, channels, socket in wanted_passes(layer):
+            self.register_pass(scene, layer, name, len(channels), channels, socket)
 
     def view_update(self, context: bpy.types.Context, depsgraph: bpy.types.Depsgraph) -> None:
         self._viewport().update(context, depsgraph)
@@ -52,42 +50,17 @@ class CardioidEngine(bpy.types.RenderEngine):
 
     def _render(self, depsgraph: bpy.types.Depsgraph) -> None:
         self.update_stats("", "Exporting the scene")
-        warnings: list[str] = []
-        cameras = {}
+        if self.is_animation and not self.stores:
+            self.stores.append(Store())
+        store, warnings = self.stores[0] if self.stores and not self.is_preview else None, dict[str, None]()
         for view in [view.name for view in self.get_result().views]:
             self.active_view_set(view)
-            cameras[view] = final_camera(self, depsgraph)
-        settings = export_settings(depsgraph, warnings.append)
-        session = Session(export_scene(depsgraph, warnings.append))
-        for view, camera in cameras.items():
-            self.active_view_set(view)
-            self._stream(session.render(camera, settings), depsgraph.view_layer.name, view)
-        for warning in dict.fromkeys(warnings + session.warnings):
-            self.report({"WARNING"}, warning)
+            FinalRender(self, depsgraph, store, warnings.setdefault).run(self._tell)
+        if not self.is_preview:
+            report.publish(list(warnings))
+            for warning in warnings:
+                self.report({"WARNING"}, warning)
 
-    def _stream(self, steps: Iterator[Progress], layer: str, view: str) -> None:
-        """Show the rows that have changed, a few times a second, until the end or Esc."""
-        film, changed, shown_at, status = None, set[int](), 0.0, ""
-        for progress in steps:
-            film = progress.film
-            changed.update(progress.rows)
-            for watch in self.watchers:
-                watch(progress)
-            if self.test_break():
-                break
-            if film is None and progress.status != status:
-                self.update_stats("", status := progress.status)
-                if status == COMPILING:
-                    print(f"Cardioid: {status}", flush=True)
-            if film and changed and time.monotonic() > shown_at + REFRESH_SECONDS:
-                self._show(film, range(min(changed), max(changed) + 1), layer, view)
-                self.update_stats("", describe(progress))
-                self.update_progress(progress.share)
-                changed, shown_at = set(), time.monotonic()
-        if film:
-            self._show(film, range(film.height), layer, view)
-
-    def _show(self, film: Film, rows: range, layer: str, view: str) -> None:
-        result = self.begin_result(0, rows.start, film.width, len(rows), layer=layer, view=view)
-        result.layers[0].passes["Combined"].rect.foreach_set(film.pixels(rows).ravel())
-        self.end_result(result)
+    def _tell(self, progress: Progress) -> None:
+        for watch in self.watchers:
+            watch(progress)

@@ -6,10 +6,12 @@ import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
 
-from ..engine import Refiner, SceneError, Session
-from .export import export_scene, export_settings, view_camera
+from ..engine import Camera, Refiner, SceneError, Session, Store
+from . import report
+from .denoiser import ABSENT, find_denoiser
+from .export import Library, export_scene, export_settings, view_camera
 
-POLL_SECONDS = 1 / 30
+POLL_SECONDS = 1 / 60
 CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))
 _open: "weakref.WeakSet[Viewport]" = weakref.WeakSet()
 
@@ -41,6 +43,7 @@ class Viewport:
         self._refiner = Refiner()
         self.close = weakref.finalize(self, self._refiner.close)
         self._session: Session | None = None
+        self._library, self._store = Library(), Store(may_merge=False)
         self._outline: object = None
         self._request: object = None
         self._notes: list[str] = []
@@ -53,8 +56,10 @@ class Viewport:
         is_edited = any(not isinstance(update.id, bpy.types.Scene) for update in depsgraph.updates)
         if is_edited or outline != self._outline:
             self._outline, self._notes = outline, []
+            self._library.forget_changes(depsgraph)
             try:
-                self._session = Session(export_scene(depsgraph, self._notes.append, context.space_data))
+                scene = export_scene(depsgraph, self._notes.append, self._library, context.space_data)
+                self._session = Session(scene, self._store)
             except SceneError as error:
                 self._session, self._notes = None, [str(error)]
 
@@ -77,10 +82,11 @@ class Viewport:
             buffer = gpu.types.Buffer("FLOAT", state.pixels.size, state.pixels.ravel())
             self._texture = gpu.types.GPUTexture((width, height), format="RGBA16F", data=buffer)
         self._drawn = state
-        notes = self._notes + (self._session.warnings if self._session else [])
+        notes = list(dict.fromkeys(self._notes + (self._session.warnings if self._session else [])))
+        report.publish(notes)
         self._engine.update_stats(state.status, notes[0] if notes else "")
-        if self._texture and self._session:
-            self._draw_picture(context.region)
+        if self._texture and self._session and state.camera:
+            self._draw_picture(context.region, state.camera)
 
     def _follow(self, context: bpy.types.Context, depsgraph: bpy.types.Depsgraph) -> None:
         """Start again if the scene, the view or a setting has changed."""
@@ -90,14 +96,18 @@ class Viewport:
         request = self._session, settings, vars(camera) | {"transform": camera.transform.tolist()}
         if request != self._request:
             self._request = request
-            self._refiner.start(self._session, camera, settings)
+            denoise = find_denoiser(settings.threads, is_final=False) if settings.has_guides else None
+            if settings.has_guides and not denoise and ABSENT not in self._notes:
+                self._notes.append(ABSENT)
+            self._refiner.start(self._session, camera, settings, denoise)
             if not bpy.app.timers.is_registered(_poll):
                 bpy.app.timers.register(_poll)
 
-    def _draw_picture(self, region: bpy.types.Region) -> None:
+    def _draw_picture(self, region: bpy.types.Region, camera: Camera) -> None:
         """The pixels are scene-linear: Blender applies the view transform to the whole viewport."""
         shader = gpu.shader.from_builtin("IMAGE")
-        places = [(x * region.width, y * region.height) for x, y in CORNERS]
+        left, bottom, width, height = camera.border or (0, 0, region.width, region.height)
+        places = [(left + x * width, bottom + y * height) for x, y in CORNERS]
         gpu.state.blend_set("ALPHA_PREMULT")
         shader.uniform_sampler("image", self._texture)
         batch_for_shader(

@@ -1,9 +1,11 @@
 """The renderer as a library. It needs numpy and numba, and never imports bpy."""
 
+from .compilation import load_kernels
 from .device import Array, set_cache_folder
+from .diagram import Strokes
 from .film import Film
 from .kernel.sampler import MAX_SAMPLES
-from .refiner import Refiner
+from .refiner import Denoise, Refiner
 from .scene.camera import check_pixels
 from .scene.description import (
     RGB,
@@ -42,6 +44,7 @@ from .scene.description import (
 )
 from .scene.indices import PRESETS, Cauchy, Curve
 from .scene.placements import check_size
+from .scene.store import Store
 from .session import COMPILING, Progress, Session
 
 __all__ = [
@@ -59,6 +62,7 @@ __all__ = [
     "Coat",
     "Colour",
     "Curve",
+    "Denoise",
     "Diffuse",
     "Film",
     "Glass",
@@ -82,6 +86,8 @@ __all__ = [
     "Session",
     "Settings",
     "Sphere",
+    "Store",
+    "Strokes",
     "Sun",
     "Technique",
     "ThinFilm",
@@ -90,5 +96,6 @@ __all__ = [
     "World",
     "check_pixels",
     "check_size",
+    "load_kernels",
     "set_cache_folder",
 ]

@@ -3,6 +3,7 @@
 import functools
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from .kernel.diagram import advance_strokes, start_strokes
 from .kernel.eye_path import render_pixels
 from .kernel.light_path import trace_light_paths
 from .kernel.media import list_bodies_at
@@ -26,6 +27,8 @@ ENTRIES = (
     scout_beams,
     scout_fringes,
     build_grid,
+    start_strokes,
+    advance_strokes,
 )
 
 

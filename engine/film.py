@@ -2,29 +2,36 @@
 
 import numpy as np
 
-from .device import Array
+from .device import Array, Resident
+from .kernel import layout
+from .kernel.notes import PASS_ROWS
 from .kernel.splat import SPLAT_UNIT
 
 BLOCKS = 2048  # about how many `block_levels` gives
+TILE, FEWEST_SAMPLES = 4, 32  # pixels that stop together; and before any may
 
 
 class Film:
     """Eye paths keep running means. Splats land anywhere, and are summed apart, in fixed point."""
 
-    def __init__(self, width: int, height: int) -> None:
+    def __init__(self, width: int, height: int, note_rows: int = 0) -> None:
         self.width, self.height = width, height
-        self.means = np.zeros((height, width, 4), "f4")
         self.light_passes = 0.0
+        self._means = np.zeros((height, width, 4), "f4")
+        self._notes = np.zeros((height, width, note_rows, 4), "f4")
+        self._is_done = np.zeros((height, width), "i4")
         self._splats: Array | None = None
+        self._earlier: Array | None = None
+        self.resident = Resident(layout.Film, means=self._means, notes=self._notes, is_done=self._is_done)
 
     def splats(self) -> Array:
         if self._splats is None:
             self._splats = np.zeros((self.height, self.width, 3), "i8")
         return self._splats
 
-    def _develop(self, *where: slice) -> Array:
+    def _develop(self, means: Array, *where: slice) -> Array:
         """Single wavelengths lie outside RGB, so sums are signed, and are clipped only here."""
-        pixels = self.means[where].copy()
+        pixels = means[where].copy()
         if self._splats is not None and self.light_passes:
             pixels[..., :3] += self._splats[where].astype("f4") * np.float32(
                 1 / (SPLAT_UNIT * self.light_passes)
@@ -33,11 +40,41 @@ class Film:
 
     def pixels(self, rows: range | None = None) -> Array:
         """Linear, premultiplied RGBA, with the bottom row first."""
-        return self._develop(slice(rows.start, rows.stop) if rows else slice(None))
+        return self._develop(self._means, slice(rows.start, rows.stop) if rows else slice(None))
+
+    def layers(self) -> dict[str, Array]:
+        """The pixels as "colour", and what else the settings asked for. Each has a last axis."""
+        layers, rows = {"colour": self.pixels()}, self._notes.transpose(2, 0, 1, 3)
+        if len(rows):
+            layers |= {"albedo": rows[0, ..., :3].clip(0, 1), "guide": rows[1, ..., :3]}
+        if len(rows) == PASS_ROWS:
+            layers |= {"normal": rows[2, ..., :3], "caustics": self._develop(rows[3, ..., :3])}
+            layers |= {"depth": rows[4, ..., :1], "index": rows[4, ..., 1:2]}
+        return layers
 
     def block_levels(self) -> tuple[int, Array]:
         """The side of a square block of pixels, and each block's brightness, from up to 16 of them."""
         step = int(np.sqrt(self.width * self.height / BLOCKS) / 4) + 1
-        levels = self._develop(*[slice(None, None, step)] * 2)[..., :3].mean(2)
-        levels = np.pad(levels, [(0, -side % 4) for side in levels.shape], "edge")
-        return 4 * step, levels.reshape(len(levels) // 4, 4, -1, 4).mean((1, 3))
+        return 4 * step, _tiles(
+            self._develop(self._means, *[slice(None, None, step)] * 2)[..., :3].mean(2), 4
+        ).mean((1, 3))
+
+    def retire(self, samples: int, threshold: float) -> bool:
+        """Call it whenever the samples have doubled. Returns whether eye paths have nothing left to do.
+
+        A tile stops when it and its neighbours have changed by less than the threshold, over the root
+        of their brightness. Splats are not judged, and never stop.
+        """
+        now = self._means @ np.full(4, 1 / 3, "f4")
+        if samples >= FEWEST_SAMPLES and self._earlier is not None:
+            errors = abs(now - self._earlier) / np.sqrt(abs(self._means[..., :3].mean(2)) + 1e-4)
+            errors = np.pad(_tiles(errors, TILE).max((1, 3)), 1)
+            worst = np.lib.stride_tricks.sliding_window_view(errors, (3, 3)).max((2, 3))
+            self._is_done |= (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[: self.height, : self.width]
+        self._earlier = now
+        return bool(self._is_done.all())
+
+
+def _tiles(values: Array, side: int) -> Array:
+    values = np.pad(values, [(0, -size % side) for size in values.shape], "edge")
+    return values.reshape(len(values) // side, side, -1, side)

@@ -15,7 +15,7 @@ from .scene.camera import shrunk
 from .scene.casters import Casters
 from .scene.description import Settings, Technique
 
-STEP_SECONDS = 0.1
+STEP_SECONDS = 0.04
 PILOT_PIXELS, PILOT_PATHS = 4096, 16384
 PILOT_ROUNDS = 7, 16  # the least and the most
 SCOUTS = range(2048)
@@ -45,7 +45,7 @@ class Passes:
             casters if settings.technique is not Technique.EYE_PATHS and settings.max_bounces else None
         )
         self._eye_pace, self._light_pace = _Pace(), _Pace()
-        self.film = Film(stage["camera"]["width"], stage["camera"]["height"])
+        self.film = Film(stage["camera"]["width"], stage["camera"]["height"], stage["note_rows"])
         self.done = 0.0
 
     def __iter__(self) -> Iterator[range]:
@@ -55,13 +55,25 @@ class Passes:
         """Several samples a step while they are cheap."""
         index, pixels = 0, self.film.width * self.film.height
         while index < self._settings.samples:
-            count = min(max(self._eye_pace.items // pixels, 1), self._settings.samples - index)
+            count = min(
+                max(self._eye_pace.items // pixels, 1),
+                min(self._settings.samples, 1 << index.bit_length()) - index,
+            )
             yield from self._eye_pass(self._stage, self.film, index, count)
             index += count
+            if index.bit_count() == 1 and self._retire(index):
+                self.done = index = self._settings.samples
+                yield range(0)
+
+    def _retire(self, samples: int) -> bool:
+        threshold = self._settings.noise_threshold
+        return bool(threshold) and self.film.retire(samples, threshold)
 
     def _with_caustics(self, casters: Casters) -> Iterator[range]:
         stage, camera = self._stage, self._stage["camera"]
-        pilot_stage = stage.replace(camera=shrunk(camera, PILOT_PIXELS), seed=stage["seed"] ^ 0x5BD1E995)
+        pilot_stage = stage.replace(
+            camera=shrunk(camera, PILOT_PIXELS), seed=stage["seed"] ^ 0x5BD1E995, note_rows=0
+        )
         pilot_film = Film(pilot_stage["camera"]["width"], pilot_stage["camera"]["height"])
         aim = Aim(casters, camera["position"], pilot_film.width * pilot_film.height)
         pilot = Photons(aim, pilot_film, pilot_film.width, self._settings.technique)
@@ -79,11 +91,12 @@ class Passes:
             if index & (index + 1) == 0:  # epochs double in length
                 self._workers.launch(scout_fringes, SCOUTS, stage)
                 photons.end_epoch()
+                self._retire(index + 1)
 
     def _pass(
         self, stage: Resident, aim: Aim, photons: Photons, film: Film, index: int, is_scouting: bool
     ) -> Iterator[range]:
-        photons.start_pass(index, is_scouting)
+        photons.start_pass(stage["first_sample"] * (not is_scouting) + index, is_scouting)
         stage.update(aim=aim.resident, photons=photons.resident)
         paths, start = photons.resident["paths"], 0
         while start < paths:
@@ -99,7 +112,7 @@ class Passes:
         while start < pixels:
             run = range(start, min(start + self._eye_pace.items, pixels))
             self._eye_pace.run(
-                len(run) * count, self._workers.launch, render_pixels, run, stage, film.means, index, count
+                len(run) * count, self._workers.launch, render_pixels, run, stage, film.resident, index, count
             )
             if film is self.film:
                 self.done = index + count * run.stop / pixels

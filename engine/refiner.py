@@ -3,7 +3,9 @@
 import logging
 import queue
 import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,13 +14,15 @@ from .scene.description import Camera, SceneError, Settings
 from .session import Session
 
 log = logging.getLogger(__name__)
-COARSE_PIXELS = 16_000
+COARSE_PIXELS, FIRST_DENOISED = 12_000, 4
+Denoise: TypeAlias = Callable[[Mapping[str, Array], Callable[[], bool]], Array | None]  # None if cancelled
 
 
 @dataclass(frozen=True, eq=False)
 class State:
     status: str
     pixels: Array | None = None  # as `Film.pixels` gives them; coarse at first
+    camera: Camera | None = None  # that saw them
     is_final: bool = False
 
 
@@ -27,14 +31,18 @@ class Refiner:
 
     def __init__(self) -> None:
         self.state = State("", is_final=True)
-        self._requests: queue.SimpleQueue[tuple[Session, Camera, Settings] | None] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[tuple[Session, Camera, Settings, Denoise | None] | None] = (
+            queue.SimpleQueue()
+        )
         self._lock = threading.Lock()
         self._is_closed = False
         threading.Thread(target=self._serve, name="cardioid-refiner", daemon=True).start()
 
-    def start(self, session: Session, camera: Camera, settings: Settings) -> None:
+    def start(
+        self, session: Session, camera: Camera, settings: Settings, denoise: Denoise | None = None
+    ) -> None:
         with self._lock:
-            self._requests.put((session, camera, settings))
+            self._requests.put((session, camera, settings, denoise))
             self.state = replace(self.state, is_final=False)
 
     def close(self) -> None:
@@ -56,28 +64,49 @@ class Refiner:
                 status = f"Cardioid failed: {error!r}"
             with self._lock:
                 if self._requests.empty():
-                    self.state = State(status, self.state.pixels, is_final=True)
+                    self.state = replace(self.state, status=status, is_final=True)
 
-    def _refine(self, session: Session, camera: Camera, settings: Settings) -> None:
-        """The coarse picture is always finished, so that something shows while the view moves."""
-        width, height = camera.size
-        shrink = max((width * height / COARSE_PIXELS) ** 0.5, 1)
-        coarse = replace(camera, size=(max(round(width / shrink), 1), max(round(height / shrink), 1)))
+    def _is_wanted(self) -> bool:
+        return self._requests.empty()
+
+    def _sketch(self, session: Session, camera: Camera, settings: Settings) -> Array | None:
+        """One sample of a few pixels, whatever has been asked since: a moving view must show something."""
+        left, bottom, width, height = camera.border or (0, 0, *camera.size)
+        shrink, film = max((width * height / COARSE_PIXELS) ** 0.5, 1), None
+        corners = np.reshape(camera.window, (2, 2))
+        shares = np.array([(left, left + width), (bottom, bottom + height)]) / np.array(camera.size)[:, None]
+        coarse = replace(
+            camera,
+            window=tuple((corners[:, :1] + np.diff(corners) * shares).ravel()),
+            size=(max(round(width / shrink), 1), max(round(height / shrink), 1)),
+            border=None,
+        )
         for progress in session.render(coarse, replace(settings, samples=1)):
             if self._is_closed:
-                return
-            self.state = State(progress.status, self.state.pixels)
-        assert progress.film
-        small = progress.film.pixels()
-        self.state = State(progress.status, small)
-        if not self._requests.empty():
+                return None
+            film, self.state = progress.film, replace(self.state, status=progress.status)
+        return film.pixels() if film else None
+
+    def _refine(self, session: Session, camera: Camera, settings: Settings, denoise: Denoise | None) -> None:
+        """With a denoiser, the picture changes only when the samples have grown fourfold, and at the end."""
+        if (small := self._sketch(session, camera, settings)) is None:
             return
+        self.state = State(self.state.status, small, camera)
+        if not self._is_wanted():
+            return
+        width, height = camera.border[2:] if camera.border else camera.size
         canvas = small[np.arange(height) * len(small) // height][
             :, np.arange(width) * small.shape[1] // width
         ]
+        due = FIRST_DENOISED
         for progress in session.render(camera, settings):
-            if not self._requests.empty():
+            if not self._is_wanted():
                 return
-            if progress.film and progress.rows:
-                canvas[progress.rows.start : progress.rows.stop] = progress.film.pixels(progress.rows)
-                self.state = State(progress.status, canvas.view())
+            pixels, film = self.state.pixels, progress.film
+            if film and denoise and (progress.samples >= due or progress.share == 1):
+                smooth, due = denoise(film.layers(), self._is_wanted), 4 * progress.samples
+                pixels = pixels if smooth is None else smooth
+            elif film and progress.rows and due == FIRST_DENOISED:
+                canvas[progress.rows.start : progress.rows.stop] = film.pixels(progress.rows)
+                pixels = canvas.view()
+            self.state = State(progress.status, pixels, camera)

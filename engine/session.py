@@ -3,18 +3,22 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from .compilation import is_compiled, load_kernels
-from .device import Resident, Workers
+from .device import Array, Resident, Workers
+from .diagram import Strokes, trace
 from .film import Film
+from .kernel.notes import GUIDE_ROWS, PASS_ROWS
 from .kernel.sampler import MAX_SAMPLES
 from .passes import STEP_SECONDS, Passes
 from .scene.camera import build_camera
 from .scene.casters import Casters
 from .scene.description import Camera, Scene, SceneError, Settings
 from .scene.stage import build_stage
+from .scene.store import Store
 
 COMPILING = "Compiling kernels. This takes up to a minute, and happens only once"
 
@@ -32,37 +36,47 @@ class Progress:
 class Session:
     """Renders one scene, from any number of cameras in turn."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, store: Store | None = None) -> None:
+        self._store = store
         self.warnings: list[str] = []
         self._scene: Scene | None = scene
         self._stage: Future[tuple[Resident, Casters | None]] | None = None
 
     def render(self, camera: Camera, settings: Settings) -> Iterator[Progress]:
-        """Work in steps of about a tenth of a second. To cancel, stop asking for more."""
-        if not 0 < settings.samples <= MAX_SAMPLES:
+        """Work in steps of about a 25th of a second. To cancel, stop asking for more."""
+        if not 0 < settings.samples <= MAX_SAMPLES - max(settings.first_sample, 0):
             raise SceneError(f"The samples must number from 1 to {MAX_SAMPLES:,}, not {settings.samples:,}")
         lens = build_camera(camera, settings.filter_width)
         yield from _await("Loading kernels" if is_compiled() else COMPILING, load_kernels())
-        if self._stage is None:
-            pool = ThreadPoolExecutor(1, "cardioid-builder")
-            self._stage = pool.submit(self._build, settings.threads)
-            pool.shutdown(wait=False)
-        yield from _await("Building the scene", [self._stage])
-        stage, casters = self._stage.result()
+        yield from _await("Building the scene", [self._built(settings.threads)])
+        stage, casters = self._built(settings.threads).result()
         stage = stage.replace(
             camera=lens,
             seed=settings.seed % 2**31,
+            first_sample=settings.first_sample,
+            note_rows=PASS_ROWS if settings.has_passes else GUIDE_ROWS * settings.has_guides,
             max_bounces=settings.max_bounces,
             is_transparent=settings.is_transparent,
         )
         with Workers(settings.threads) as workers:
             yield from _report(Passes(stage, casters, settings, workers), settings)
 
+    def trace(self, origins: Array, directions: Array, nanometres: Array) -> Strokes:
+        """A diagram of these rays. It waits for the scene to be built."""
+        return trace(self._built(0).result()[0], origins, directions, nanometres)
+
+    def _built(self, threads: int) -> Future[tuple[Resident, Casters | None]]:
+        if self._stage is None:
+            pool = ThreadPoolExecutor(1, "cardioid-builder")
+            self._stage = pool.submit(self._build, threads)
+            pool.shutdown(wait=False)
+        return self._stage
+
     def _build(self, threads: int) -> tuple[Resident, Casters | None]:
         scene, self._scene = self._scene or Scene(), None  # its arrays are not needed again
         warnings: list[str] = []
-        with Workers(threads) as workers:
-            built = build_stage(scene, workers, warnings.append)
+        with Workers(threads) as workers, self._store or nullcontext():
+            built = build_stage(scene, workers, warnings.append, self._store)
         self.warnings = list(dict.fromkeys(warnings))
         return built
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import bpy
 import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix
 
 from ...engine import Camera, SceneError, check_pixels
@@ -75,7 +76,40 @@ def final_camera(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph)
     )
 
 
+def _view_border(context: bpy.types.Context) -> tuple[int, int, int, int] | None:
+    """The viewport's own render region; or, through the camera, the scene's."""
+    space, scene, size = (
+        context.space_data,
+        context.scene,
+        np.array([context.region.width, context.region.height]),
+    )
+    if context.region_data.view_perspective != "CAMERA":
+        owner, prefix, frame = space.use_render_border and space, "render_border", np.array([(0, 0), size])
+    elif (item := space.camera) and item.type == "CAMERA":
+        corners = [item.matrix_world.normalized() @ corner for corner in item.data.view_frame(scene=scene)]
+        seen = [
+            location_3d_to_region_2d(context.region, context.region_data, each, default=(0, 0))
+            for each in corners
+        ]
+        owner, prefix, frame = (
+            scene.render.use_border and scene.render,
+            "border",
+            np.array([np.min(seen, 0), np.max(seen, 0)]),
+        )
+    else:
+        return None
+    if not owner:
+        return None
+    shares = [[getattr(owner, f"{prefix}_{end}_{axis}") for axis in "xy"] for end in ("min", "max")]
+    low, high = np.round(frame[0] + (frame[1] - frame[0]) * shares).clip(0, size - 1).astype(int).tolist()
+    return low[0], low[1], max(high[0] - low[0], 1), max(high[1] - low[1], 1)
+
+
 def view_camera(context: bpy.types.Context, depsgraph: bpy.types.Depsgraph) -> Camera:
+    return replace(_whole_view(context, depsgraph), border=_view_border(context))
+
+
+def _whole_view(context: bpy.types.Context, depsgraph: bpy.types.Depsgraph) -> Camera:
     view, space, size = context.region_data, context.space_data, (context.region.width, context.region.height)
     transform, item = view.view_matrix.inverted_safe(), space.camera
     if view.view_perspective == "CAMERA" and item and item.type == "CAMERA":

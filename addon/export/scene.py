@@ -13,8 +13,8 @@ from ...engine.scene.expressions import Op, expr
 from .attributes import object_trait, random_id
 from .colour_space import to_rec709
 from .lamps import export_lamp
+from .library import Library
 from .materials import export_material, export_world
-from .nodes import Images
 from .shapes import export_mesh, point_spheres, sphere_filling
 
 RAYS = {
@@ -46,11 +46,11 @@ class _Source:
 
 
 class _Exporter:
-    def __init__(self, depsgraph: bpy.types.Depsgraph, warn: Warn) -> None:
+    def __init__(self, depsgraph: bpy.types.Depsgraph, warn: Warn, library: Library) -> None:
         self._depsgraph, self._layer, self._warn = depsgraph, depsgraph.view_layer, warn
         self._meshes: dict[object, Mesh | None] = {}
-        self._materials: dict[int, Material] = {}
-        self.images = Images()
+        self._library, self._known = library, library.meshes
+        library.meshes = {}  # only those that are still used are kept
 
     def visibility(self, item: bpy.types.Object, parent: bpy.types.Object | None) -> Rays:
         """An instance is hidden from the rays that its parent is hidden from."""
@@ -77,6 +77,8 @@ class _Exporter:
             visibility=self.visibility(item, parent),
             traits={name: object_trait(item, name.split(":", 1)[1]) for name in traits},
             is_holdout=owner.is_holdout or owner.original.holdout_get(view_layer=self._layer),
+            is_catcher=owner.is_shadow_catcher,
+            index=owner.pass_index,
         )
         if item.type == "POINTCLOUD":
             if attributes - {"generated:"}:
@@ -87,10 +89,12 @@ class _Exporter:
                 replace(ball, materials=[materials[slot]], transforms=spheres[slots == slot])
                 for slot in np.unique(slots)
             ]
-        key = item.data.as_pointer(), attributes
+        key, uid = (item.data.as_pointer(), attributes), item.original.session_uid
         if key not in self._meshes:
-            self._meshes[key] = export_mesh(item, attributes)
-        if (mesh := self._meshes[key]) is None:
+            known = self._known.get(uid, {})
+            self._meshes[key] = known[key] if key in known else export_mesh(item, attributes)
+        mesh = self._library.meshes.setdefault(uid, {})[key] = self._meshes[key]
+        if mesh is None:
             return []
         return [
             replace(ball, transforms=sphere_filling(mesh))
@@ -100,19 +104,23 @@ class _Exporter:
 
     def _material(self, material: bpy.types.Material | None) -> Material:
         material = self._layer.material_override or material
-        key = material.original.as_pointer() if material else 0
-        if key not in self._materials:
-            self._materials[key] = export_material(
-                material and material.evaluated_get(self._depsgraph), self.images, self._warn
+        key, library = material.original.session_uid if material else 0, self._library
+        if key not in library.materials:
+            warnings: list[str] = []
+            made = export_material(
+                material and material.evaluated_get(self._depsgraph), library.images, warnings.append
             )
-        return self._materials[key]
+            library.materials[key] = made, warnings
+        made, warnings = library.materials[key]
+        for warning in warnings:
+            self._warn(warning)
+        return made
 
     def _warn_of_absent_features(self, item: bpy.types.Object, owner: bpy.types.Object) -> None:
         linking = owner.light_linking
         for feature, is_used in (
             (ABSENT_TYPES.get(item.type), item.type in ABSENT_TYPES),
             ("hair", any(system.settings.render_type == "PATH" for system in item.particle_systems)),
-            ("a shadow catcher", owner.is_shadow_catcher and item.type != "LIGHT"),
             ("light linking", linking.receiver_collection or linking.blocker_collection),
         ):
             if is_used:
@@ -120,10 +128,10 @@ class _Exporter:
 
 
 def export_scene(
-    depsgraph: bpy.types.Depsgraph, warn: Warn, space: bpy.types.SpaceView3D | None = None
+    depsgraph: bpy.types.Depsgraph, warn: Warn, library: Library, space: bpy.types.SpaceView3D | None = None
 ) -> Scene:
     """With a `space`, only what that viewport shows."""
-    exporter, sources, lamps = _Exporter(depsgraph, warn), dict[object, _Source](), list[Lamp]()
+    exporter, sources, lamps = _Exporter(depsgraph, warn, library), dict[object, _Source](), list[Lamp]()
     for instance in depsgraph.object_instances:  # each is valid only until the next, so nothing of it is kept
         item, parent = instance.object, instance.parent
         if not instance.show_self or (space and not (parent or item).visible_in_viewport_get(space)):
@@ -140,12 +148,12 @@ def export_scene(
                     item,
                     np.array(instance.matrix_world),
                     exporter.visibility(item, parent),
-                    exporter.images,
+                    library.images,
                     warn,
                 )
             )
     blend_world = depsgraph.view_layer.world_override or depsgraph.scene.world
-    world = export_world(blend_world and blend_world.evaluated_get(depsgraph), exporter.images, warn)
+    world = export_world(blend_world and blend_world.evaluated_get(depsgraph), library.images, warn)
     if world.medium and (not expr(world.colour).equals(0) or any(isinstance(lamp, Sun) for lamp in lamps)):
         warn(
             f'World "{blend_world.name}" is endless mist, which hides the sun and sky. Put the mist in a box'

@@ -3,6 +3,7 @@
 import bpy
 
 from ...engine import MAX_SAMPLES, Settings, Warn
+from ..passes import wanted_passes
 from ..properties import FORMAT_VERSION
 from .colour_space import TO_REC709, working_space
 
@@ -11,8 +12,6 @@ def _warn_of_absent_features(depsgraph: bpy.types.Depsgraph, warn: Warn) -> None
     scene = depsgraph.scene
     if scene.cardioid.format_version > FORMAT_VERSION:
         warn(f'Scene "{scene.name}" is from a newer Cardioid, and may look different. Update the extension')
-    if scene.render.use_motion_blur:
-        warn(f'Scene "{scene.name}" has motion blur, which was left out')
     if (space := working_space()) not in TO_REC709:
         warn(f"The file's working space is {space}, but its colours were mixed as Linear Rec.709")
 
@@ -24,9 +23,15 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
     return Settings(
         samples=(layer_samples or own.samples) if is_final else (own.preview_samples or MAX_SAMPLES),
         time_limit=own.time_limit if is_final else 0.0,
-        seed=own.seed,
+        seed=own.seed + own.use_animated_seed * 7919 * scene.frame_current,
         max_bounces=own.max_bounces,
         filter_width=None if own.pixel_filter_type == "BOX" else own.filter_width,
         is_transparent=scene.render.film_transparent,
         threads=scene.render.threads,
+        noise_threshold=own.adaptive_threshold * own.use_adaptive_sampling,
+        has_guides=own.use_denoising if is_final else own.use_preview_denoising,
+        has_passes=is_final
+        and any(
+            each.layer not in ("colour", "noisy", "catch") for each in wanted_passes(depsgraph.view_layer)
+        ),
     )

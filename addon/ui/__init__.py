@@ -6,8 +6,9 @@ import bpy
 
 from . import data, material, rainbow_guide, render
 from .panel import ENGINE
+from .quick_materials import CARDIOID_OT_make
 
-PANELS: tuple[Any, ...] = (*render.PANELS, *material.PANELS, *data.PANELS)
+CLASSES: tuple[Any, ...] = (*render.PANELS, *material.PANELS, *data.PANELS, CARDIOID_OT_make)
 BORROWED = {
     "DATA_PT_EEVEE_light",
     "DATA_PT_spot",
@@ -31,7 +32,7 @@ def _shared_panels() -> list[Any]:
 
 
 def register() -> None:
-    for panel in PANELS:
+    for panel in CLASSES:
         bpy.utils.register_class(panel)
     for panel in _shared_panels():
         panel.COMPAT_ENGINES.add(ENGINE)
@@ -42,5 +43,5 @@ def unregister() -> None:
     rainbow_guide.unregister()
     for panel in _shared_panels():
         panel.COMPAT_ENGINES.discard(ENGINE)
-    for panel in reversed(PANELS):
+    for panel in reversed(CLASSES):
         bpy.utils.unregister_class(panel)

@@ -19,6 +19,8 @@ class CARDIOID_PT_object(Panel, bpy.types.Panel):
         item = context.object
         if item.type == "MESH":
             self.rows(item.cardioid, "is_sphere")
+        if item.type != "LIGHT":
+            self.rows(item, "is_shadow_catcher", "is_holdout")
         self.layout.use_property_split = True
         column = self.layout.column(heading="Visible To")
         for name, ray in RAYS.items():
@@ -41,6 +43,25 @@ class CARDIOID_PT_light(Panel, bpy.types.Panel):
             self.rows(context.scene.cardioid, "show_rainbow_guide")
 
 
+class CARDIOID_PT_rays(Panel, bpy.types.Panel):
+    bl_label = "See the Light"
+    bl_context = "data"
+    owner = "object"
+
+    @classmethod
+    def suits(cls, owner: bpy.types.ID) -> bool:
+        return owner.type in ("LIGHT", "CAMERA")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        own = context.object.cardioid
+        self.rows(own, "ray_shape", "ray_count", "ray_colours", "ray_angle", "ray_width")
+        row = self.layout.row(align=True)
+        row.operator("cardioid.trace_rays")
+        row.operator("cardioid.clear_rays")
+        self.rows(own, "ray_distance")
+        self.layout.operator("cardioid.rays_to_curves")
+
+
 class CARDIOID_PT_world_mist(Panel, bpy.types.Panel):
     bl_label = "Mist"
     bl_context = "world"
@@ -54,4 +75,4 @@ class CARDIOID_PT_world_mist(Panel, bpy.types.Panel):
         self.rows(own, "density", "mist_color", "anisotropy", is_active=own.use_mist)
 
 
-PANELS = CARDIOID_PT_object, CARDIOID_PT_light, CARDIOID_PT_world_mist
+PANELS = CARDIOID_PT_object, CARDIOID_PT_light, CARDIOID_PT_rays, CARDIOID_PT_world_mist

@@ -5,6 +5,25 @@ import bpy
 from .panel import Panel
 
 
+class CARDIOID_PT_make(Panel, bpy.types.Panel):
+    bl_label = "Make the Selection"
+    bl_context = "material"
+    owner = "object"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.row(align=True).operator_enum("cardioid.make", "look")
+
+
+class CARDIOID_PT_preview(Panel, bpy.types.Panel):
+    bl_label = "Preview"
+    bl_context = "material"
+    bl_options = {"DEFAULT_CLOSED"}
+    owner = "material"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.template_preview(context.material)
+
+
 class CARDIOID_PT_material(Panel, bpy.types.Panel):
     bl_label = "Cardioid"
     bl_context = "material"
@@ -77,4 +96,4 @@ class CARDIOID_PT_node_optics(Panel, bpy.types.Panel):
         self.rows(own, "thin", "is_liquid", "priority", "one_sided")
 
 
-PANELS = CARDIOID_PT_material, CARDIOID_PT_node_optics
+PANELS = CARDIOID_PT_make, CARDIOID_PT_preview, CARDIOID_PT_material, CARDIOID_PT_node_optics

@@ -1,7 +1,10 @@
 """The Render and View Layer tabs."""
 
+import textwrap
+
 import bpy
 
+from .. import report
 from .panel import Panel
 
 
@@ -11,7 +14,56 @@ class CARDIOID_PT_sampling(Panel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         self.rows(context.scene.cardioid, "samples", "time_limit", "preview_samples")
-        self.rows(context.scene.cardioid, "max_bounces", "seed")
+        self.rows(context.scene.cardioid, "max_bounces", "seed", "use_animated_seed")
+        own = context.scene.cardioid
+        self.rows(own, "use_denoising", "use_preview_denoising", "use_adaptive_sampling")
+        self.rows(own, "adaptive_threshold", is_active=own.use_adaptive_sampling)
+
+
+class CARDIOID_PT_report(Panel, bpy.types.Panel):
+    bl_label = "Warnings"
+    bl_context = "render"
+
+    @classmethod
+    def suits(cls, owner: bpy.types.ID) -> bool:
+        return bool(report.latest())
+
+    def draw(self, context: bpy.types.Context) -> None:
+        letters = max(int(context.region.width / (7.5 * context.preferences.system.ui_scale)) - 4, 20)
+        for warning in report.latest():
+            column = self.layout.column(align=True)
+            for number, line in enumerate(textwrap.wrap(warning, letters)):
+                column.label(text=line, icon="BLANK1" if number else "ERROR", translate=False)
+
+
+class CARDIOID_PT_motion(Panel, bpy.types.Panel):
+    bl_label = "Motion"
+    bl_context = "render"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        render, own = context.scene.render, context.scene.cardioid
+        self.rows(render, "use_motion_blur", is_active=not own.use_long_exposure)
+        if render.use_motion_blur and not own.use_long_exposure:
+            self.rows(render, "motion_blur_position", "motion_blur_shutter")
+        self.rows(own, "use_long_exposure", *["exposure_start", "exposure_end"] * own.use_long_exposure)
+        self.rows(own, "motion_steps", is_active=render.use_motion_blur or own.use_long_exposure)
+
+
+class CARDIOID_PT_passes(Panel, bpy.types.Panel):
+    bl_label = "Passes"
+    bl_context = "view_layer"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layer = context.view_layer
+        self.rows(layer, "use_pass_z", "use_pass_normal", "use_pass_object_index")
+        self.rows(
+            layer.cardioid,
+            "use_pass_albedo",
+            "use_pass_noisy",
+            "use_pass_caustics",
+            "use_pass_shadow_catcher",
+        )
 
 
 class CARDIOID_PT_film(Panel, bpy.types.Panel):
@@ -45,4 +97,12 @@ class CARDIOID_PT_override(Panel, bpy.types.Panel):
         self.rows(context.view_layer, "material_override", "world_override", "samples")
 
 
-PANELS = CARDIOID_PT_sampling, CARDIOID_PT_film, CARDIOID_PT_threads, CARDIOID_PT_override
+PANELS = (
+    CARDIOID_PT_report,
+    CARDIOID_PT_sampling,
+    CARDIOID_PT_film,
+    CARDIOID_PT_motion,
+    CARDIOID_PT_passes,
+    CARDIOID_PT_threads,
+    CARDIOID_PT_override,
+)

@@ -41,7 +41,7 @@ def _groups(stage: Stage) -> tuple[int, int]:
 @inlined
 def light_surface(stage: Stage, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf) -> Float8:
     radiance, u, source = Float8(0.0), draw(path.sampler), Surface()
-    if path.chain.is_diffused and is_shadowless(surface):
+    if path.chain.receivers and is_shadowless(surface):
         return radiance
     point = leave(surface, surface.normal)
     first, stop = _groups(stage)

@@ -6,7 +6,7 @@ from .direct import LAMP_MARGIN
 from .intersect import slabs_of
 from .lamp_choice import lamp_chance
 from .lamps import Sight, meet_lamp, sight_of_mesh, sight_of_sky
-from .layout import CAMERA_RAY, Lamp, LampKind, Stage
+from .layout import CAMERA_RAY, HELD_OUT, Lamp, LampKind, Stage
 from .mist import attenuation
 from .path import Path
 from .radiance import lamp_colour
@@ -55,7 +55,8 @@ def lamps_along(stage: Stage, path: Path, span: float) -> Float8:
 def glow(stage: Stage, path: Path, surface: Surface, distance: float) -> Float8:
     """The light of a glowing surface, which comes from both its faces."""
     lamp = stage.lamps.lamps[surface.part.lamp]
-    if path.ray == CAMERA_RAY and not surface.is_front and stage.materials[surface.part.material].one_sided:
+    is_unseen = not surface.is_front and stage.materials[surface.part.material].one_sided
+    if path.ray == CAMERA_RAY and (is_unseen or surface.visible & HELD_OUT):
         return Float8(0.0)
     return _weighted(
         stage, path, lamp, sight_of_mesh(lamp, surface, path.direction, path.travelled + distance), surface

@@ -1,16 +1,17 @@
 """The path tracer: from a pixel, through the scene, to the film."""
 
-from ..device import Float4, Float8, Table, atomic_add, entry, inlined, minimum, to_float, total
+from ..device import Float4, Float8, atomic_add, entry, inlined, minimum, to_float, total
 from .bsdf import STRAIGHT, Bsdf, sample
 from .camera import camera_ray
 from .direct import light_mist, light_surface
 from .emitted import glow, lamps_along, sky
 from .feedback import attention_at, noise_of
-from .layout import CAMERA_RAY, NONE, Stage
+from .layout import CAMERA_RAY, NONE, Film, Stage
 from .maths import FAR, mean
 from .media import Interface, find_media
 from .merge import may_merge, merge_in_mist, merge_on_surface
-from .mist import fly, haze_in, scatter
+from .mist import Haze, fly, haze_in, scatter
+from .notes import Notes, file_notes, note_surface, start_notes
 from .path import MAX_STEPS, Path, follow, start_path, survives
 from .sampler import draw, start_sampler
 from .shadow import arrive
@@ -21,24 +22,54 @@ from .weights import landing_term, note_mist, note_turn
 
 
 @inlined
-def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
+def _brought(path: Path, light: Float8, is_caustic: bool, notes: Notes) -> Float8:
+    """A caustic is light that came through casters to the path's first receiver."""
+    light *= path.weight
+    if is_caustic:
+        notes.caustics += light
+    return light
+
+
+@inlined
+def _gather_in_mist(stage: Stage, path: Path, haze: Haze, span: float, notes: Notes) -> Float8:
+    radiance = path.weight * light_mist(stage, path, haze, span)
+    if may_merge(stage, path):
+        radiance += _brought(path, merge_in_mist(stage, path, haze, span), path.chain.receivers == 0, notes)
+    return radiance
+
+
+@inlined
+def _gather(
+    stage: Stage, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, notes: Notes
+) -> Float8:
+    is_focused = path.chain.receivers == 1 and bsdf.lobes[bsdf.count - 1].casts
+    radiance = _brought(path, light_surface(stage, path, surface, interface, bsdf), is_focused, notes)
+    if may_merge(stage, path):
+        merged = merge_on_surface(stage, path, surface, interface, bsdf)
+        radiance += _brought(path, merged, is_focused or path.chain.receivers == 0, notes)
+    return radiance
+
+
+@inlined
+def trace_eye_path(stage: Stage, path: Path, notes: Notes) -> tuple[Float8, float]:
     """The radiance that comes back along a path, and its alpha."""
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     radiance, alpha = Float8(0.0), 1.0
     for _ in range(MAX_STEPS):
-        may_turn = path.bounces <= stage.max_bounces
+        may_turn, is_focused = (
+            path.bounces <= stage.max_bounces,
+            path.chain.receivers == 1 and path.chain.is_cast,
+        )
         found = nearest_hit(stage.geometry, path.origin, path.direction, path.reach, path.ray, hit)
         if stage.lamps.visible & path.ray:
-            radiance += path.weight * lamps_along(stage, path, hit.distance)
+            radiance += _brought(path, lamps_along(stage, path, hit.distance), is_focused, notes)
         if not path.media.is_clear:
             haze = haze_in(stage, path.colours, path.media)
             if may_turn and mean(haze.scattering) > 0.0:
-                radiance += path.weight * light_mist(stage, path, haze, hit.distance)
-                if may_merge(stage, path):
-                    radiance += path.weight * merge_in_mist(stage, path, haze, hit.distance)
+                radiance += _gather_in_mist(stage, path, haze, hit.distance, notes)
             distance = fly(path, haze, hit.distance)
             if distance < hit.distance:
-                area = note_mist(stage, path, haze, distance)
+                area, notes.is_open = note_mist(stage, path, haze, distance), False
                 if may_turn and scatter(stage, path, haze.medium, distance):
                     path.chain.landings = landing_term(area, 1.0, path.pdf_solid)
                     continue
@@ -46,19 +77,19 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
         if not found:
             if stage.is_transparent and path.ray == CAMERA_RAY:
                 return radiance, alpha - mean(path.weight)
-            return radiance + path.weight * sky(stage, path), alpha
+            return radiance + _brought(path, sky(stage, path), is_focused, notes), alpha
         locate(stage.geometry, hit, path.direction, surface)
         if surface.part.lamp != NONE:
-            radiance += path.weight * glow(stage, path, surface, hit.distance)
+            radiance += _brought(path, glow(stage, path, surface, hit.distance), is_focused, notes)
         arrive(stage, path, path.media, path.direction, path.ray, surface, interface, bsdf)
+        if notes.is_open:
+            note_surface(stage, path, surface, bsdf, notes)
         if path.ray == CAMERA_RAY:
             alpha -= bsdf.holdout * mean(path.weight)
         if bsdf.count == 0:
             break
         if may_turn and bsdf.is_rough:
-            radiance += path.weight * light_surface(stage, path, surface, interface, bsdf)
-            if may_merge(stage, path):
-                radiance += path.weight * merge_on_surface(stage, path, surface, interface, bsdf)
+            radiance += _gather(stage, path, surface, interface, bsdf, notes)
         u = draw(path.sampler)
         bounce = sample(bsdf, u)
         if bounce.ray != STRAIGHT:
@@ -70,28 +101,33 @@ def trace_eye_path(stage: Stage, path: Path) -> tuple[Float8, float]:
 
 
 @entry
-def render_pixels(stage: Stage, film: Table[Float4], first: int, count: int, start: int, stop: int) -> None:
+def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, stop: int) -> None:
     """Add samples `first` to `first + count` to the running means of a run of pixels."""
-    camera, path, noise = stage.camera, Path(), 0
+    camera, path, notes, noise = stage.camera, Path(), Notes(), 0
     for pixel in range(start, stop):
+        if film.is_done[pixel]:
+            continue
         row, column = pixel // camera.width, pixel % camera.width
         stream = camera.first_pixel + row * camera.frame_width + column
-        average = film[pixel]
+        average = film.means[pixel]
         path.chain.pixel, path.chain.attention = pixel, attention_at(stage, column, row)
         for index in range(first, first + count):
-            path.colours = stage.wavelengths[index % WAVELENGTH_SETS]
-            start_sampler(path.sampler, stage.sobol, stage.seed, stream, index)
+            path.colours = stage.wavelengths[(stage.first_sample + index) % WAVELENGTH_SETS]
+            start_sampler(path.sampler, stage.sobol, stage.seed, stream, stage.first_sample + index)
             origin, direction, reach = camera_ray(camera, column, row, draw(path.sampler))
             start_path(stage, path, origin, direction, CAMERA_RAY)
+            start_notes(stage, notes)
             find_media(stage, origin, path.media)
             path.reach = reach
-            radiance, alpha = trace_eye_path(stage, path)
+            radiance, alpha = trace_eye_path(stage, path, notes)
             rgb = to_rgb(path.colours, radiance)
             if abs(total(rgb)) < FAR:  # a grazing ray can overflow; NaN must not reach the film
                 error = Float4(rgb.x, rgb.y, rgb.z, minimum(alpha, 1.0)) - average
                 average += error / to_float(index + 1)
                 grey = (error.x + error.y + error.z) / 3.0
                 noise += noise_of(path.chain.attention, grey * grey) if index else 0
-        film[pixel] = average
+                if stage.note_rows:
+                    file_notes(stage, path, radiance, notes, film.notes, pixel, index)
+        film.means[pixel] = average
     if stage.photons.paths:
         atomic_add(stage.photons.eye_noise, 0, noise)

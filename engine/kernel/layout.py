@@ -75,6 +75,7 @@ class Part(Record):
     body: int  # 0 if the faces enclose nothing
     lamp: int  # NONE unless they glow
     cell: int  # their root, counted from the instance's first; NONE unless they cast caustics
+    index: int  # its object's, for the pass
     may_pass: bool  # whether a shadow ray might get through
     is_hollow: bool  # its body lies in front of it, as round a bubble
 
@@ -328,6 +329,12 @@ class Photons(Record):
     eye_noise: Table[Long]
 
 
+class Film(Record):
+    means: Table[Float4]
+    notes: Table[Float4]  # [pixel, row]: see notes.py
+    is_done: Table[int]
+
+
 class Stage(Record):
     geometry: Geometry
     materials: Table[Material]
@@ -343,6 +350,8 @@ class Stage(Record):
     albedos: Table[Float4]
     sobol: Table[Word4]
     seed: int
+    first_sample: int
+    note_rows: int
     max_bounces: int
     is_transparent: bool
     is_chromatic: bool  # whether any medium sends wavelengths different ways

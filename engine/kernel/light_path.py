@@ -199,12 +199,12 @@ def trace_light_path(stage: Stage, path: Path, light: Light) -> None:
 def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) -> None:
     """Trace a run of this pass's light paths, at the wavelengths of its eye paths."""
     photons, path, light = stage.photons, Path(), Light()
-    path.colours = stage.wavelengths[sample_index % WAVELENGTH_SETS]
+    path.colours = stage.wavelengths[(stage.first_sample + sample_index) % WAVELENGTH_SETS]
     bits = lowest_bit(min(photons.paths, BLOCK))
     for item in range(start, stop):
         # Within a block, paths that start side by side are traced together, to suit the caches.
         slot = item >> bits << bits | reverse_bits(Word4(item << 32 - bits))[0]
-        index = photons.first_path + slot
+        index = stage.first_sample * MAX_SAMPLES + photons.first_path + slot
         start_sampler(path.sampler, stage.sobol, stage.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
         light.slot, light.landings = slot, 0
         trace_light_path(stage, path, light)

@@ -25,7 +25,8 @@ class Chain(Record):
     cos: float  # at which the path left it
     blur: float  # the merging radius that would go unseen there
     spread: float  # its growth per metre
-    is_diffused: bool  # whether it has met anything but casters
+    receivers: int  # how often it has turned at anything but a caster
+    is_cast: bool  # whether it last turned at a caster
     is_unlit: bool  # whether the lamps ahead were counted already, through shadowless glass
     pixel: int
     attention: float  # how much noise matters there
@@ -56,7 +57,7 @@ def start_path(stage: Stage, path: Path, origin: Vec3, direction: Vec3, ray: int
     path.lane = to_int(8.0 * draw(path.sampler).x) if stage.is_chromatic else 0
     turn(path, origin, direction, ray, 0.0)
     path.chain.landings = path.chain.earlier = path.chain.blur = path.chain.spread = 0.0
-    path.chain.is_diffused = path.chain.is_unlit = False
+    path.chain.receivers, path.chain.is_cast, path.chain.is_unlit = 0, False, False
 
 
 @inlined

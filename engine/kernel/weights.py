@@ -129,10 +129,10 @@ def received(bsdf: Bsdf, to_light: Vec3, rays: int, rivals: float, landing: Land
 def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bounce) -> None:
     """Update an eye path's chain, before it follows a bounce."""
     chain, lobe, point = path.chain, bsdf.lobes[bounce.lobe], surface.position
-    chain.is_unlit = chain.is_diffused and is_shadowless(surface)
-    if stage.photons.is_scouting and not (chain.is_diffused or lobe.casts):
+    chain.is_unlit = chain.receivers > 0 and is_shadowless(surface)
+    if stage.photons.is_scouting and not (chain.receivers or lobe.casts):
         stage.aim.sights[chain.pixel] = point
-    chain.is_diffused |= not lobe.casts
+    chain.receivers, chain.is_cast = chain.receivers + (not lobe.casts), lobe.casts
     if not stage.photons.paths:
         return
     cos, own = abs(dot(bounce.direction, surface.normal)), 0.0
@@ -152,7 +152,7 @@ def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bo
 def note_mist(stage: Stage, path: Path, haze: Haze, distance: float) -> float:
     """Update an eye path's chain, before it scatters. Returns the catching area there."""
     chain, point = path.chain, fma(path.direction, distance, path.origin)
-    chain.is_diffused, chain.is_unlit = True, False
+    chain.receivers, chain.is_cast, chain.is_unlit = chain.receivers + 1, False, False
     if not stage.photons.paths:
         return 0.0
     area = mist_reach(stage, path, haze, point)[2]

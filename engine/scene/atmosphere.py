@@ -72,7 +72,7 @@ def daylight(air: Air, elevation: float) -> tuple[Image, Array]:
     amounts = amounts * steps[..., None]
     sun_rises = (eye * np.sin(elevation) + distances * cos[..., None]) / radii
     arriving = _sunlight_at(air, np.broadcast_to(radii, sun_rises.shape), sun_rises)
-    seen = _kept(amounts.cumsum(-2) - amounts / 2)
+    seen = _kept(amounts.cumsum(-2) - amounts * 0.5 * air.scatters_again)  # the older model dims a whole step
     g, cos = FORWARDNESS, cos[..., None]
     by_air = (seen * arriving * amounts[..., :1]).sum(-2) * RAYLEIGH
     by_dust = (seen * arriving * amounts[..., 1:2]).sum(-2) * MIE
@@ -85,6 +85,8 @@ def daylight(air: Air, elevation: float) -> tuple[Image, Array]:
         glow = np.tensordot(solid_angles, radiance, 2) / (2 * np.pi) + ground / 2
         scattering = (seen * (amounts[..., :1] * RAYLEIGH + amounts[..., 1:2] * MIE)).sum(-2)
         radiance += REGLOW * glow * scattering
+    else:  # the horizon's colour fades downwards
+        radiance[: ROWS // 2] = radiance[ROWS // 2] * np.maximum(1 + 2.5 * rise[: ROWS // 2, None], 0) ** 3
     to_rgb = matching(NANOMETRES) * (NANOMETRES[1] - NANOMETRES[0])
     return Image(
         np.pad(np.maximum(radiance @ to_rgb, 0), ((0, 0), (0, 0), (0, 1))).astype("f4")

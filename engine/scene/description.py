@@ -206,6 +206,8 @@ class Object:
     visibility: Rays = Rays.ALL
     traits: Mapping[str, Array] = field(default_factory=dict)  # (4,), or a row for each transform
     is_holdout: bool = False
+    is_catcher: bool = False  # of shadows; `exposure.parts_of` gives it its meaning
+    index: int = 0  # for the pass
 
 
 @dataclass(frozen=True)
@@ -301,3 +303,7 @@ class Settings:
     is_transparent: bool = False
     threads: int = 0  # 0 for one per core
     technique: Technique = Technique.ALL
+    first_sample: int = 0  # renders that take different samples can be averaged
+    noise_threshold: float = 0.0  # below which a pixel stops early; 0 for never
+    has_guides: bool = False  # the film keeps the layers that a denoiser needs
+    has_passes: bool = False  # it keeps all its layers

@@ -15,7 +15,8 @@ from .materials import UNSEEN, Materials
 from .pieces import CAP, UNPLACED, Piece, merged
 from .placements import Placement
 from .programs import Programs
-from .trees import build_shape, root_box, tree_over
+from .store import Store
+from .trees import build_shape, root_box, tree_over, with_attributes
 
 MAX_PARTS = 50_000_000
 UNIT_BOX = np.array([[-1.0] * 3, [1.0] * 3])
@@ -51,7 +52,7 @@ def _part_table(placements: list[Placement], materials: Materials) -> tuple[Arra
         rows = block.reshape(shape)
         rows["material"] = np.array([materials.number(each) for each in slots])[piece.part_slots]
         rows["may_pass"] = np.array([materials.lets_light_through(each) for each in slots])[piece.part_slots]
-        rows["lamp"] = rows["cell"] = NONE
+        rows["lamp"], rows["cell"], rows["index"] = NONE, NONE, item.index
         own = np.arange(count, count + len(block)).reshape(shape)
         numbers.append(np.broadcast_to(own, (len(placement.transforms), shape[1])))
         blocks.append(block)
@@ -84,7 +85,12 @@ def _traits(given: Mapping[str, Array], numbers: Mapping[str, int], count: int) 
 
 
 def build_geometry(
-    placements: list[Placement], materials: Materials, programs: Programs, workers: Workers, warn: Warn
+    placements: list[Placement],
+    materials: Materials,
+    programs: Programs,
+    store: Store | None,
+    workers: Workers,
+    warn: Warn,
 ) -> Built:
     table, parts = _part_table(placements, materials)
     whole = [placement for placement in placements if placement.is_merged]
@@ -98,7 +104,11 @@ def build_geometry(
         users[placement.piece].append((placement.transforms, placement.item, own))
         owners[placement.piece] = [placement] * own.shape[1]
 
-    shapes = workers.map(lambda piece: build_shape(piece, programs.attributes), users)
+    def shape_of(piece: Piece) -> Resident:
+        shape = store.fetch(piece, lambda: build_shape(piece)) if store else build_shape(piece)
+        return with_attributes(shape, piece, programs.attributes)
+
+    shapes = workers.map(shape_of, users)
     traits = [np.zeros((0, len(programs.traits), 4), "f4")]
     groups, instances, boxes, count = [], [layout.Instance.zeros(0)], [np.zeros((0, 2, 3))], 0
     for number, (piece, shape) in enumerate(zip(users, shapes, strict=True)):

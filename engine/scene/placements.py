@@ -16,6 +16,7 @@ from .boxes import determinants, lengths
 from .description import Material, Mesh, Object, Rays, SceneError, Sphere, Warn
 from .pieces import Piece, piece_of, sphere_piece
 from .shells import with_shells
+from .store import Store, digest
 
 MAX_TRIANGLES = 50_000_000  # unique ones, in the whole scene
 MAX_INSTANCES = 20_000_000
@@ -55,18 +56,26 @@ def _usable_copies(item: Object, warn: Warn) -> Object:
     return replace(item, transforms=transforms[is_usable], traits=traits)
 
 
-def _cut(users: list[tuple[Object, Array]]) -> Piece:
+def _cut(users: list[tuple[Object, Array]], store: Store | None) -> Piece:
     """The piece for objects that share a shape and treat its slots alike."""
-    item = users[0][0]
+    item, mesh = users[0][0], users[0][0].shape
     swells = np.array([_swell(material) for material in item.materials])
-    if isinstance(item.shape, Sphere):
+    if isinstance(mesh, Sphere):
         return sphere_piece(bool(swells[0]))
-    piece = piece_of(item.name, item.shape, len(swells))
-    if not swells[piece.parts].any():
-        return piece
     transforms = np.concatenate([transforms for _, transforms in users])
-    distances = abs(transforms[:, :3, 3]).max(1) / abs(transforms[:, :3, :3]).max((1, 2))
-    return with_shells(piece, swells, distances.max())
+    distance = (abs(transforms[:, :3, 3]).max(1) / abs(transforms[:, :3, :3]).max((1, 2))).max()
+
+    def cut() -> Piece:
+        piece = piece_of(item.name, mesh, len(swells))
+        return with_shells(piece, swells, distance) if swells[piece.parts].any() else piece
+
+    if store is None:
+        return cut()
+    # The hair that parts glass from a table grows with the distance from the origin, but only slowly.
+    remoteness = (
+        int(np.log10(distance / np.nanmax(abs(mesh.points), initial=1e-9) + 1) / 2) if swells.any() else 0
+    )
+    return store.fetch((digest(mesh), tuple(swells), remoteness), cut)
 
 
 def _place(item: Object, piece: Piece, transforms: Array, may_merge: bool) -> Placement:
@@ -87,7 +96,9 @@ def _place(item: Object, piece: Piece, transforms: Array, may_merge: bool) -> Pl
     return Placement(item, piece, transforms)
 
 
-def place_objects(objects: Sequence[Object], workers: Workers, warn: Warn) -> list[Placement]:
+def place_objects(
+    objects: Sequence[Object], store: Store | None, workers: Workers, warn: Warn
+) -> list[Placement]:
     """The merged placements, then the others."""
     groups = defaultdict(list)
     triangles = instances = 0
@@ -104,8 +115,12 @@ def place_objects(objects: Sequence[Object], workers: Workers, warn: Warn) -> li
                 check_size(item.name, triangles := triangles + len(item.shape.triangles))
             groups[key].append((item, transforms))
     placements = []
-    for users, piece in zip(groups.values(), workers.map(_cut, groups.values()), strict=True):
-        may_merge = len(users) == 1 and len(piece.triangles) <= LARGEST_MERGED
+    for users, piece in zip(
+        groups.values(), workers.map(lambda users: _cut(users, store), groups.values()), strict=True
+    ):
+        may_merge = (
+            len(users) == 1 and len(piece.triangles) <= LARGEST_MERGED and (not store or store.may_merge)
+        )
         for item, transforms in users:
             for fault in piece.faults:
                 warn(f'Object "{item.name}" {fault}')

@@ -18,17 +18,20 @@ from .materials import Materials
 from .placements import place_objects
 from .programs import Programs
 from .sky import map_sky
+from .store import Store
 
 
-def build_stage(scene: Scene, workers: Workers, warn: Warn) -> tuple[Resident, Casters | None]:
+def build_stage(
+    scene: Scene, workers: Workers, warn: Warn, store: Store | None = None
+) -> tuple[Resident, Casters | None]:
     """All but the camera and the settings, which a session supplies."""
     programs = Programs()
     materials = Materials(programs, warn)
     spectra = Spectra(
         [lamp.spectrum for lamp in scene.lamps if isinstance(lamp.spectrum, Line)], scene.to_rec709
     )
-    placements = place_objects(scene.objects, workers, warn)
-    built = build_geometry(placements, materials, programs, workers, warn)
+    placements = place_objects(scene.objects, store, workers, warn)
+    built = build_geometry(placements, materials, programs, store, workers, warn)
     bodies = Bodies(placements, built, scene.world, warn)
     lamps, intensities = build_lamps(
         scene.lamps, gather_glow(built, *materials.emissions()), scene.world, spectra, programs, warn

@@ -46,7 +46,7 @@ def root_box(nodes: Array) -> Array:
     return np.array([planes[0::2].min(1), planes[1::2].max(1)])
 
 
-def build_shape(piece: Piece, attributes: Iterable[str]) -> Resident:
+def build_shape(piece: Piece) -> Resident:
     """A mesh's tree and packs, without the triangles that have no area or no finite place."""
     count = len(piece.triangles)
     soup = Resident(
@@ -63,17 +63,14 @@ def build_shape(piece: Piece, attributes: Iterable[str]) -> Resident:
     del boxes
     packs, faces = Pack.zeros(len(leaves)), Face.zeros(8 * len(leaves))
     fill_packs(soup, order, leaves, len(leaves), packs, faces)
+    return Resident(Shape, nodes=nodes, packs=packs, faces=faces, normals=piece.normals)
+
+
+def with_attributes(shape: Resident, piece: Piece, attributes: Iterable[str]) -> Resident:
     columns = [
         Resident(Attribute, values=piece.attributes[name], is_present=True)
         if name in piece.attributes
         else Resident(Attribute)
         for name in attributes
     ]
-    return Resident(
-        Shape,
-        nodes=nodes,
-        packs=packs,
-        faces=faces,
-        normals=piece.normals,
-        attributes=table_of(Attribute, columns),
-    )
+    return shape.replace(attributes=table_of(Attribute, columns))

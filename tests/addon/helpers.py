@@ -16,9 +16,13 @@ def paint(colour=0.6):
     return studio.shader("BsdfDiffuse", {"Color": colour})
 
 
+def plain_scene(size, sky=0.0, **settings):
+    return studio.new_scene(size, sky, use_denoising=False, use_adaptive_sampling=False, **settings)
+
+
 def stage(material=None, sky=0.3, samples=128):
     """A ball on a floor, under a lamp. `material` is called once the file is new."""
-    scene = studio.new_scene((48, 32), sky, samples=samples, max_bounces=12)
+    scene = plain_scene((48, 32), sky, samples=samples, max_bounces=12)
     studio.model("Floor", level(3), paint())
     studio.model("Ball", ball((0, 0, 0.6), 0.55, 8), material() if material else paint((0.7, 0.4, 0.2)), 180)
     studio.lamp("AREA", 60, (-1.5, -1, 3), size=2)

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.addon.helpers import assert_like_cycles, paint, stage
+from tests.addon.helpers import assert_like_cycles, paint, plain_scene, stage
 from tools import studio
 from tools.shapes import ball, box
 from tools.studio import assign
@@ -157,7 +157,7 @@ def test_objects(change):
 
 
 def test_an_exact_sphere_is_round_however_coarse_its_mesh():
-    studio.new_scene((64, 64), samples=16).render.film_transparent = True
+    plain_scene((64, 64), samples=16).render.film_transparent = True
     studio.model("Ball", ball((0, 0, 0), 1, 2), paint()).cardioid.is_sphere = True
     assign(studio.camera((0, -5, 0), (0, 0, 0), 40).data, type="ORTHO", ortho_scale=4)
     assert studio.render()[..., 3].mean() == pytest.approx(np.pi / 16, rel=0.002)

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.addon.helpers import assert_like_cycles, paint, stage
+from tests.addon.helpers import assert_like_cycles, paint, plain_scene, stage
 from tools import studio
 from tools.shapes import box, inside_out, level
 
@@ -13,7 +13,7 @@ TAN = (0.8, 0.6, 0.4)
 
 def seen_from_above(shape, kind, **settings):
     """Under a white sky, over a floor that glows white."""
-    studio.new_scene((16, 16), 1.0, samples=256, pixel_filter_type="BOX")
+    plain_scene((16, 16), 1.0, samples=256, pixel_filter_type="BOX")
     studio.model("Floor", level(900, -1), studio.shader("Emission"))
     studio.model("Thing", shape, studio.look("Look", kind, **settings))
     studio.assign(studio.camera((0, 0, 5), (0, 0, 0), 40).data, type="ORTHO", ortho_scale=2)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cardioid.addon.export.nodes import TRANSLATORS
-from tests.addon.helpers import N, material_of, picture_of
+from tests.addon.helpers import N, material_of, picture_of, plain_scene
 from tools import studio
 from tools.shapes import ball
 
@@ -149,7 +149,7 @@ TABLE = [
 
 
 def glowing_ball(row):
-    scene = studio.new_scene((40, 40), samples=1, filter_width=0.01, max_bounces=0)
+    scene = plain_scene((40, 40), samples=1, filter_width=0.01, max_bounces=0)
     colour = N("VectorMath", {0: row, 1: [0.25] * 3, 2: [0.5] * 3}, settings={"operation": "MULTIPLY_ADD"})
     item = studio.model("Ball", ball((0.1, 0, 0), 1, 12), material_of(N("Emission", {0: colour})), 180)
     studio.assign(item, location=(0, 0.2, 0.1), rotation_euler=(0.3, 0.2, 0.1), scale=(1, 1.2, 0.9))

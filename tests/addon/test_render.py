@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from cardioid.addon.render_engine import CardioidEngine
-from tests.addon.helpers import stage
+from tests.addon.helpers import plain_scene, stage
 from tools import studio
 from tools.studio import assign
 
 
 def test_an_empty_scene_shows_its_world():
-    studio.new_scene((8, 8), 0.25, samples=64)
+    plain_scene((8, 8), 0.25, samples=64)
     studio.camera((0, -1, 0), (0, 0, 0), 40)
     np.testing.assert_allclose(studio.render()[..., :3], 0.25, rtol=0.01)
 

@@ -5,7 +5,16 @@ import numpy as np
 import pytest
 
 from cardioid.addon.export.colour_space import TO_REC709
-from tests.addon.helpers import N, assert_like_cycles, material_of, paint, picture_of, shaded, stage
+from tests.addon.helpers import (
+    N,
+    assert_like_cycles,
+    material_of,
+    paint,
+    picture_of,
+    plain_scene,
+    shaded,
+    stage,
+)
 from tests.engine.helpers import blocks
 from tools import studio
 from tools.shapes import level
@@ -159,7 +168,7 @@ def test_a_trick_gives_the_glass_that_was_meant(trick, abbe):
 
 def test_a_bumped_plane_casts_the_ripples_of_its_bumps():
     """Crests 2π / 20 apart, whose curvature focuses the sun a little on to the floor."""
-    studio.new_scene((64, 8), samples=256, pixel_filter_type="BOX", max_bounces=1)
+    plain_scene((64, 8), samples=256, pixel_filter_type="BOX", max_bounces=1)
     waves = N("TexWave", {0: N("NewGeometry"), "Scale": 1})
     water = N(
         "BsdfGlass",

@@ -33,7 +33,14 @@ def _material(solid: Solid) -> bpy.types.Material:
 
 def _build(course: Course, mode: str, **settings: float) -> None:
     """Cycles is clamped and blurred as it ships. Its "manifold" mode adds shadow caustics."""
-    studio.new_scene(SIZE, max_bounces=BOUNCES, pixel_filter_type="BOX", **settings)
+    studio.new_scene(
+        SIZE,
+        max_bounces=BOUNCES,
+        pixel_filter_type="BOX",
+        use_denoising=mode == "denoised",
+        use_adaptive_sampling=False,
+        **settings,
+    )
     studio.camera(course.eye, course.target, course.degrees)
     kind, at, size, energy = course.source
     sized = {"POINT": "shadow_soft_size", "AREA": "size", "SUN": "angle"}[kind]
@@ -43,7 +50,7 @@ def _build(course: Course, mode: str, **settings: float) -> None:
         own = studio.model(solid.kind, solid.shape, _material(solid), 180 * solid.is_smooth).cycles
         if mode == "manifold":
             own.is_caustics_caster, own.is_caustics_receiver = solid.kind == "glass", solid.kind != "glass"
-    if mode != "cardioid":
+    if mode not in ("cardioid", "denoised"):
         studio.switch_to_cycles(sample_clamp_indirect=10, blur_glossy=1)
 
 
@@ -90,7 +97,7 @@ def sample_file(name: str, size: tuple[int, int], samples: int) -> tuple[float, 
     bpy.ops.wm.open_mainfile(filepath=str(SAMPLES / f"{name}.blend"))
     scene, steps = bpy.context.scene, []
     studio.assign(scene.render, resolution_x=size[0], resolution_y=size[1], resolution_percentage=100)
-    scene.cardioid.samples = samples
+    studio.assign(scene.cardioid, samples=samples, use_denoising=False)
     CardioidEngine.watchers[:] = [lambda progress: steps.append((progress.samples, time.perf_counter()))]
     _timed()
     warm = next(when for done, when in steps if done >= 2)

@@ -25,7 +25,7 @@ def _toned(pixels: NDArray) -> NDArray:
     return np.sqrt(1 - 1 / (1 + pixels.clip(0)))
 
 
-def _squared_error(pixels: NDArray, reference: NDArray) -> float:
+def squared_error(pixels: NDArray, reference: NDArray) -> float:
     """Without the worst thousandth of the pixels, so that a glint of the lamp decides nothing."""
     errors = ((_toned(pixels) - _toned(reference)) ** 2).mean(2).ravel()
     return float(np.sort(errors)[: errors.size * 999 // 1000].mean())
@@ -43,7 +43,17 @@ def _write_sheet(rows: list[list[NDArray]]) -> None:
 
 def table() -> list[list[str]]:
     rows, pictures = (
-        [["Scene", "Cardioid's error", "Cycles'", "LuxCore's", "Lead over Cycles", "Lead over LuxCore"]],
+        [
+            [
+                "Scene",
+                "Cardioid's error",
+                "Cycles'",
+                "LuxCore's",
+                "Lead over Cycles",
+                "Lead over LuxCore",
+                "Cardioid's, denoised",
+            ]
+        ],
         [],
     )
     for name, (cycles, luxcore) in BEST_MODES.items():
@@ -51,7 +61,7 @@ def table() -> list[list[str]]:
         reference = np.repeat(reference[..., None], 3, 2)
         entrants = ("in_blender", "cardioid"), ("in_blender", cycles), ("luxcore", luxcore)
         results = [apart(f"{module}.race", name, mode, SECONDS) for module, mode in entrants]
-        errors = np.array([_squared_error(pixels, reference) for pixels, _ in results])
+        errors = np.array([squared_error(pixels, reference) for pixels, _ in results])
         costs = errors * [max(took, SECONDS) for _, took in results]
         rows.append(
             [
@@ -59,6 +69,9 @@ def table() -> list[list[str]]:
                 *(f"{error**0.5:.4f}" for error in errors),
                 *(f"{cost / costs[0]:.1f}" for cost in costs[1:]),
             ]
+        )
+        rows[-1].append(
+            f"{squared_error(apart('in_blender.race', name, 'denoised', SECONDS)[0], reference) ** 0.5:.4f}"
         )
         pictures.append([*(pixels for pixels, _ in results), reference])
     _write_sheet(pictures)

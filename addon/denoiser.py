@@ -1,0 +1,79 @@
+"""The Open Image Denoise library that Blender ships."""
+
+import ctypes
+import functools
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..engine import Array, Denoise, SceneError
+
+ABSENT = "This Blender has no Open Image Denoise, so the picture was not denoised"
+CPU, FLOAT3, BALANCED, HIGH, CANCELLED = 1, 3, 5, 6, 6  # as the library numbers them
+MOST_MEGABYTES = 700
+POINTER, SIZE = ctypes.c_void_p, ctypes.c_size_t
+MONITOR = ctypes.CFUNCTYPE(ctypes.c_bool, POINTER, ctypes.c_double)
+
+
+@functools.cache
+def _library() -> ctypes.CDLL | None:
+    home = Path(bpy.utils.resource_path("LOCAL")).parent
+    found = (
+        path for folder in ("lib", "blender.shared") for path in (home / folder).glob("*OpenImageDenoise.*")
+    )
+    return next((ctypes.CDLL(str(path)) for path in found), None)
+
+
+def find_denoiser(threads: int, is_final: bool) -> Denoise | None:
+    """None if this Blender has none."""
+    library = _library()
+    return functools.partial(_denoise, library, threads, HIGH if is_final else BALANCED) if library else None
+
+
+def _denoise(
+    library: ctypes.CDLL,
+    threads: int,
+    quality: int,
+    layers: Mapping[str, Array],
+    is_wanted: Callable[[], bool],
+) -> Array | None:
+    def call(name: str, *arguments: object, result: Any = POINTER) -> Any:
+        function = library[f"oidn{name}"]
+        function.restype = result
+        return result(function(*arguments))
+
+    colour = layers["colour"]
+    images = {
+        b"color": colour,
+        b"albedo": layers["albedo"],
+        b"normal": layers["guide"],
+        b"output": colour.copy(),
+    }
+    device, message, monitor = call("NewDevice", CPU), ctypes.c_char_p(), MONITOR(lambda *_: is_wanted())
+    call("SetDeviceInt", device, b"numThreads", threads)
+    call("SetDeviceBool", device, b"setAffinity", False)
+    call("CommitDevice", device)
+    network = call("NewFilter", device, b"RT")
+    for name, image in images.items():
+        shape = image.shape[1], len(image), 0, image.strides[1], image.strides[0]
+        call("SetSharedFilterImage", network, name, POINTER(image.ctypes.data), FLOAT3, *map(SIZE, shape))
+    call("SetFilterBool", network, b"hdr", True)
+    call("SetFilterInt", network, b"quality", quality)
+    call("SetFilterInt", network, b"maxMemoryMB", MOST_MEGABYTES)
+    call("SetFilterProgressMonitorFunction", network, monitor, None)
+    call("CommitFilter", network)
+    call("ExecuteFilter", network)
+    error = call(
+        "GetDeviceError", device if device.value else None, ctypes.byref(message), result=ctypes.c_int
+    ).value
+    reason = message.value
+    call("ReleaseFilter", network)
+    call("ReleaseDevice", device)
+    if error not in (0, CANCELLED):
+        raise SceneError(f"The denoiser failed ({(reason or b'').decode()}). Turn off Denoise")
+    return (
+        None if error else np.where(colour.any(2, keepdims=True), images[b"output"], colour)
+    )  # empty stays empty

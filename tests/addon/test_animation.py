@@ -1,0 +1,86 @@
+"""Motion blur, long exposure, and what is reused between frames."""
+
+import gc
+import os
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from cardioid.addon.render_engine import CardioidEngine
+from tests.addon.helpers import assert_like_cycles, paint, plain_scene, stage
+from tools import studio
+from tools.shapes import ball, panel
+
+
+def animate(owner, name, values):
+    for frame, value in values.items():
+        studio.assign(owner, **{name: value}).keyframe_insert(name, frame=frame)
+    bpy.context.scene.frame_set(1)
+
+
+def deform(scene):
+    item = scene.objects["Ball"]
+    item.shape_key_add()
+    key = item.shape_key_add()
+    for point in key.data:
+        point.co.x += 2 * point.co.z
+    animate(key, "value", {0: 0, 2: 1})
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda scene: animate(scene.objects["Ball"], "location", {0: (-1, 0, 0), 2: (1, 0, 0)}),
+        lambda scene: animate(scene.camera, "location", {0: (0, -3.5, 1.8), 2: (1, -3.5, 1.8)}),
+        deform,
+    ],
+    ids=["object", "camera", "deformation"],
+)
+def test_motion_blur_is_as_in_cycles(move):
+    scene = stage()
+    studio.assign(scene.render, use_motion_blur=True, motion_blur_shutter=0.6)
+    move(scene)
+    assert_like_cycles(0.05)
+    assert (scene.frame_current, scene.frame_subframe) == (1, 0)
+
+
+def test_a_long_exposure_is_the_mean_of_its_frames():
+    scene = plain_scene((4, 4), use_long_exposure=True, exposure_start=10, exposure_end=30, samples=40)
+    studio.camera((0, -1, 0), (0, 0, 0), 40)
+    colour = scene.world.node_tree.get_output_node("ALL").inputs[0].links[0].from_node.inputs[0]
+    animate(colour, "default_value", {10: (0, 0, 1, 1), 30: (1, 0, 0, 1)})
+    np.testing.assert_allclose(studio.render()[0, 0], (0.5, 0, 0.5, 1), atol=0.005)
+
+
+@pytest.mark.parametrize("varies", [False, True])
+def test_the_seed_may_vary_by_frame(varies):
+    scene = stage(samples=2)
+    scene.cardioid.use_animated_seed = varies
+    first = studio.render()
+    scene.frame_set(2)
+    assert (studio.render() != first).any() == varies
+
+
+def test_200_frames_of_water_reuse_the_basin_and_leak_nothing(tmp_path, monkeypatch):
+    def watch(progress):
+        if progress.share == 1 and scene.frame_current in (20, 200):
+            gc.collect()
+            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            marks.append((pages * os.sysconf("SC_PAGE_SIZE") / 2**20, CardioidEngine.stores[0].builds))
+
+    scene, marks = plain_scene((16, 16), samples=1), []
+    water = studio.model(
+        "Water", panel((-1, -1, 0), (2, 0, 0), (0, 2, 0), 60), studio.look("Water", "GLASS"), 180
+    )
+    studio.assign(water.modifiers.new("Waves", "WAVE"), height=0.05, width=0.3, speed=0.0037)
+    studio.model("Basin", ball((0, 0, -3), 2, 100), paint())
+    studio.lamp("SUN", 2, (1, 0, 3))
+    studio.camera((0, -1, 3), (0, 0, 0), 30)
+    scene.frame_end, scene.render.filepath = 200, str(tmp_path / "frame")
+    monkeypatch.setattr(CardioidEngine, "watchers", [watch])
+    bpy.ops.render.render(animation=True)
+    megabytes, builds = np.subtract(marks[-1], marks[0])
+    assert megabytes < 50 and CardioidEngine.stores == []
+    assert builds == 2 * 180  # the water's shells and its tree

@@ -1,0 +1,120 @@
+"""Denoising, adaptive sampling, passes and the shadow catcher."""
+
+import bpy
+import numpy as np
+import pytest
+
+from cardioid.addon import denoiser
+from cardioid.addon.passes import wanted_passes
+from tests.addon.helpers import paint, plain_scene, stage
+from tools import studio
+from tools.benchmark.race import squared_error
+from tools.shapes import box, level
+
+
+def glass():
+    return studio.look("Glass", "GLASS")
+
+
+def test_text_behind_a_pane_is_legible_at_16_samples():
+    scene = plain_scene((160, 64), samples=1024)
+    studio.model("Page", level(3), paint(0.8))
+    letters = studio.assign(
+        bpy.data.curves.new("Text", "FONT"), body="Sphinx of black quartz", size=0.1, align_x="CENTER"
+    )
+    letters.materials.append(paint(0.02))
+    studio.put("Text", letters, (0, 0, 0.001))
+    studio.model("Pane", box((-2, -2, 0.2), (2, 2, 0.22)), glass())
+    studio.lamp("AREA", 100, (-2, 0, 2), size=2)
+    studio.camera((0, -0.3, 2), (0, 0, 0), 30)
+    clean, scene.cardioid.samples = studio.render()[..., :3], 16
+    noisy, scene.cardioid.use_denoising = studio.render()[..., :3], True
+    denoised = studio.render()[..., :3]
+    assert np.corrcoef(denoised.ravel(), clean.ravel())[0, 1] > 0.98
+    assert squared_error(denoised, clean) < squared_error(noisy, clean) / 3
+
+
+def test_without_the_library_there_is_one_warning_and_the_plain_picture(monkeypatch, console):
+    scene = stage(samples=4)
+    plain, scene.cardioid.use_denoising = studio.render(), True
+    monkeypatch.setattr(denoiser, "_library", lambda: None)
+    assert (studio.render() == plain).all()
+    assert console().count(denoiser.ABSENT) == 1
+
+
+def test_adaptive_sampling_keeps_the_picture_and_its_caustic():
+    scene = stage(glass, samples=512)
+    whole, scene.cardioid.use_adaptive_sampling = studio.render(), True
+    adaptive = studio.render()
+    assert (adaptive != whole).any() and squared_error(adaptive, whole) ** 0.5 < 0.004
+
+
+def passes(tmp_path):
+    """Through a multilayer EXR, as a compositor would get them."""
+    oiio, settings = pytest.importorskip("OpenImageIO"), bpy.context.scene.render
+    if bpy.app.version >= (5, 0):
+        studio.assign(settings.image_settings, media_type="MULTI_LAYER_IMAGE", use_exr_interleave=True)
+    settings.image_settings.file_format, settings.filepath = (
+        "OPEN_EXR_MULTILAYER",
+        str(tmp_path / "passes.exr"),
+    )
+    bpy.ops.render.render(write_still=True)
+    image = oiio.ImageBuf(settings.filepath)
+    pixels, names = image.get_pixels(oiio.FLOAT), image.spec().channelnames
+    return {
+        each.layer: pixels[
+            ..., [names.index(f"ViewLayer.{each.name}.{channel}") for channel in each.channels]
+        ]
+        for each in wanted_passes(bpy.context.view_layer)
+    }
+
+
+def test_the_passes(tmp_path):
+    scene = plain_scene((16, 16), samples=256)
+    studio.model("Floor", level(1), paint((0.05, 0.04, 0.03))).pass_index = 7
+    studio.model("Skylight", box((-1, -1, 2), (0, 1, 2.1)), glass())
+    studio.lamp("SUN", np.pi, (0, 0, 1), angle=0)
+    studio.camera((0, 0, 1.5), (0, 0, 0), 40)
+    layer = studio.assign(
+        bpy.context.view_layer, use_pass_z=True, use_pass_normal=True, use_pass_object_index=True
+    )
+    studio.assign(layer.cardioid, use_pass_albedo=True, use_pass_noisy=True, use_pass_caustics=True)
+    plain, scene.cardioid.use_denoising = studio.render(), True
+    found = passes(tmp_path)
+    for name, value in {
+        "depth": 1.5,
+        "normal": (0, 0, 1),
+        "index": 7,
+        "albedo": (0.05, 0.04, 0.03),
+        "noisy": plain,
+    }.items():
+        np.testing.assert_allclose(
+            found[name], np.broadcast_to(value, found[name].shape), atol=1e-3, err_msg=name
+        )
+    assert found["caustics"][:, :6, 0].mean() == pytest.approx(0.05 * 0.96 / 1.04, rel=0.02)
+    assert found["caustics"][:, 10:].max() < 1e-3
+
+
+def test_a_shadow_catcher_holds_shadows_as_in_cycles():
+    scene = stage(paint, sky=0.0)
+    scene.objects["Floor"].is_shadow_catcher = scene.render.film_transparent = True
+    scene.objects["Ball"].active_material = paint(0.0)
+    ours = studio.render()[..., 3]
+    studio.switch_to_cycles()
+    assert abs(ours - studio.render()[..., 3]).mean() < 0.01 < ours.mean()
+
+
+def test_a_shadow_catcher_over_the_bare_floor_gives_the_whole_picture_with_its_caustic(tmp_path):
+    scene = stage(glass, sky=0.02, samples=256)
+    studio.assign(bpy.data.lights["Area"], size=0.1)
+    whole = studio.render()[..., :3]
+    scene.objects["Ball"].hide_render = True
+    bare = studio.render()[..., :3]
+    scene.objects["Ball"].hide_render = False
+    scene.objects["Floor"].is_shadow_catcher = scene.render.film_transparent = True
+    bpy.context.view_layer.cardioid.use_pass_shadow_catcher = True
+    found = passes(tmp_path)
+    assert (
+        squared_error(found["colour"][..., :3] + bare * (1 - found["colour"][..., 3:]), whole) ** 0.5 < 0.01
+    )
+    assert found["catch"].min() < 0.3 and found["catch"].max() > 2
