@@ -129,7 +129,10 @@ class CARDIOID_OT_rays_to_curves(_FromTraced, bpy.types.Operator):
         source, curve = context.object, bpy.data.curves.new("Rays", "CURVE")
         strokes = _shown(source)
         shades = 2.0 ** np.round(np.log2(strokes.energies.mean(1).clip(1e-6)) / 2)  # roots, in few steps
-        colours, slots = np.unique(_hues(strokes.nanometres) * shades[:, None], axis=0, return_inverse=True)
+        lines, which = np.unique(strokes.ends().round(5), axis=0, return_inverse=True)
+        sums = np.zeros((len(lines), 3))  # colours that have not parted share a curve
+        np.add.at(sums, which.ravel(), _hues(strokes.nanometres) * shades[:, None])
+        colours, slots = np.unique(sums, axis=0, return_inverse=True)
         curve.dimensions, curve.bevel_depth, curve.bevel_resolution = (
             "3D",
             source.cardioid.ray_distance / 2000,
@@ -137,7 +140,7 @@ class CARDIOID_OT_rays_to_curves(_FromTraced, bpy.types.Operator):
         )
         for colour in colours:
             curve.materials.append(_glow(colour))
-        for ends, slot in zip(strokes.ends(), slots.ravel().tolist(), strict=True):
+        for ends, slot in zip(lines, slots.ravel().tolist(), strict=True):
             spline = curve.splines.new("POLY")
             spline.points.add(1)
             spline.points.foreach_set("co", np.hstack([ends, np.ones((2, 1))]).ravel())

@@ -46,7 +46,8 @@ class Film:
         """The pixels as "colour", and what else the settings asked for. Each has a last axis."""
         layers, rows = {"colour": self.pixels()}, self._notes.transpose(2, 0, 1, 3)
         if len(rows):
-            layers |= {"albedo": rows[0, ..., :3].clip(0, 1), "guide": rows[1, ..., :3]}
+            albedo, guide = rows[:2, ..., :3] / np.maximum(rows[0, ..., 3:], 1)
+            layers |= {"albedo": albedo.clip(0, 1), "guide": guide}
         if len(rows) == PASS_ROWS:
             layers |= {"normal": rows[2, ..., :3], "caustics": self._develop(rows[3, ..., :3])}
             layers |= {"depth": rows[4, ..., :1], "index": rows[4, ..., 1:2]}

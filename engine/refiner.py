@@ -3,6 +3,7 @@
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -14,7 +15,7 @@ from .scene.description import Camera, SceneError, Settings
 from .session import Session
 
 log = logging.getLogger(__name__)
-COARSE_PIXELS, FIRST_DENOISED = 12_000, 4
+COARSE_PIXELS, FIRST_DENOISED, REFRESH_SECONDS = 12_000, 4, 0.2
 Denoise: TypeAlias = Callable[[Mapping[str, Array], Callable[[], bool]], Array | None]  # None if cancelled
 
 
@@ -84,7 +85,9 @@ class Refiner:
         for progress in session.render(coarse, replace(settings, samples=1)):
             if self._is_closed:
                 return None
-            film, self.state = progress.film, replace(self.state, status=progress.status)
+            film = progress.film
+            if not film and progress.status != self.state.status:  # each new state costs a redraw
+                self.state = replace(self.state, status=progress.status)
         return film.pixels() if film else None
 
     def _refine(self, session: Session, camera: Camera, settings: Settings, denoise: Denoise | None) -> None:
@@ -98,15 +101,17 @@ class Refiner:
         canvas = small[np.arange(height) * len(small) // height][
             :, np.arange(width) * small.shape[1] // width
         ]
-        due = FIRST_DENOISED
+        due, shown_at = FIRST_DENOISED, time.monotonic()
+        pixels = small
         for progress in session.render(camera, settings):
             if not self._is_wanted():
                 return
-            pixels, film = self.state.pixels, progress.film
+            film = progress.film
             if film and denoise and (progress.samples >= due or progress.share == 1):
                 smooth, due = denoise(film.layers(), self._is_wanted), 4 * progress.samples
                 pixels = pixels if smooth is None else smooth
             elif film and progress.rows and due == FIRST_DENOISED:
                 canvas[progress.rows.start : progress.rows.stop] = film.pixels(progress.rows)
                 pixels = canvas.view()
-            self.state = State(progress.status, pixels, camera)
+            if progress.share == 1 or time.monotonic() > shown_at + REFRESH_SECONDS:
+                self.state, shown_at = State(progress.status, pixels, camera), time.monotonic()

@@ -9,9 +9,9 @@ from pathlib import Path
 import bpy
 
 import cardioid
-from sample_blends import caustics, glass, weather
+from sample_blends import caustics, glass, motion, weather
 
-SAMPLES = {make.__name__: make for module in (glass, caustics, weather) for make in module.SAMPLES}
+SAMPLES = {make.__name__: make for module in (glass, caustics, weather, motion) for make in module.SAMPLES}
 
 
 def main(names: list[str]) -> None:

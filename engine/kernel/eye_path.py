@@ -69,7 +69,8 @@ def trace_eye_path(stage: Stage, path: Path, notes: Notes) -> tuple[Float8, floa
                 radiance += _gather_in_mist(stage, path, haze, hit.distance, notes)
             distance = fly(path, haze, hit.distance)
             if distance < hit.distance:
-                area, notes.is_open = note_mist(stage, path, haze, distance), False
+                area = note_mist(stage, path, haze, distance)
+                notes.is_lost, notes.is_open = notes.is_lost or notes.is_open, False
                 if may_turn and scatter(stage, path, haze.medium, distance):
                     path.chain.landings = landing_term(area, 1.0, path.pdf_solid)
                     continue

@@ -20,12 +20,14 @@ class Notes(Record):
     depth: float
     index: int
     is_open: bool  # the guides are still to be found
+    is_lost: bool  # mist turned the path first. It would only put noise in them, so it is left out
 
 
 @inlined
 def start_notes(stage: Stage, notes: Notes) -> None:
     notes.albedo = notes.caustics = Float8(0.0)
     notes.normal = notes.first_normal = Vec3(0.0)
+    notes.is_lost = False
     notes.depth, notes.index, notes.is_open = 1e10, 0, stage.note_rows > 0
 
 
@@ -52,8 +54,9 @@ def file_notes(
     """Into a pixel's running means. What only glows is its own guide."""
     first, share = pixel * stage.note_rows, 1.0 / to_float(index + 1)
     albedo = notes.albedo if mean(notes.albedo) > 0.0 else minimum(radiance, Float8(1.0))
-    rows[first] += (widened(to_rgb(path.colours, albedo)) - rows[first]) * share
-    rows[first + 1] += (widened(notes.normal) - rows[first + 1]) * share
+    if not notes.is_lost:  # these are sums, and the last lane counts them
+        rows[first] += widened(to_rgb(path.colours, albedo)) + Float4(0.0, 0.0, 0.0, 1.0)
+        rows[first + 1] += widened(notes.normal)
     if stage.note_rows == PASS_ROWS:
         rows[first + 2] += (widened(notes.first_normal) - rows[first + 2]) * share
         rows[first + 3] += (widened(to_rgb(path.colours, notes.caustics)) - rows[first + 3]) * share

@@ -1,5 +1,6 @@
 """A mesh made ready for its tree: in the kernels' types, and divided into parts."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -73,6 +74,7 @@ def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
     )
 
 
+@functools.cache
 def sphere_piece(is_filled: bool) -> Piece:
     shells = np.array([(0, 4 * np.pi / 3, [[-1] * 3, [1] * 3], [0] * 3, [0, 0, 1], 0, False)], SHELL)
     piece = piece_of("", Mesh(np.zeros((0, 3)), np.zeros((0, 3))), 1)

@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+import OpenEXR
 import pytest
 
 from cardioid.addon import denoiser
@@ -51,7 +52,7 @@ def test_adaptive_sampling_keeps_the_picture_and_its_caustic():
 
 def passes(tmp_path):
     """Through a multilayer EXR, as a compositor would get them."""
-    oiio, settings = pytest.importorskip("OpenImageIO"), bpy.context.scene.render
+    settings = bpy.context.scene.render
     if bpy.app.version >= (5, 0):
         studio.assign(settings.image_settings, media_type="MULTI_LAYER_IMAGE", use_exr_interleave=True)
     settings.image_settings.file_format, settings.filepath = (
@@ -59,12 +60,9 @@ def passes(tmp_path):
         str(tmp_path / "passes.exr"),
     )
     bpy.ops.render.render(write_still=True)
-    image = oiio.ImageBuf(settings.filepath)
-    pixels, names = image.get_pixels(oiio.FLOAT), image.spec().channelnames
+    channels = OpenEXR.File(settings.filepath, separate_channels=True).channels()
     return {
-        each.layer: pixels[
-            ..., [names.index(f"ViewLayer.{each.name}.{channel}") for channel in each.channels]
-        ]
+        each.layer: np.dstack([channels[f"ViewLayer.{each.name}.{name}"].pixels for name in each.channels])
         for each in wanted_passes(bpy.context.view_layer)
     }
 

@@ -9,7 +9,9 @@ import bpy
 from numpy.typing import NDArray
 
 import cardioid
+from cardioid.addon.export import Library, export_scene
 from cardioid.addon.render_engine import CardioidEngine
+from cardioid.engine import Camera, Refiner, Session, Settings
 from tools import studio
 from tools.benchmark.scenes import BOUNCES, COURSES, SIZE, Course, Solid
 from tools.shapes import panel, trefoil
@@ -90,6 +92,27 @@ def first_pixels() -> float:
     """Seconds from the render's start, in a process that has not rendered."""
     _build(COURSES["globes"](), "cardioid", samples=1)
     return _timed()
+
+
+def after_a_move() -> float:
+    """The median wait for a busy viewport's first pixels of a new view, without Blender's drawing."""
+    _build(COURSES["globes"](), "cardioid")
+    session, refiner, waits = (
+        Session(export_scene(bpy.context.evaluated_depsgraph_get(), print, Library())),
+        Refiner(),
+        [],
+    )
+    for step in range(21):
+        view = Camera(
+            np.array(bpy.context.scene.camera.matrix_world), (-0.4, 0.4, -0.3, 0.3 + step / 1e3), (1280, 960)
+        )
+        started = time.perf_counter()
+        refiner.start(session, view, Settings())
+        while refiner.state.camera is not view:
+            time.sleep(0.001)
+        waits.append(time.perf_counter() - started)
+        time.sleep(0.3 + step / 100)
+    return float(np.median(waits))
 
 
 def sample_file(name: str, size: tuple[int, int], samples: int) -> tuple[float, float, float]:

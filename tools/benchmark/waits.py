@@ -42,6 +42,7 @@ def table() -> list[list[str]]:
         ["What", "Measured"],
         ["The first render ever, which compiles", f"{cold:.0f} s"],
         ["The first render of a later process", f"{warm:.1f} s"],
+        ["Coarse pixels after the view moves", f"{1000 * apart('in_blender.after_a_move'):.0f} ms"],
         ["A sample of `pool.blend` at 1920 × 1080", f"{whole:.2f} s"],
         ["That, over ten times a sample of a tenth of the pixels", f"{whole / (10 * tenth):.2f}"],
         ["Its peak memory, Blender included", f"{peak:.0f} MB"],
