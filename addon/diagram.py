@@ -45,16 +45,22 @@ def _rays(source: bpy.types.Object) -> tuple[Array, Array, Array]:
     )
 
 
-def _shown(source: bpy.types.Object) -> Strokes:
-    return traced[source.session_uid].cut(source.cardioid.ray_distance)
-
-
 def _hues(nanometres: Array) -> Array:
     """The colours of wavelengths, scaled so that all together are white."""
     colours = matching(nanometres).clip(0)
     colours /= colours.max(-1, keepdims=True).clip(1e-9)
     distinct = np.unique(colours, axis=0)
     return colours / distinct.sum(0) if len(distinct) > 2 else colours
+
+
+def _lines(source: bpy.types.Object) -> tuple[Array, Array]:
+    """Their ends and their colours, as far as the light has gone. Wavelengths that have not parted add up."""
+    strokes = traced[source.session_uid].cut(source.cardioid.ray_distance)
+    shades = 2.0 ** np.round(np.log2(strokes.energies.mean(1).clip(1e-6)) / 2)  # roots, in few steps
+    ends, which = np.unique(strokes.ends().round(5), axis=0, return_inverse=True)
+    colours = np.zeros((len(ends), 3))
+    np.add.at(colours, which.ravel(), _hues(strokes.nanometres) * shades[:, None])
+    return ends, colours
 
 
 class _FromSource:
@@ -127,12 +133,8 @@ class CARDIOID_OT_rays_to_curves(_FromTraced, bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         source, curve = context.object, bpy.data.curves.new("Rays", "CURVE")
-        strokes = _shown(source)
-        shades = 2.0 ** np.round(np.log2(strokes.energies.mean(1).clip(1e-6)) / 2)  # roots, in few steps
-        lines, which = np.unique(strokes.ends().round(5), axis=0, return_inverse=True)
-        sums = np.zeros((len(lines), 3))  # colours that have not parted share a curve
-        np.add.at(sums, which.ravel(), _hues(strokes.nanometres) * shades[:, None])
-        colours, slots = np.unique(sums, axis=0, return_inverse=True)
+        lines, colours = _lines(source)
+        colours, slots = np.unique(colours, axis=0, return_inverse=True)
         curve.dimensions, curve.bevel_depth, curve.bevel_resolution = (
             "3D",
             source.cardioid.ray_distance / 2000,
@@ -155,15 +157,16 @@ def _draw() -> None:
     context = bpy.context
     if not (traced and context.space_data.overlay.show_overlays):
         return
-    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
-    gpu.state.blend_set("ADDITIVE_PREMULT")
+    shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    shader.uniform_float("lineWidth", 2.0)
+    gpu.state.blend_set("ALPHA")
     for source in context.visible_objects:
-        if source.session_uid in traced and len((strokes := _shown(source)).lengths):
-            colours = (_hues(strokes.nanometres)[:, None] * np.sqrt(strokes.energies)[..., None]).reshape(
-                -1, 3
-            )
-            colours = np.hstack([colours, colours.max(1, keepdims=True)])
-            vertices = {"pos": strokes.ends().reshape(-1, 3).astype("f4"), "color": colours.astype("f4")}
+        if source.session_uid in traced:
+            ends, colours = _lines(source)
+            levels = colours.max(1, keepdims=True).clip(1e-9)
+            colours = np.hstack([colours / levels, np.sqrt(levels).clip(0, 1)]).repeat(2, 0)
+            vertices = {"pos": ends.reshape(-1, 3).astype("f4"), "color": colours.astype("f4")}
             batch_for_shader(shader, "LINES", vertices).draw(shader)
     gpu.state.blend_set("NONE")
 

@@ -38,6 +38,7 @@ def shade(kind: str) -> None:
 
 
 def shoot(name: str, tab: str = "") -> Steps:
+    yield 0.5
     if tab:
         area("PROPERTIES").spaces.active.context = tab
     yield 1.5
@@ -48,7 +49,7 @@ def until(is_so: Callable[[], object], what: str, patience: float = 120) -> Iter
     started = time.monotonic()
     while not is_so():
         assert time.monotonic() < started + patience, f"Gave up waiting for {what}"
-        yield 0.005
+        yield 0.02
     print(f"Rehearsal: {what} after {time.monotonic() - started:.2f} s", flush=True)
 
 
@@ -117,6 +118,8 @@ def edits() -> Steps:
     assert store.builds == builds, "A move or a material rebuilt a mesh"
     call(bpy.ops.ed.undo_push, message="After")
     yield from shoot("edited", "MATERIAL")
+    ruby.active_material.asset_generate_preview()
+    yield from until(lambda: any(ruby.active_material.preview_ensure().image_pixels), "a material's preview")
     call(bpy.ops.cardioid.make, look="MIST")
     call(bpy.ops.ed.undo_push, message="Mist")
     for _ in range(2):

@@ -11,7 +11,7 @@ from .maths import FAR, mean
 from .media import Interface, find_media
 from .merge import may_merge, merge_in_mist, merge_on_surface
 from .mist import Haze, fly, haze_in, scatter
-from .notes import Notes, file_notes, note_surface, start_notes
+from .notes import Notes, file_notes, note_bounce, note_surface, start_notes
 from .path import MAX_STEPS, Path, follow, start_path, survives
 from .sampler import draw, start_sampler
 from .shadow import arrive
@@ -93,6 +93,8 @@ def trace_eye_path(stage: Stage, path: Path, notes: Notes) -> tuple[Float8, floa
             radiance += _gather(stage, path, surface, interface, bsdf, notes)
         u = draw(path.sampler)
         bounce = sample(bsdf, u)
+        if notes.is_open:
+            note_bounce(bsdf, bounce, notes)
         if bounce.ray != STRAIGHT:
             note_turn(stage, path, surface, bsdf, bounce)
         follow(path, surface, interface, bounce, hit.distance)

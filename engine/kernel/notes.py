@@ -1,10 +1,11 @@
 """What an eye path notes beside its light: the guides for denoising, and the passes."""
 
 from ..device import Float4, Float8, Record, Table, Vec3, inlined, kernel, minimum, to_float
-from .bsdf import Bsdf
+from .bsdf import Bounce, Bsdf
 from .inputs import widened
-from .layout import CAMERA_RAY, LobeKind, Stage
+from .layout import CAMERA_RAY, GLOSSY_RAY, LobeKind, Stage
 from .maths import dot, mean
+from .optics import fresnel
 from .path import Path
 from .spectrum import to_rgb
 from .surface import Surface
@@ -20,7 +21,7 @@ class Notes(Record):
     depth: float
     index: int
     is_open: bool  # the guides are still to be found
-    is_lost: bool  # mist turned the path first. It would only put noise in them, so it is left out
+    is_lost: bool  # mist or a faint reflection turned the path first. It would only put noise in them
 
 
 @inlined
@@ -45,6 +46,16 @@ def note_surface(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, notes: 
         notes.depth = dot(surface.position - stage.camera.position, stage.camera.axes.z)
     if mean(albedo) > 0.0 or bsdf.count == 0:
         notes.albedo, notes.normal, notes.is_open = albedo * path.weight, normal, False
+
+
+@inlined
+def note_bounce(bsdf: Bsdf, bounce: Bounce, notes: Notes) -> None:
+    lobe = bsdf.lobes[bounce.lobe]
+    if bounce.ray == GLOSSY_RAY and (
+        lobe.kind == LobeKind.GLASS or bsdf.lobes[bsdf.count - 1].kind == LobeKind.CLEAR
+    ):
+        notes.is_lost = fresnel(dot(bsdf.to_eye, lobe.normal), lobe.eta) < 0.5
+        notes.is_open = not notes.is_lost
 
 
 @kernel

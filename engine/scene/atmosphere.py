@@ -23,15 +23,17 @@ class Air(NamedTuple):
     density: float = 1.0
     dust: float = 1.0
     ozone: float = 1.0
-    scatters_again: bool = False
+    scatters_again: bool = (
+        False  # else it is Cycles' older model, with coarse steps and no ozone before the sun
+    )
 
 
-def _march(radius: Array, rise: Array) -> tuple[Array, Array, Array]:
+def _march(radius: Array, rise: Array, crowding: float = 2) -> tuple[Array, Array, Array]:
     """Distances along rays, the lengths of their steps, and which rays end on the ground."""
     middle, miss = -radius * rise, radius**2 * (1 - rise**2)
     is_grounded = (rise < 0) & (miss < GROUND**2)
     span = middle + np.where(is_grounded, -np.sqrt(abs(GROUND**2 - miss)), np.sqrt(abs(TOP**2 - miss)))
-    edges = np.maximum(span, 0)[..., None] * np.linspace(0, 1, STEPS + 1) ** 2
+    edges = np.maximum(span, 0)[..., None] * np.linspace(0, 1, STEPS + 1) ** crowding
     return (edges[..., 1:] + edges[..., :-1]) / 2, np.diff(edges), is_grounded
 
 
@@ -67,18 +69,20 @@ def daylight(air: Air, elevation: float) -> tuple[Image, Array]:
     heights, asides = np.pi / 2 * roots * abs(roots), np.pi * ((np.arange(COLUMNS) + 0.5) / COLUMNS) ** 2
     cos = np.sin(heights) * np.sin(elevation) + np.cos(heights) * np.cos(elevation) * np.cos(asides)
     eye, rise = np.array(GROUND + np.clip(air.altitude, 1, 59e3)), np.sin(heights)
-    distances, steps, _ = _march(eye, rise)
+    distances, steps, _ = _march(eye, rise, 2 if air.scatters_again else 1.1)
     radii, amounts = _amounts(air, eye, rise, distances)
     amounts = amounts * steps[..., None]
     sun_rises = (eye * np.sin(elevation) + distances * cos[..., None]) / radii
     arriving = _sunlight_at(air, np.broadcast_to(radii, sun_rises.shape), sun_rises)
-    seen = _kept(amounts.cumsum(-2) - amounts * 0.5 * air.scatters_again)  # the older model dims a whole step
+    seen = _kept(amounts.cumsum(-2) - amounts * 0.5 * air.scatters_again)
     g, cos = FORWARDNESS, cos[..., None]
     by_air = (seen * arriving * amounts[..., :1]).sum(-2) * RAYLEIGH
     by_dust = (seen * arriving * amounts[..., 1:2]).sum(-2) * MIE
     lobe = 2 * (1 - g * g) / (2 + g * g) / (1 + g * g - 2 * g * cos) ** 1.5
     radiance = 3 / (16 * np.pi) * (1 + cos**2) * (by_air + by_dust * lobe)
-    sunlight = _sunlight_at(air, eye, np.sin(np.array(elevation)))
+    sunlight = _sunlight_at(
+        air._replace(ozone=air.ozone * air.scatters_again), eye, np.sin(np.array(elevation))
+    )
     if air.scatters_again:  # an even glow, from the ground and from the first scattering
         solid_angles = np.cos(heights) * np.gradient(heights, axis=0) * 2 * np.gradient(asides)
         ground = 0.3 / np.pi * sunlight * max(np.sin(elevation), 0)

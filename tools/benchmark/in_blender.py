@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import bpy
+import numpy as np
 from numpy.typing import NDArray
 
 import cardioid
