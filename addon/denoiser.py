@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..engine import Array, Denoise, SceneError
 
@@ -25,6 +26,25 @@ def _library() -> ctypes.CDLL | None:
         path for folder in ("lib", "blender.shared") for path in (home / folder).glob("*OpenImageDenoise.*")
     )
     return next((ctypes.CDLL(str(path)) for path in found), None)
+
+
+def _blurred(values: Array) -> Array:
+    for axis in (0, 1, 0, 1):
+        values = sliding_window_view(
+            np.pad(values, [(2 * (each == axis),) * 2 for each in (0, 1)], "edge"), 5, axis
+        ).mean(-1)
+    return values
+
+
+def _with_detail(layers: Mapping[str, Array], smooth: Array) -> Array:
+    """Put back as much of what was removed as the noise cannot explain. That keeps caustics crisp."""
+    colour = layers["colour"]
+    removed = colour - smooth
+    explained = (
+        2 * _blurred(layers["variance"][..., 0]) / (_blurred(removed[..., :3].mean(2, "f8") ** 2) + 1e-20)
+    )
+    restored = smooth + removed * (1 - explained[..., None]).clip(0).astype("f4")
+    return np.where(colour.any(2, keepdims=True), restored, colour)  # what is empty stays so
 
 
 def find_denoiser(threads: int, is_final: bool) -> Denoise | None:
@@ -74,6 +94,4 @@ def _denoise(
     call("ReleaseDevice", device)
     if error not in (0, CANCELLED):
         raise SceneError(f"The denoiser failed ({(reason or b'').decode()}). Turn off Denoise")
-    return (
-        None if error else np.where(colour.any(2, keepdims=True), images[b"output"], colour)
-    )  # empty stays empty
+    return None if error else _with_detail(layers, images[b"output"])

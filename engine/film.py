@@ -1,6 +1,7 @@
 """The picture as it accumulates."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .device import Array, Resident
 from .kernel import layout
@@ -8,6 +9,7 @@ from .kernel.notes import PASS_ROWS
 from .kernel.splat import SPLAT_UNIT
 
 BLOCKS = 2048  # about how many `block_levels` gives
+FEWEST_JUDGED = 16  # samples, before which the noise is taken to be endless
 TILE, FEWEST_SAMPLES = 4, 32  # pixels that stop together; and before any may
 
 
@@ -16,13 +18,16 @@ class Film:
 
     def __init__(self, width: int, height: int, note_rows: int = 0) -> None:
         self.width, self.height = width, height
-        self.light_passes = 0.0
+        self.samples, self.light_passes = 0, 0.0
         self._means = np.zeros((height, width, 4), "f4")
         self._notes = np.zeros((height, width, note_rows, 4), "f4")
-        self._is_done = np.zeros((height, width), "i4")
+        self._stopped_at = np.zeros((height, width), "i4")
+        self._variance = np.full((height, width), 1e20, "f4")  # of one sample
         self._splats: Array | None = None
-        self._earlier: Array | None = None
-        self.resident = Resident(layout.Film, means=self._means, notes=self._notes, is_done=self._is_done)
+        self._earlier: tuple[Array, Array] | None = None
+        self.resident = Resident(
+            layout.Film, means=self._means, notes=self._notes, stopped_at=self._stopped_at
+        )
 
     def splats(self) -> Array:
         if self._splats is None:
@@ -48,6 +53,8 @@ class Film:
         if len(rows):
             albedo, guide = rows[:2, ..., :3] / np.maximum(rows[0, ..., 3:], 1)
             layers |= {"albedo": albedo.clip(0, 1), "guide": guide}
+            counts = np.where(self._stopped_at, self._stopped_at, max(self.samples, 1)).astype("f4")
+            layers["variance"] = (self._variance / counts)[..., None]
         if len(rows) == PASS_ROWS:
             layers |= {"normal": rows[2, ..., :3], "caustics": self._develop(rows[3, ..., :3])}
             layers |= {"depth": rows[4, ..., :1], "index": rows[4, ..., 1:2]}
@@ -60,20 +67,26 @@ class Film:
             self._develop(self._means, *[slice(None, None, step)] * 2)[..., :3].mean(2), 4
         ).mean((1, 3))
 
-    def retire(self, samples: int, threshold: float) -> bool:
+    def take_stock(self, threshold: float) -> bool:
         """Call it whenever the samples have doubled. Returns whether eye paths have nothing left to do.
 
-        A tile stops when it and its neighbours have changed by less than the threshold, over the root
-        of their brightness. Splats are not judged, and never stop.
+        The change since the last call measures the noise. A tile stops when it and its neighbours have
+        changed by less than the threshold, over the root of their brightness. Splats never stop.
         """
-        now = self._means @ np.full(4, 1 / 3, "f4")
-        if samples >= FEWEST_SAMPLES and self._earlier is not None:
-            errors = abs(now - self._earlier) / np.sqrt(abs(self._means[..., :3].mean(2)) + 1e-4)
-            errors = np.pad(_tiles(errors, TILE).max((1, 3)), 1)
-            worst = np.lib.stride_tricks.sliding_window_view(errors, (3, 3)).max((2, 3))
-            self._is_done |= (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[: self.height, : self.width]
-        self._earlier = now
-        return bool(self._is_done.all())
+        if not (threshold or self._notes.size):
+            return False
+        eyes, whole = self._means @ np.full(4, 1 / 3, "f4"), self.pixels()[..., :3] @ np.full(3, 1 / 3, "f4")
+        if self._earlier and self.samples >= FEWEST_JUDGED:
+            np.copyto(
+                self._variance, (whole - self._earlier[1]) ** 2 * self.samples, where=self._stopped_at == 0
+            )
+        if self._earlier and self.samples >= FEWEST_SAMPLES:
+            errors = abs(eyes - self._earlier[0]) / np.sqrt(abs(self._means[..., :3].mean(2)) + 1e-4)
+            worst = sliding_window_view(np.pad(_tiles(errors, TILE).max((1, 3)), 1), (3, 3)).max((2, 3))
+            is_clean = (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[: self.height, : self.width]
+            self._stopped_at[is_clean & (self._stopped_at == 0)] = self.samples
+        self._earlier = eyes, whole
+        return bool(self._stopped_at.all())
 
 
 def _tiles(values: Array, side: int) -> Array:

@@ -61,13 +61,9 @@ class Passes:
             )
             yield from self._eye_pass(self._stage, self.film, index, count)
             index += count
-            if index.bit_count() == 1 and self._retire(index):
+            if index.bit_count() == 1 and self.film.take_stock(self._settings.noise_threshold):
                 self.done = index = self._settings.samples
                 yield range(0)
-
-    def _retire(self, samples: int) -> bool:
-        threshold = self._settings.noise_threshold
-        return bool(threshold) and self.film.retire(samples, threshold)
 
     def _with_caustics(self, casters: Casters) -> Iterator[range]:
         stage, camera = self._stage, self._stage["camera"]
@@ -91,7 +87,7 @@ class Passes:
             if index & (index + 1) == 0:  # epochs double in length
                 self._workers.launch(scout_fringes, SCOUTS, stage)
                 photons.end_epoch()
-                self._retire(index + 1)
+                self.film.take_stock(self._settings.noise_threshold)
 
     def _pass(
         self, stage: Resident, aim: Aim, photons: Photons, film: Film, index: int, is_scouting: bool
@@ -116,5 +112,6 @@ class Passes:
             )
             if film is self.film:
                 self.done = index + count * run.stop / pixels
+                film.samples = index + count * (run.stop == pixels)
             yield range(start // film.width, -(-run.stop // film.width))
             start = run.stop

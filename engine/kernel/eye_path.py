@@ -108,7 +108,7 @@ def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, 
     """Add samples `first` to `first + count` to the running means of a run of pixels."""
     camera, path, notes, noise = stage.camera, Path(), Notes(), 0
     for pixel in range(start, stop):
-        if film.is_done[pixel]:
+        if film.stopped_at[pixel]:
             continue
         row, column = pixel // camera.width, pixel % camera.width
         stream = camera.first_pixel + row * camera.frame_width + column

@@ -332,7 +332,7 @@ class Photons(Record):
 class Film(Record):
     means: Table[Float4]
     notes: Table[Float4]  # [pixel, row]: see notes.py
-    is_done: Table[int]
+    stopped_at: Table[int]  # the samples at which a pixel was clean enough; or 0
 
 
 class Stage(Record):
