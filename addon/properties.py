@@ -298,7 +298,10 @@ def _update_passes(_: object, context: bpy.types.Context) -> None:
 
 
 def _pass(name: str, description: str) -> object:
-    return BoolProperty(name=name, description=description, update=_update_passes)
+    crashes_at_exit = not bpy.app.binary_path and bpy.app.version < (4, 5)  # the bpy module, with a callback
+    return BoolProperty(
+        name=name, description=description, update=None if crashes_at_exit else _update_passes
+    )
 
 
 class LayerSettings(bpy.types.PropertyGroup):

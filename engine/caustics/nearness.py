@@ -23,6 +23,6 @@ def nearness(slots: Array, sights: Array, entries: int) -> Array:
     landings, sights = photons["position"] - sights[0], sights - sights[0]
     squares = (landings**2).sum(1)[:, None] - 2 * landings @ sights.T + (sights**2).sum(1)
     squares = np.maximum(squares, 0) + spacings
-    powers = photons["power"].mean(1) * abs((photons["normal"] * photons["to_light"]).sum(1))
+    powers = abs(photons["power"]).mean(1) * abs((photons["normal"] * photons["to_light"]).sum(1))
     blurred = powers * (1 / (squares * np.sqrt(squares)) @ np.sqrt(spacings))
     return np.bincount(photons["entry"], np.nan_to_num(blurred, posinf=0), entries) / len(judged)

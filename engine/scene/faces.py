@@ -42,7 +42,7 @@ def chosen_faces(shape: Resident | None, is_chosen: Array) -> Faces:
     parts, groups, counts = np.unique(owners[faces], return_inverse=True, return_counts=True)
     corners = corners_of(shape, faces).astype("f8")
     each = lengths(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])) / 2
-    areas = np.bincount(groups, each, len(parts))
+    areas = np.bincount(groups, each, len(parts)).astype("f8")  # even if there are none
     cumulative = np.cumsum(each / areas[groups]) - groups
     cumulative = np.minimum(cumulative, ALMOST_ONE)
     cumulative[np.cumsum(counts) - 1] = 1
