@@ -3,7 +3,7 @@
 import bpy
 from bpy.app.handlers import persistent
 
-from ..engine import load_kernels
+from ..engine import load_kernels, stop_loading
 from . import diagram, report
 from .render_engine import CardioidEngine
 
@@ -45,4 +45,5 @@ def register() -> None:
 def unregister() -> None:
     for event, handler in HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
+    stop_loading()
     CardioidEngine.stores.clear()

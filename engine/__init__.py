@@ -1,6 +1,6 @@
 """The renderer as a library. It needs numpy and numba, and never imports bpy."""
 
-from .compilation import load_kernels
+from .compilation import load_kernels, stop_loading
 from .device import Array, set_cache_folder
 from .diagram import Strokes
 from .film import Film
@@ -98,4 +98,5 @@ __all__ = [
     "check_size",
     "load_kernels",
     "set_cache_folder",
+    "stop_loading",
 ]

@@ -43,3 +43,11 @@ def load_kernels() -> list[Future[object]]:
     futures: list[Future[object]] = [pool.submit(entry.load) for entry in ENTRIES]
     pool.shutdown(wait=False)
     return futures
+
+
+def stop_loading() -> None:
+    """Drop the entries that are still waiting, so that they do not hold up the interpreter's exit."""
+    if load_kernels.cache_info().currsize:
+        for future in load_kernels():
+            future.cancel()
+        load_kernels.cache_clear()

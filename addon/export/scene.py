@@ -67,7 +67,7 @@ class _Exporter:
             return []
         materials = [self._material(slot.material) for slot in item.material_slots] or [self._material(None)]
         attributes, traits = (
-            frozenset(name for each in materials for name in each.reads(op))
+            frozenset(name for each in materials for name in each.reads[op])
             for op in (Op.ATTRIBUTE, Op.TRAIT)
         )
         ball = Object(

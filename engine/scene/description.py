@@ -7,6 +7,7 @@ lamps face along their own -z.
 import enum
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -167,17 +168,22 @@ class Material:
     medium: Medium | None = None
     one_sided: bool = False  # the camera sees through its back
 
-    @property
+    @cached_property
     def glows(self) -> bool:
         return not expr(self.emission).equals(0)
 
-    @property
+    @cached_property
     def is_textured(self) -> bool:
         return any(_textures(self))
 
-    def reads(self, op: Op) -> set[str]:
-        """The names of its attributes, or of its traits."""
-        return {part.details[0] for part in in_order(_textures(self)) if part.op == op}
+    @cached_property
+    def reads(self) -> dict[Op, frozenset[str]]:
+        """The names of its attributes, and of its traits."""
+        parts = in_order(_textures(self))
+        return {
+            op: frozenset(part.details[0] for part in parts if part.op == op)
+            for op in (Op.ATTRIBUTE, Op.TRAIT)
+        }
 
 
 @dataclass(frozen=True, eq=False)

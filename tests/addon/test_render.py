@@ -4,8 +4,9 @@ import bpy
 import numpy as np
 import pytest
 
+from cardioid.addon import report
 from cardioid.addon.render_engine import CardioidEngine
-from tests.addon.helpers import plain_scene, stage
+from tests.addon.helpers import N, plain_scene, shaded, stage
 from tools import studio
 from tools.studio import assign
 
@@ -58,6 +59,27 @@ def unsupported_node(scene):
     studio.wire(material, "Surface", "BsdfToon")
 
 
+def missing_image(scene):
+    image = assign(bpy.data.images.new("Lost", 4, 4), source="FILE", filepath="//lost é.png")
+    shaded(scene.objects["Ball"].active_material, N("TexImage", settings={"image": image}))
+
+
+def long_chain(scene):
+    tree = scene.objects["Ball"].active_material.node_tree
+    last = studio.node(tree, "TexNoise")
+    for _ in range(300):
+        last = studio.node(tree, "Math", {0: last})
+    tree.links.new(last.outputs[0], tree.get_output_node("ALL").inputs[0])
+
+
+def too_many_steps(scene):
+    tree = scene.objects["Ball"].active_material.node_tree
+    last = studio.node(tree, "TexNoise")
+    for _ in range(60):
+        last = studio.node(tree, "TexNoise", {0: last.outputs[1], "Detail": 15})
+    tree.links.new(last.outputs[0], tree.get_output_node("ALL").inputs[0])
+
+
 def broken_vertex(scene):
     scene.objects["Ball"].data.attributes["position"].data.foreach_set(
         "vector", np.resize([np.nan] + [1.0] * 20, 386 * 3)
@@ -68,6 +90,9 @@ def broken_vertex(scene):
     ("change", "words"),
     [
         (unsupported_node, ['Material "Crème "{0}" %s"', "Toon BSDF"]),
+        (missing_image, ['Material "BsdfDiffuse.001"', "lost é.png"]),
+        (long_chain, ['Material "BsdfDiffuse.001"', "depth of 150"]),
+        (too_many_steps, ['Material "BsdfDiffuse.001"', "too many nodes"]),
         (broken_vertex, ['Object "Ball"', "NaN"]),
         (lambda scene: assign(scene.objects["Ball"], scale=(0, 0, 0)), ['Object "Ball"', "scale is zero"]),
         (
@@ -82,3 +107,4 @@ def test_a_fault_gives_one_warning_and_a_picture(change, words, console):
     change(stage(samples=4))
     assert np.isfinite(studio.render()).all()
     assert sum(all(word in line for word in words) for line in console().splitlines()) == 1
+    assert any(all(word in line for word in words) for line in report.latest())

@@ -17,7 +17,7 @@ from tests.addon.helpers import (
 )
 from tests.engine.helpers import blocks
 from tools import studio
-from tools.shapes import level
+from tools.shapes import level, panel
 
 TAN = (0.8, 0.6, 0.4)
 LUMPS = N("TexNoise", {"Scale": 3})
@@ -94,6 +94,15 @@ def test_sheen_is_near_enough():
 def test_displacement_is_a_bump():
     stage(lambda: shaded(paint(), N("Displacement", {"Height": LUMPS, "Scale": 0.1}), "Displacement"))
     assert_like_cycles(0.05)
+
+
+def test_a_thousand_lamps_and_glowing_instances():
+    stage(paint, sky=0.0, samples=256)
+    bulb = studio.lamp("POINT", 0.1, (0, 0, 0), shadow_soft_size=0.01)
+    spark = studio.model("Spark", level(0.03, 0.2), studio.shader("Emission", {"Strength": 9}))
+    bulb.parent = spark.parent = studio.model("Grid", panel((-3, -3, 2.5), (6, 0, 0), (0, 6, 0), 31), paint())
+    studio.assign(bulb.parent, instance_type="VERTS", show_instancer_for_render=False)
+    assert_like_cycles()
 
 
 def test_an_object_held_out():
