@@ -64,6 +64,16 @@ def test_glass_from_nodes_disperses():
     assert np.ptp(studio.render()[..., :3], axis=2).mean() > 5 * plain
 
 
+def test_a_chain_longer_than_the_stack():
+    scene = plain_scene((4, 4), samples=1)
+    studio.camera((0, -1, 0), (0, 0, 0), 40)
+    tree, last = scene.world.node_tree, 0.0
+    for _ in range(500):
+        last = studio.node(tree, "Math", {0: last, 1: 0.001})
+    tree.links.new(last.outputs[0], tree.get_output_node("ALL").inputs[0])
+    assert studio.render()[..., :3] == pytest.approx(0.5, rel=0.001)
+
+
 def test_groups_reroutes_and_muted_nodes_are_followed():
     stage(lambda: paint(0.1))
     tree = bpy.data.objects["Ball"].active_material.node_tree

@@ -64,14 +64,6 @@ def missing_image(scene):
     shaded(scene.objects["Ball"].active_material, N("TexImage", settings={"image": image}))
 
 
-def long_chain(scene):
-    tree = scene.objects["Ball"].active_material.node_tree
-    last = studio.node(tree, "TexNoise")
-    for _ in range(300):
-        last = studio.node(tree, "Math", {0: last})
-    tree.links.new(last.outputs[0], tree.get_output_node("ALL").inputs[0])
-
-
 def too_many_steps(scene):
     tree = scene.objects["Ball"].active_material.node_tree
     last = studio.node(tree, "TexNoise")
@@ -91,7 +83,6 @@ def broken_vertex(scene):
     [
         (unsupported_node, ['Material "Crème "{0}" %s"', "Toon BSDF"]),
         (missing_image, ['Material "BsdfDiffuse.001"', "lost é.png"]),
-        (long_chain, ['Material "BsdfDiffuse.001"', "depth of 150"]),
         (too_many_steps, ['Material "BsdfDiffuse.001"', "too many nodes"]),
         (broken_vertex, ['Object "Ball"', "NaN"]),
         (lambda scene: assign(scene.objects["Ball"], scale=(0, 0, 0)), ['Object "Ball"', "scale is zero"]),

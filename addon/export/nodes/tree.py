@@ -11,10 +11,14 @@ from ....engine import RGB, Warn
 from ....engine.scene.expressions import Expr, Like, choose, dot, expr, floor, typical
 from ..colour_space import luminance
 
-DEEPEST, MOST_NODES = 150, 20_000  # links in a chain; outputs translated in one tree
+DEEPEST, MOST_NODES = 40, 20_000  # links followed by recursion; outputs translated in one tree
 Groups: TypeAlias = tuple[bpy.types.Node, ...]  # that lead to a node from the outermost tree
 Closure: TypeAlias = dict["Node | Expr", Expr]  # shader nodes, or colours that glow, with their weights
 Translators: TypeAlias = dict[str, Callable[["Node", str], "Like | Closure"]]  # given an output's identifier
+
+
+class _TooDeep(Exception):
+    """Names the output to translate first."""
 
 
 def _socket(sockets: bpy.types.bpy_prop_collection, identifier: str) -> bpy.types.NodeSocket | None:
@@ -100,13 +104,31 @@ class Tree:
         if source is None:
             return None
         if (source, groups) not in self._values:
-            if self._depth >= DEEPEST or len(self._values) >= MOST_NODES:
-                self.faults[f"the nodes past a depth of {DEEPEST} or a count of {MOST_NODES:,}"] = None
+            if len(self._values) >= MOST_NODES:
+                self.faults[f"the nodes past the first {MOST_NODES:,}"] = None
                 return None
-            self._depth += 1
-            self._values[source, groups] = self._leaving(source, groups)
-            self._depth -= 1
+            (self._translate if self._depth else self._translate_chain)(source, groups)
         return _converted(self._values[source, groups], source.type, socket.type)
+
+    def _translate(self, source: bpy.types.NodeSocket, groups: Groups) -> None:
+        if self._depth == DEEPEST:
+            raise _TooDeep(source, groups)
+        self._depth += 1
+        try:
+            self._values[source, groups] = self._leaving(source, groups)
+        finally:
+            self._depth -= 1
+
+    def _translate_chain(self, *start: Any) -> None:
+        """Python's stack is short, so a long chain is translated in stretches, from its far end."""
+        waiting = [start]
+        while waiting:
+            try:
+                self._translate(*waiting[-1])
+                waiting.pop()
+            except _TooDeep as stop:
+                self._values[stop.args] = None  # which ends a cycle of links
+                waiting.append(stop.args)
 
     def _passed(self, socket: bpy.types.NodeSocket | None, groups: Groups) -> Any:
         """What crosses the boundary of a group."""
