@@ -1,5 +1,7 @@
 """The picture as it accumulates."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -10,6 +12,7 @@ from .kernel.splat import SPLAT_UNIT
 
 BLOCKS = 2048  # about how many `block_levels` gives
 FEWEST_JUDGED = 16  # samples, before which the noise is taken to be endless
+BAND = 128  # rows
 TILE, FEWEST_SAMPLES = 4, 32  # pixels that stop together; and before any may
 
 
@@ -24,7 +27,7 @@ class Film:
         self._stopped_at = np.zeros((height, width), "i4")
         self._variance = np.full((height, width), 1e20, "f4")  # of one sample
         self._splats: Array | None = None
-        self._earlier: tuple[Array, Array] | None = None
+        self._earlier = np.zeros((2, height, width), "f4")  # the levels of the eye paths, and of the whole
         self.resident = Resident(
             layout.Film, means=self._means, notes=self._notes, stopped_at=self._stopped_at
         )
@@ -67,25 +70,33 @@ class Film:
             self._develop(self._means, *[slice(None, None, step)] * 2)[..., :3].mean(2), 4
         ).mean((1, 3))
 
-    def take_stock(self, threshold: float) -> bool:
-        """Call it whenever the samples have doubled. Returns whether eye paths have nothing left to do.
+    def take_stock(self, threshold: float) -> Iterator[None]:
+        """Run it, band by band, whenever the samples have doubled.
 
-        The change since the last call measures the noise. A tile stops when it and its neighbours have
+        The change since the last time measures the noise. A tile stops when it and its neighbours have
         changed by less than the threshold, over the root of their brightness. Splats never stop.
         """
-        if not (threshold or self._notes.size):
-            return False
-        eyes, whole = self._means @ np.full(4, 1 / 3, "f4"), self.pixels()[..., :3] @ np.full(3, 1 / 3, "f4")
-        if self._earlier and self.samples >= FEWEST_JUDGED:
-            np.copyto(
-                self._variance, (whole - self._earlier[1]) ** 2 * self.samples, where=self._stopped_at == 0
-            )
-        if self._earlier and self.samples >= FEWEST_SAMPLES:
-            errors = abs(eyes - self._earlier[0]) / np.sqrt(abs(self._means[..., :3].mean(2)) + 1e-4)
-            worst = sliding_window_view(np.pad(_tiles(errors, TILE).max((1, 3)), 1), (3, 3)).max((2, 3))
+        if 2 * self.samples < FEWEST_JUDGED or not (threshold or self._notes.size):
+            return
+        errors = []
+        for band in (slice(top, top + BAND) for top in range(0, self.height, BAND)):
+            means, earlier = self._means[band], self._earlier[:, band]
+            now = means @ np.full(4, 1 / 3, "f4"), self._develop(self._means, band)[..., :3].mean(2)
+            if self.samples >= FEWEST_JUDGED:
+                variance = (now[1] - earlier[1]) ** 2 * self.samples
+                np.copyto(self._variance[band], variance, where=self._stopped_at[band] == 0)
+            error = abs(now[0] - earlier[0]) / np.sqrt(abs(now[0] - means[..., 3] / 3) + 1e-4)
+            errors.append(_tiles(error, TILE).max((1, 3)))
+            earlier[:] = now
+            yield
+        if self.samples >= FEWEST_SAMPLES:
+            worst = sliding_window_view(np.pad(np.vstack(errors), 1), (3, 3)).max((2, 3))
             is_clean = (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[: self.height, : self.width]
-            self._stopped_at[is_clean & (self._stopped_at == 0)] = self.samples
-        self._earlier = eyes, whole
+            np.copyto(self._stopped_at, self.samples, where=is_clean & (self._stopped_at == 0))
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether eye paths have nothing left to do."""
         return bool(self._stopped_at.all())
 
 

@@ -61,9 +61,14 @@ class Passes:
             )
             yield from self._eye_pass(self._stage, self.film, index, count)
             index += count
-            if index.bit_count() == 1 and self.film.take_stock(self._settings.noise_threshold):
-                self.done = index = self._settings.samples
-                yield range(0)
+            if index.bit_count() == 1:
+                yield from self._take_stock()
+                if self.film.is_clean:
+                    self.done = index = self._settings.samples
+                    yield range(0)
+
+    def _take_stock(self) -> Iterator[range]:
+        return (range(0) for _ in self.film.take_stock(self._settings.noise_threshold))
 
     def _with_caustics(self, casters: Casters) -> Iterator[range]:
         stage, camera = self._stage, self._stage["camera"]
@@ -85,9 +90,10 @@ class Passes:
         for index in range(self._settings.samples):
             yield from self._pass(stage, aim, photons, self.film, index, False)
             if index & (index + 1) == 0:  # epochs double in length
+                yield range(0)  # on a large film, showing the pass has used up this step
                 self._workers.launch(scout_fringes, SCOUTS, stage)
                 photons.end_epoch()
-                self.film.take_stock(self._settings.noise_threshold)
+                yield from self._take_stock()
 
     def _pass(
         self, stage: Resident, aim: Aim, photons: Photons, film: Film, index: int, is_scouting: bool

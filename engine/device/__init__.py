@@ -1,7 +1,7 @@
 """All that kernels need from the machine: vectors, memory, compilation and threads."""
 
 from .cache import set_cache_folder
-from .compiler import Entry, entry, inlined, kernel, single
+from .compiler import Entry, aside, entry, inlined, kernel, single
 from .memory import Array, Long, Record, Resident, Table, atomic_add, dtype_of, lane_of, set_lane, table_of
 from .threads import Workers
 from .vectors import (
@@ -51,6 +51,7 @@ __all__ = [
     "Vec3",
     "Word4",
     "Workers",
+    "aside",
     "at_most",
     "atomic_add",
     "below",

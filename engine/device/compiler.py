@@ -36,12 +36,16 @@ def single(value: float) -> float:
 class _Translation(JITCodeLibrary):
     """The unoptimised LLVM of one kernel, with the kernels and libraries that it calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, attributes: tuple[str, ...]) -> None:
         super().__init__(cpu_target.target_context.codegen(), "kernel")
+        self._attributes = attributes
         self.sources: list[str] = []
         self.callees: list[Any] = []
 
     def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            for attribute in self._attributes * (not function.is_declaration):
+                function.attributes.add(attribute)
         self.sources.append(str(module))
 
     def add_linking_library(self, library: Any) -> None:
@@ -71,20 +75,20 @@ def _narrow(constant: Any) -> Any:
 
 
 @functools.cache
-def _translate(function: Callable[..., Any], signature: Any, inline: bool) -> Any:
+def _translate(function: Callable[..., Any], signature: Any, attributes: tuple[str, ...]) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inline
+    flags.nrt, flags.error_model = False, "numpy"
     function.__code__ = function.__code__.replace(co_consts=_narrow(function.__code__.co_consts))
     contexts = cpu_target.typing_context, cpu_target.target_context
     return compiler.compile_extra(
-        *contexts, function, signature.args, signature.return_type, flags, {}, _Translation()
+        *contexts, function, signature.args, signature.return_type, flags, {}, _Translation(attributes)
     )
 
 
-def _declare_kernel(function: F, inline: bool) -> F:
+def _declare_kernel(function: F, *attributes: str) -> F:
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        callee = _translate(function, signature, inline)
+        callee = _translate(function, signature, attributes)
         context.add_linking_libs([callee.library])
         return context.call_internal_no_propagate(builder, callee.fndesc, signature, values)[1]
 
@@ -94,12 +98,17 @@ def _declare_kernel(function: F, inline: bool) -> F:
 
 def kernel(function: F) -> F:
     """A function for other kernels to call, by position. It cannot allocate, raise or recurse."""
-    return _declare_kernel(function, inline=False)
+    return _declare_kernel(function)
 
 
 def inlined(function: F) -> F:
     """A kernel that is copied into each caller, however large."""
-    return _declare_kernel(function, inline=True)
+    return _declare_kernel(function, "alwaysinline")
+
+
+def aside(function: F) -> F:
+    """A kernel that most scenes never call, kept out of its callers so that they stay lean."""
+    return _declare_kernel(function, "noinline")
 
 
 def _c_wrapper(name: str, translated: Any) -> ir.Module:
@@ -131,7 +140,7 @@ class Entry:
         """Compile to a library of machine code, ignoring the cache."""
         with global_compiler_lock:
             given = (types.none,) * len(annotations(self.function)[0])
-            root = _translate(self.function, annotated_signature(self.function, given), False)
+            root = _translate(self.function, annotated_signature(self.function, given), ())
             program = _Program(cpu_target.target_context.codegen(), self.name)
             program.enable_object_caching()
             program.add_ir_module(_c_wrapper(self.name, root))

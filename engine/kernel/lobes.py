@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..device import Float8, Vec3, inlined, kernel, maximum, minimum, sqrt, total
+from ..device import Float8, Vec3, aside, inlined, kernel, maximum, minimum, sqrt, total
 from .bsdf import Bsdf
 from .layout import Layer, LobeKind, Stage, Wavelengths
 from .maths import mean
@@ -54,7 +54,7 @@ def _dielectric_albedos(stage: Stage, cos: float, alpha: float, eta: float) -> t
     return shares.x, shares.y
 
 
-@kernel
+@aside
 def _filmed(at: Facing, base: Float8, per_near_index: float) -> Float8:
     """The reflectance of the layer's film. On a rough surface, that of the mean normal stands for all."""
     layer = at.layer
@@ -91,7 +91,7 @@ def add_metal(stage: Stage, bsdf: Bsdf, at: Facing, facing: Float8, grazing: Flo
     _add_mirror(stage, bsdf, at, LobeKind.METAL, at.layer.alpha, facing, grazing, Float8(share))
 
 
-@kernel
+@inlined
 def add_glass(stage: Stage, bsdf: Bsdf, at: Facing, through: Float8, back: Float8) -> None:
     layer, white = at.layer, Float8(1.0)
     if layer.film_thickness > 0.0:
@@ -132,7 +132,7 @@ def add_coat(stage: Stage, bsdf: Bsdf, at: Facing, colour: Float8) -> float:
     return maximum(1.0 - reflected * mean(gain) * layer.second.x, 0.0)
 
 
-@kernel
+@aside
 def add_pane(stage: Stage, bsdf: Bsdf, at: Facing, through: Float8, back: Float8) -> None:
     """Both faces of a thin sheet of glass, with all the reflections between them."""
     layer, white = at.layer, Float8(1.0)

@@ -7,6 +7,7 @@ from ..device import (
     Record,
     Table,
     Vec3,
+    aside,
     copysign,
     floor,
     fma,
@@ -51,7 +52,7 @@ def _is_odd_square(position: Vec3, scale: float) -> bool:
     return to_int(total(floor(fma(position, scale, 1e-3)))) & 1 == 1
 
 
-@kernel
+@aside
 def _run_program(stage: Stage, surface: Surface, to_eye: Vec3, layers: Table[Layer]) -> None:
     """Write a textured material's layers at a point. Its outputs are those of VARYING, layer by layer."""
     material, registers = stage.materials[surface.part.material], Registers()
@@ -78,7 +79,7 @@ def _normal_of(layer: Layer, surface: Surface) -> Vec3:
     )
 
 
-@kernel
+@inlined
 def _add_layer(stage: Stage, bsdf: Bsdf, at: Facing, share: float) -> float:
     """Add any layer but a diffuse one. Returns the share of light that reaches those it covers."""
     kind, colour, second = (

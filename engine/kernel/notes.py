@@ -1,6 +1,6 @@
 """What an eye path notes beside its light: the guides for denoising, and the passes."""
 
-from ..device import Float4, Float8, Record, Table, Vec3, inlined, kernel, minimum, to_float
+from ..device import Float4, Float8, Record, Table, Vec3, aside, inlined, minimum, to_float
 from .bsdf import Bounce, Bsdf
 from .inputs import widened
 from .layout import CAMERA_RAY, GLOSSY_RAY, LobeKind, Stage
@@ -32,7 +32,7 @@ def start_notes(stage: Stage, notes: Notes) -> None:
     notes.depth, notes.index, notes.is_open = 1e10, 0, stage.note_rows > 0
 
 
-@kernel
+@aside
 def note_surface(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, notes: Notes) -> None:
     """The guides come from the first surface that does not show a sharp image of another."""
     albedo, normal, is_clear = Float8(0.0), surface.shading, bsdf.count > 0
@@ -58,7 +58,7 @@ def note_bounce(bsdf: Bsdf, bounce: Bounce, notes: Notes) -> None:
         notes.is_open = not notes.is_lost
 
 
-@kernel
+@aside
 def file_notes(
     stage: Stage, path: Path, radiance: Float8, notes: Notes, rows: Table[Float4], pixel: int, index: int
 ) -> None:

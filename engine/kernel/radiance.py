@@ -1,6 +1,6 @@
 """The colour of a lamp's light, which a program may vary from point to point."""
 
-from ..device import Float8, Table, Vec3, entry, fma, inlined, kernel, to_float, total
+from ..device import Float8, Table, Vec3, aside, entry, fma, inlined, to_float, total
 from .interpreter import Registers, output, run
 from .lamps import Sight
 from .layout import CAMERA_RAY, DIFFUSE_RAY, NONE, Lamp, LampKind, Stage, Wavelengths
@@ -10,7 +10,7 @@ from .spectrum import lift, tabulated
 from .surface import Surface, turn_over
 
 
-@kernel
+@aside
 def _tint(stage: Stage, lamp: Lamp, point: Vec3, sight: Sight, ray: int, surface: Surface) -> Vec3:
     registers, to_eye = Registers(), -sight.to_light
     if lamp.kind != LampKind.MESH:

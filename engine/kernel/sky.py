@@ -2,7 +2,7 @@
 
 import math
 
-from ..device import Vec3, kernel, to_float, to_int
+from ..device import Vec3, aside, kernel, to_float, to_int
 from .layout import SkyMap
 from .maths import ALMOST_ONE, PI, at_angle, clamp, pick_from
 
@@ -30,7 +30,7 @@ def _density(sky: SkyMap, row: int, column: int) -> float:
     return chance * to_float(sky.width) / (2.0 * PI * _versines(sky, row)[1])
 
 
-@kernel
+@aside
 def sample_sky(sky: SkyMap, u: float, v: float) -> tuple[Vec3, float]:
     row, u = pick_from(sky.rows, 0, sky.height, u)
     cell, v = pick_from(sky.columns, row * sky.width, sky.width, v)
@@ -38,7 +38,7 @@ def sample_sky(sky: SkyMap, u: float, v: float) -> tuple[Vec3, float]:
     return direction_in(sky, row, column, u, v), _density(sky, row, column)
 
 
-@kernel
+@aside
 def sky_density(sky: SkyMap, direction: Vec3) -> float:
     polar = math.atan2(math.hypot(direction.x, direction.y), direction.z) / PI
     turn = 0.5 + math.atan2(-direction.y, -direction.x) * (0.5 / PI)
