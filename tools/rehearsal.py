@@ -113,6 +113,7 @@ def edits() -> Steps:
         seen = viewport()._refiner.state.pixels
         ruby.location.x -= 0.1
         ruby.active_material.cardioid.absorption_color = 0.9, 0.2 * step, 0.1
+        ruby.active_material.update_tag()
         yield from until(lambda seen=seen: viewport()._refiner.state.pixels is not seen, "new pixels")
         yield from finished()
     assert store.builds == builds, "A move or a material rebuilt a mesh"
@@ -136,6 +137,7 @@ def edits() -> Steps:
 def day() -> Steps:
     bpy.context.preferences.view.render_display_type = "NONE"
     bpy.context.scene.cardioid.preview_samples = 4
+    bpy.context.scene.update_tag()  # which a panel does, but a script does not
     area("VIEW_3D").spaces.active.region_3d.view_perspective = "CAMERA"
     yield from cancelled_render("while compiling", 1)
     shade("RENDERED")
