@@ -49,8 +49,8 @@ def _hues(nanometres: Array) -> Array:
     """The colours of wavelengths, scaled so that all together are white."""
     colours = matching(nanometres).clip(0)
     colours /= colours.max(-1, keepdims=True).clip(1e-9)
-    distinct = np.unique(colours, axis=0)
-    return colours / distinct.sum(0) if len(distinct) > 2 else colours
+    distinct = colours[np.unique(nanometres, return_index=True)[1]]
+    return colours / distinct.sum(0).clip(1e-9) if len(distinct) > 2 else colours
 
 
 def _lines(source: bpy.types.Object) -> tuple[Array, Array]:

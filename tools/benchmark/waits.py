@@ -37,7 +37,7 @@ def table() -> list[list[str]]:
         cold, warm = (apart("in_blender.first_pixels") for _ in range(2))
     tenth, _, _ = apart("in_blender.sample_file", "pool", (607, 342), 12)
     whole, _, peak = apart("in_blender.sample_file", "pool", (1920, 1080), 12)
-    _, longest, _ = apart("in_blender.sample_file", "pool", (3840, 2160), 3)
+    _, longest, _ = apart("in_blender.sample_file", "globes", (3840, 2160), 3)
     return [
         ["What", "Measured"],
         ["The first render ever, which compiles", f"{cold:.0f} s"],
@@ -46,5 +46,5 @@ def table() -> list[list[str]]:
         ["A sample of `pool.blend` at 1920 × 1080", f"{whole:.2f} s"],
         ["That, over ten times a sample of a tenth of the pixels", f"{whole / (10 * tenth):.2f}"],
         ["Its peak memory, Blender included", f"{peak:.0f} MB"],
-        ["The longest wait for Esc at 3840 × 2160", f"{longest:.2f} s"],
+        ["The longest wait for Esc, in `globes.blend` at 3840 × 2160", f"{longest:.2f} s"],
     ]
