@@ -48,6 +48,13 @@ def _length(name: str, description: str, default: float, **limits: float) -> obj
 
 class SceneSettings(bpy.types.PropertyGroup):
     format_version: IntProperty(default=1, options={"HIDDEN"})  # a file that stores none has version 1
+    device: EnumProperty(
+        name="Device",
+        items=[
+            ("CPU", "CPU", "Render on the processor", 0),
+            ("CUDA", "CUDA", "Render on an NVIDIA GPU. Needs the Python package numba-cuda", 1),
+        ],
+    )
     samples: IntProperty(
         name="Samples", description="Samples for each pixel", default=256, min=1, max=MAX_SAMPLES
     )

@@ -1,20 +1,20 @@
 """Compiles or loads the kernels in the background, so that a caller stays free to report and cancel."""
 
-import functools
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from .device import cache
 from .kernel.diagram import advance_strokes, start_strokes
 from .kernel.eye_path import render_pixels
 from .kernel.light_path import trace_light_paths
 from .kernel.media import list_bodies_at
-from .kernel.photon_grid import build_grid
+from .kernel.photon_grid import count_buckets, fill_buckets, find_buckets, start_buckets, sum_shelves
 from .kernel.radiance import survey_sky
 from .kernel.scouts import scout_beams, scout_fringes
 from .kernel.topology import join_items, label_keys
 from .kernel.tree_build import build_tree
 from .kernel.triangles import box_triangles, fill_packs
 
-ENTRIES = (
+ON_HOST = (
     box_triangles,
     build_tree,
     fill_packs,
@@ -22,32 +22,46 @@ ENTRIES = (
     join_items,
     list_bodies_at,
     survey_sky,
+    start_strokes,
+    advance_strokes,
+)
+ON_DEVICE = (
     render_pixels,
     trace_light_paths,
     scout_beams,
     scout_fringes,
-    build_grid,
-    start_strokes,
-    advance_strokes,
+    find_buckets,
+    count_buckets,
+    sum_shelves,
+    start_buckets,
+    fill_buckets,
 )
+_loading: dict[str, list[Future[object]]] = {}
 
 
-def is_compiled() -> bool:
-    return all(entry.is_compiled for entry in ENTRIES)
+def is_compiled(device: str = "CPU") -> bool:
+    if device == "CUDA":
+        return all(cache.holds(entry.function, "ptx") for entry in ON_DEVICE)
+    return all(entry.is_compiled for entry in ON_HOST + ON_DEVICE)
 
 
-@functools.cache
-def load_kernels() -> list[Future[object]]:
+def load_kernels(device: str = "CPU") -> list[Future[object]]:
     """Start loading, once. There is a future for each entry."""
-    pool = ThreadPoolExecutor(1, "cardioid-compiler")
-    futures: list[Future[object]] = [pool.submit(entry.load) for entry in ENTRIES]
-    pool.shutdown(wait=False)
-    return futures
+    if device not in _loading:
+        on_cpu = ON_HOST if device == "CUDA" else ON_HOST + ON_DEVICE
+        pool = ThreadPoolExecutor(1, "cardioid-compiler")
+        futures: list[Future[object]] = [pool.submit(entry.load) for entry in on_cpu]
+        if device == "CUDA":
+            from .device.gpu import load_for_gpu
+
+            futures += [pool.submit(load_for_gpu, entry) for entry in ON_DEVICE]
+        pool.shutdown(wait=False)
+        _loading[device] = futures
+    return _loading[device]
 
 
 def stop_loading() -> None:
     """Drop the entries that are still waiting, so that they do not hold up the interpreter's exit."""
-    if load_kernels.cache_info().currsize:
-        for future in load_kernels():
+    while _loading:
+        for future in _loading.popitem()[1]:
             future.cancel()
-        load_kernels.cache_clear()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .device import Array, Resident
+from .device import Array, Device, Resident
 from .kernel import layout
 from .kernel.notes import PASS_ROWS
 from .kernel.splat import SPLAT_UNIT
@@ -19,8 +19,8 @@ TILE, FEWEST_SAMPLES = 4, 32  # pixels that stop together; and before any may
 class Film:
     """Eye paths keep running means. Splats land anywhere, and are summed apart, in fixed point."""
 
-    def __init__(self, width: int, height: int, note_rows: int = 0) -> None:
-        self.width, self.height = width, height
+    def __init__(self, device: Device, width: int, height: int, note_rows: int = 0) -> None:
+        self.device, self.width, self.height = device, width, height
         self.samples, self.light_passes = 0, 0.0
         self._means = np.zeros((height, width, 4), "f4")
         self._notes = np.zeros((height, width, note_rows, 4), "f4")
@@ -41,18 +41,20 @@ class Film:
         """Single wavelengths lie outside RGB, so sums are signed, and are clipped only here."""
         pixels = means[where].copy()
         if self._splats is not None and self.light_passes:
-            pixels[..., :3] += self._splats[where].astype("f4") * np.float32(
+            pixels[..., :3] += self.device.read(self._splats)[where].astype("f4") * np.float32(
                 1 / (SPLAT_UNIT * self.light_passes)
             )
         return np.asarray(np.maximum(pixels, 0, out=pixels))
 
     def pixels(self, rows: range | None = None) -> Array:
         """Linear, premultiplied RGBA, with the bottom row first."""
-        return self._develop(self._means, slice(rows.start, rows.stop) if rows else slice(None))
+        return self._develop(
+            self.device.read(self._means), slice(rows.start, rows.stop) if rows else slice(None)
+        )
 
     def layers(self) -> dict[str, Array]:
         """The pixels as "colour", and what else the settings asked for. Each has a last axis."""
-        layers, rows = {"colour": self.pixels()}, self._notes.transpose(2, 0, 1, 3)
+        layers, rows = {"colour": self.pixels()}, self.device.read(self._notes).transpose(2, 0, 1, 3)
         if len(rows):
             albedo, guide = rows[:2, ..., :3] / np.maximum(rows[0, ..., 3:], 1)
             layers |= {"albedo": albedo.clip(0, 1), "guide": guide}
@@ -67,7 +69,7 @@ class Film:
         """The side of a square block of pixels, and each block's brightness, from up to 16 of them."""
         step = int(np.sqrt(self.width * self.height / BLOCKS) / 4) + 1
         return 4 * step, _tiles(
-            self._develop(self._means, *[slice(None, None, step)] * 2)[..., :3].mean(2), 4
+            self._develop(self.device.read(self._means), *[slice(None, None, step)] * 2)[..., :3].mean(2), 4
         ).mean((1, 3))
 
     def take_stock(self, threshold: float) -> Iterator[None]:
@@ -79,6 +81,7 @@ class Film:
         if 2 * self.samples < FEWEST_JUDGED or not (threshold or self._notes.size):
             return
         errors = []
+        self.device.read(self._means)
         for band in (slice(top, top + BAND) for top in range(0, self.height, BAND)):
             means, earlier = self._means[band], self._earlier[:, band]
             now = means @ np.full(4, 1 / 3, "f4"), self._develop(self._means, band)[..., :3].mean(2)
@@ -93,6 +96,7 @@ class Film:
             worst = sliding_window_view(np.pad(np.vstack(errors), 1), (3, 3)).max((2, 3))
             is_clean = (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[: self.height, : self.width]
             np.copyto(self._stopped_at, self.samples, where=is_clean & (self._stopped_at == 0))
+            self.device.write(self._stopped_at)
 
     @property
     def is_clean(self) -> bool:

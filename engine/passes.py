@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 
 from .caustics.aim import Aim
 from .caustics.photons import Photons
-from .device import Resident, Workers
+from .device import Device, Resident
 from .film import Film
 from .kernel.eye_path import render_pixels
 from .kernel.light_path import trace_light_paths
-from .kernel.photon_grid import build_grid
 from .kernel.scouts import scout_beams, scout_fringes
 from .scene.camera import shrunk
 from .scene.casters import Casters
@@ -37,15 +36,13 @@ class _Pace:
 class Passes:
     """Iterating does the work, and gives the rows that each step finished. `done` counts samples."""
 
-    def __init__(
-        self, stage: Resident, casters: Casters | None, settings: Settings, workers: Workers
-    ) -> None:
-        self._stage, self._settings, self._workers = stage, settings, workers
+    def __init__(self, stage: Resident, casters: Casters | None, settings: Settings, device: Device) -> None:
+        self._stage, self._settings, self._device = stage, settings, device
         self._casters = (
             casters if settings.technique is not Technique.EYE_PATHS and settings.max_bounces else None
         )
         self._eye_pace, self._light_pace = _Pace(), _Pace()
-        self.film = Film(stage["camera"]["width"], stage["camera"]["height"], stage["note_rows"])
+        self.film = Film(device, stage["camera"]["width"], stage["camera"]["height"], stage["note_rows"])
         self.done = 0.0
 
     def __iter__(self) -> Iterator[range]:
@@ -75,14 +72,14 @@ class Passes:
         pilot_stage = stage.replace(
             camera=shrunk(camera, PILOT_PIXELS), seed=stage["seed"] ^ 0x5BD1E995, note_rows=0
         )
-        pilot_film = Film(pilot_stage["camera"]["width"], pilot_stage["camera"]["height"])
+        pilot_film = Film(self._device, pilot_stage["camera"]["width"], pilot_stage["camera"]["height"])
         aim = Aim(casters, camera["position"], pilot_film.width * pilot_film.height)
         pilot = Photons(aim, pilot_film, pilot_film.width, self._settings.technique)
         for index in range(min(PILOT_ROUNDS[1], 2 * self._settings.samples)):
             yield from (range(0) for _ in self._pass(pilot_stage, aim, pilot, pilot_film, index, True))
             if beams := len(casters.beams):
-                self._workers.launch(scout_beams, SCOUTS, pilot_stage, casters.beams, beams)
-            self._workers.launch(scout_fringes, SCOUTS, pilot_stage)
+                self._device.launch(scout_beams, SCOUTS, pilot_stage, casters.beams, beams)
+            self._device.launch(scout_fringes, SCOUTS, pilot_stage)
             pilot.end_epoch(PILOT_PATHS / (pilot_film.width * pilot_film.height))
             if aim.is_settled and index + 1 >= PILOT_ROUNDS[0]:
                 break
@@ -91,7 +88,7 @@ class Passes:
             yield from self._pass(stage, aim, photons, self.film, index, False)
             if index & (index + 1) == 0:  # epochs double in length
                 yield range(0)  # on a large film, showing the pass has used up this step
-                self._workers.launch(scout_fringes, SCOUTS, stage)
+                self._device.launch(scout_fringes, SCOUTS, stage)
                 photons.end_epoch()
                 yield from self._take_stock()
 
@@ -103,10 +100,10 @@ class Passes:
         paths, start = photons.resident["paths"], 0
         while start < paths:
             run = range(start, min(start + self._light_pace.items, paths))
-            self._light_pace.run(len(run), self._workers.launch, trace_light_paths, run, stage, index)
+            self._light_pace.run(len(run), self._device.launch, trace_light_paths, run, stage, index)
             film.light_passes, start = index + run.stop / paths, run.stop
             yield range(0)
-        build_grid(stage)
+        photons.build_grid(stage)
         yield from self._eye_pass(stage, film, index, 1)
 
     def _eye_pass(self, stage: Resident, film: Film, index: int, count: int) -> Iterator[range]:
@@ -114,7 +111,7 @@ class Passes:
         while start < pixels:
             run = range(start, min(start + self._eye_pace.items, pixels))
             self._eye_pace.run(
-                len(run) * count, self._workers.launch, render_pixels, run, stage, film.resident, index, count
+                len(run) * count, self._device.launch, render_pixels, run, stage, film.resident, index, count
             )
             if film is self.film:
                 self.done = index + count * run.stop / pixels

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .compilation import is_compiled, load_kernels
-from .device import Array, Resident, Workers
+from .device import Array, Device, Resident, Workers
 from .diagram import Strokes, trace
 from .film import Film
 from .kernel.notes import GUIDE_ROWS, PASS_ROWS
@@ -39,6 +39,7 @@ class Session:
     def __init__(self, scene: Scene, store: Store | None = None) -> None:
         self._store = store
         self.warnings: list[str] = []
+        self._gpu: Device | None = None  # which keeps the scene from one render to the next
         self._scene: Scene | None = scene
         self._stage: Future[tuple[Resident, Casters | None]] | None = None
 
@@ -47,7 +48,9 @@ class Session:
         if not 0 < settings.samples <= MAX_SAMPLES - max(settings.first_sample, 0):
             raise SceneError(f"The samples must number from 1 to {MAX_SAMPLES:,}, not {settings.samples:,}")
         lens = build_camera(camera, settings.filter_width)
-        yield from _await("Loading kernels" if is_compiled() else COMPILING, load_kernels())
+        gpu = None if settings.device == "CPU" else self._open_gpu()
+        status = "Loading kernels" if is_compiled(settings.device) else COMPILING
+        yield from _await(status, load_kernels(settings.device))
         yield from _await("Building the scene", [self._built(settings.threads)])
         stage, casters = self._built(settings.threads).result()
         stage = stage.replace(
@@ -59,11 +62,19 @@ class Session:
             is_transparent=settings.is_transparent,
         )
         with Workers(settings.threads) as workers:
-            yield from _report(Passes(stage, casters, settings, workers), settings)
+            yield from _report(Passes(stage, casters, settings, gpu or workers), settings)
 
     def trace(self, origins: Array, directions: Array, nanometres: Array) -> Strokes:
         """A diagram of these rays. It waits for the scene to be built."""
         return trace(self._built(0).result()[0], origins, directions, nanometres)
+
+    def _open_gpu(self) -> Device:
+        from .device.gpu import Gpu, why_no_gpu  # numba-cuda takes a second to import
+
+        if reason := why_no_gpu():
+            raise SceneError(f"{reason}. Render on the CPU, or see docs/gpu.md")
+        self._gpu = self._gpu or Gpu()
+        return self._gpu
 
     def _built(self, threads: int) -> Future[tuple[Resident, Casters | None]]:
         if self._stage is None:

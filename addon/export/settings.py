@@ -28,6 +28,7 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
         filter_width=None if own.pixel_filter_type == "BOX" else own.filter_width,
         is_transparent=scene.render.film_transparent,
         threads=scene.render.threads,
+        device=own.device,
         noise_threshold=own.adaptive_threshold * own.use_adaptive_sampling,
         has_guides=own.use_denoising if is_final else own.use_preview_denoising,
         has_passes=is_final

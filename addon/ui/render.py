@@ -13,9 +13,9 @@ class CARDIOID_PT_sampling(Panel, bpy.types.Panel):
     bl_context = "render"
 
     def draw(self, context: bpy.types.Context) -> None:
-        self.rows(context.scene.cardioid, "samples", "time_limit", "preview_samples")
-        self.rows(context.scene.cardioid, "max_bounces", "seed", "use_animated_seed")
         own = context.scene.cardioid
+        self.rows(own, "device", "samples", "time_limit", "preview_samples")
+        self.rows(own, "max_bounces", "seed", "use_animated_seed")
         self.rows(own, "use_denoising", "use_preview_denoising", "use_adaptive_sampling")
         self.rows(own, "adaptive_threshold", is_active=own.use_adaptive_sampling)
 

@@ -8,13 +8,13 @@ by near misses, by fringes, by the scouts' visits and by size, so that nothing i
 
 import numpy as np
 
-from ..device import Array, Resident
+from ..device import Array, Device, Resident
 from ..kernel import layout
 from ..kernel.feedback import NOISE_UNIT
 from ..scene.boxes import lengths
 from ..scene.casters import Casters
 from .cells import Cells
-from .nearness import nearness
+from .nearness import JUDGED, nearness
 
 BY_NEED, BY_NEARNESS, BY_FRINGES, BY_VISITS, BY_SIZE = 0.8, 0.04, 0.06, 0.07, 0.03
 PHOTONS_PER_LEAF = 48  # that it takes to judge one
@@ -39,19 +39,22 @@ class Aim:
         self._sights = np.full((scouts, 3), np.nan, "f4")
         self._refine(1024 * PHOTONS_PER_LEAF // 4)
 
-    def learn(self, traced: Resident, passes: int, pixels: int) -> float:
+    def learn(self, device: Device, traced: Resident, passes: int, pixels: int) -> float:
         """Take in the passes made with the present `resident`, and replace it. Returns their noise."""
-        paths, noise = traced["paths"], self.resident["scores"] / (NOISE_UNIT * passes)
+        scores, visits, fringes, sights = (
+            device.read(self.resident[name]) for name in ("scores", "visits", "fringes", "sights")
+        )
+        paths, noise = traced["paths"], scores / (NOISE_UNIT * passes)
         photons = paths * passes * self._chances
         self._evidence = self._evidence / 2 + photons
         measured = noise * paths * self._chances / pixels**2
         trust = photons / np.maximum(self._evidence, 1e-30)
         self._needs += (measured - self._needs) * trust * traced["attention"].any()
-        near = nearness(traced["slots"], self._sights, trust.size).reshape(trust.shape)
+        near = nearness(device.read(traced["slots"], JUDGED), sights, trust.size).reshape(trust.shape)
         self._nearness += (near - self._nearness) * trust
-        if self.resident["visits"].any():
-            self._visits = self._visits / 2 + self.resident["visits"]
-        self._fringes = _shares(self.resident["fringes"])
+        if visits.any():
+            self._visits = self._visits / 2 + visits
+        self._fringes = _shares(fringes)
         self.is_settled = self._fringes.max() < UNSETTLED_SHARE
         self._refine(paths * passes)
         return float(noise.sum())

@@ -8,17 +8,16 @@ import numpy as np
 
 from ..device import Array
 
-SIGHTS, JUDGED = 32, 1 << 14
+SIGHTS, JUDGED = 32, 1 << 14  # points in view; photons' slots
 
 
-def nearness(slots: Array, sights: Array, entries: int) -> Array:
+def nearness(judged: Array, sights: Array, entries: int) -> Array:
     """Each entry's power, blurred on to some of the points in view by a kernel with a long tail."""
     sights = np.unique(sights[np.isfinite(sights[:, 0])], axis=0).astype("f8")
     if len(sights) < 2:
         return np.zeros(entries)
     sights = np.random.default_rng(0).choice(sights, min(len(sights), SIGHTS), replace=False)
     spacings = np.partition(((sights[:, None] - sights) ** 2).sum(-1), 1)[:, 1]  # squared
-    judged = slots[:JUDGED]
     photons = judged[judged["rays"] != 0]
     landings, sights = photons["position"] - sights[0], sights - sights[0]
     squares = (landings**2).sum(1)[:, None] - 2 * landings @ sights.T + (sights**2).sum(1)

@@ -2,11 +2,19 @@
 
 import numpy as np
 
-from ..device import Array, Resident
+from ..device import Array, Device, Resident
 from ..film import Film
 from ..kernel import layout
 from ..kernel.feedback import NOISE_UNIT
-from ..kernel.photon_grid import LEVELS
+from ..kernel.photon_grid import (
+    LEVELS,
+    SHELF,
+    count_buckets,
+    fill_buckets,
+    find_buckets,
+    start_buckets,
+    sum_shelves,
+)
 from ..scene.description import Technique
 from .aim import Aim
 
@@ -33,6 +41,7 @@ class Photons:
         self, aim: Aim, film: Film, frame_width: int, technique: Technique, per_pixel: float = 1.0
     ) -> None:
         self._aim, self._film, self._pixels = aim, film, film.width * film.height
+        self._device: Device = film.device
         self._passes = 0
         self.per_pixel = per_pixel
         self.resident = Resident(
@@ -55,6 +64,8 @@ class Photons:
                 slots=layout.Photon.zeros(stored),
                 buckets=np.zeros(4 * stored + 1, "i4"),
                 bucket_mask=4 * stored - 1,
+                shelves=np.zeros(4 * stored // SHELF, "i4"),
+                homes=layout.Home.zeros(sum(stored >> 2 * level for level in range(LEVELS))),
                 items=np.zeros((2 * stored, 4), "f4"),
             )
         first_path = -(-self.resident["first_path"] // paths) * paths  # a whole block is well stratified
@@ -70,11 +81,19 @@ class Photons:
         self.resident.update(first_path=first_path, radius=radius, is_scouting=is_scouting)
         self._passes += 1
 
+    def build_grid(self, stage: Resident) -> None:
+        slots, homes, shelves = (range(len(self.resident[name])) for name in ("slots", "homes", "shelves"))
+        self._device.launch(find_buckets, slots, stage)
+        self._device.launch_in_order(count_buckets, homes, stage)
+        self._device.launch(sum_shelves, shelves, stage)
+        self._device.launch(start_buckets, shelves, stage)
+        self._device.launch(fill_buckets, slots, stage)
+
     def end_epoch(self, per_pixel: float | None = None) -> None:
         """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
         paths = self.resident["paths"]
-        light_noise = self._aim.learn(self.resident, self._passes, self._pixels)
-        if eye_noise := self.resident["eye_noise"][0] / (NOISE_UNIT * self._passes):
+        light_noise = self._aim.learn(self._device, self.resident, self._passes, self._pixels)
+        if eye_noise := self._device.read(self.resident["eye_noise"])[0] / (NOISE_UNIT * self._passes):
             best = np.sqrt(light_noise * paths / (eye_noise * self._pixels * THRIFT))
             self.per_pixel = float(np.clip(best, *PATHS_PER_PIXEL))
         elif light_noise:

@@ -2,8 +2,9 @@
 
 from .cache import set_cache_folder
 from .compiler import Entry, aside, entry, inlined, kernel, single
-from .memory import Array, Long, Record, Resident, Table, atomic_add, dtype_of, lane_of, set_lane, table_of
-from .threads import Workers
+from .memory import Array, Long, Record, Table, atomic_add, dtype_of, fetch_add, lane_of, set_lane
+from .resident import Resident, table_of
+from .threads import Device, Workers
 from .vectors import (
     Float4,
     Float8,
@@ -39,6 +40,7 @@ from .vectors import (
 
 __all__ = [
     "Array",
+    "Device",
     "Entry",
     "Float4",
     "Float8",
@@ -61,6 +63,7 @@ __all__ = [
     "count_bits",
     "dtype_of",
     "entry",
+    "fetch_add",
     "floor",
     "fma",
     "inlined",

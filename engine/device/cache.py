@@ -9,7 +9,6 @@ import hashlib
 import inspect
 import logging
 import os
-import pickle
 import tempfile
 import zlib
 from collections.abc import Callable
@@ -39,32 +38,29 @@ def _fingerprint(source: str) -> str:
     return digest.hexdigest()[:16]
 
 
-def _path(function: Callable[..., Any]) -> Path:
-    name = f"{function.__name__}-{_fingerprint(inspect.getfile(function))}.kernel"
+def _path(function: Callable[..., Any], kind: str) -> Path:
+    name = f"{function.__name__}-{_fingerprint(inspect.getfile(function))}.{kind}"
     return Path(os.environ.get("CARDIOID_CACHE") or _folder) / name
 
 
-def holds(function: Callable[..., Any]) -> bool:
-    return os.path.isfile(_path(function))
+def holds(function: Callable[..., Any], kind: str) -> bool:
+    return os.path.isfile(_path(function, kind))
 
 
-def fetch(function: Callable[..., Any], build: Callable[[], Any]) -> Any:
-    """The stored library for `function`; or `build()`, stored for the next process."""
-    path = _path(function)
+def read(function: Callable[..., Any], kind: str) -> bytes | None:
+    """None if it is absent, or if zlib's checksum finds it damaged."""
     try:
-        stored = pickle.loads(zlib.decompress(path.read_bytes()))  # zlib's checksum catches damage
+        return zlib.decompress(_path(function, kind).read_bytes())
     except (OSError, zlib.error):
-        library = build()
-        _store(path, zlib.compress(pickle.dumps(library.serialize_using_object_code())))
-        return library
-    return cpu_target.target_context.codegen().unserialize_library(stored)
+        return None
 
 
-def _store(path: Path, content: bytes) -> None:
+def write(function: Callable[..., Any], kind: str, content: bytes) -> None:
+    path = _path(function, kind)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(content)
+            file.write(zlib.compress(content))
         os.replace(file.name, path)
     except OSError as error:
         _warn_unwritable(path.parent, error.strerror)

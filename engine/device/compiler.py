@@ -1,15 +1,16 @@
-"""`@kernel` and `@entry`: Python functions compiled by numba for the CPU.
+"""`@kernel` and `@entry`: Python functions compiled by numba.
 
 numba's own `jit` optimises and assembles every function with all that it calls, so compile time
 grows with the depth of the call tree. Here numba only translates each kernel to LLVM, once. An
 entry links what it reaches into one module, which is optimised and assembled a single time, and
-is called through ctypes without the GIL.
+is called through ctypes without the GIL. ptx.py takes the same LLVM to a GPU.
 """
 
 import ctypes
 import functools
+import pickle
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,7 +22,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from . import cache
-from .memory import Resident, Table, address_of
+from .resident import Locate, checked, host_address
 from .signatures import annotated_signature, annotations, declare
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -52,19 +53,23 @@ class _Translation(JITCodeLibrary):
         self.callees.append(library)
 
 
+def optimise(module: llvm.ModuleRef, exported: str, machine: llvm.TargetMachine, inlining: int = -1) -> None:
+    """One round, and no vectorising: kernels have their own vectors. A single export frees the optimiser."""
+    for symbol in (*module.functions, *module.global_variables):
+        if not symbol.is_declaration and symbol.name != exported:
+            symbol.linkage = "internal"
+    options = llvm.create_pipeline_tuning_options(3)
+    options.loop_vectorization = options.slp_vectorization = False
+    options.inlining_threshold = inlining
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
+
+
 class _Program(JITCodeLibrary):
-    """An entry with all that it calls. Only the entry is exported, which frees the optimiser."""
+    """An entry with all that it calls."""
 
     def _optimize_final_module(self) -> None:
-        module = self._final_module
-        for symbol in (*module.functions, *module.global_variables):
-            if not symbol.is_declaration and symbol.name != self.name:
-                symbol.linkage = "internal"
-        # One round of optimisation, and no vectorising: the kernels have their own vectors.
-        options = llvm.create_pipeline_tuning_options(3)
-        options.loop_vectorization = options.slp_vectorization = False
-        builder = llvm.create_pass_builder(self.codegen._tm, options)
-        builder.getModulePassManager().run(module, builder)
+        optimise(self._final_module, self.name, self.codegen._tm)
 
 
 def _narrow(constant: Any) -> Any:
@@ -112,19 +117,16 @@ def aside(function: F) -> F:
 
 
 def _c_wrapper(name: str, translated: Any) -> ir.Module:
-    """A module whose function `name` calls a kernel by the C convention."""
+    """A module whose function `name` calls a kernel by the C convention. For None it returns 0."""
     context, signature = cpu_target.target_context, translated.signature
     is_void = signature.return_type == types.none
-    result = ir.VoidType() if is_void else context.get_value_type(signature.return_type)
+    result = ir.IntType(64) if is_void else context.get_value_type(signature.return_type)
     module = context.create_module(name)
     shape = ir.FunctionType(result, [context.get_value_type(given) for given in signature.args])
     wrapper = ir.Function(module, shape, name)
     builder = ir.IRBuilder(wrapper.append_basic_block())
     _, value = context.call_internal_no_propagate(builder, translated.fndesc, signature, wrapper.args)
-    if is_void:
-        builder.ret_void()
-    else:
-        builder.ret(value)
+    builder.ret(result(0) if is_void else value)
     return module
 
 
@@ -133,59 +135,62 @@ class Entry:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        self.name = f"{function.__module__}.{function.__qualname__}"
+        self.name = f"{function.__module__}.{function.__qualname__}".replace(".", "_")
         self._native: Callable[..., Any] | None = None
+
+    def sources(self) -> list[str]:
+        """The LLVM of a C function called `name`, and of all that it reaches. It suits any device."""
+        with global_compiler_lock:
+            given = (types.none,) * len(annotations(self.function)[0])
+            root = _translate(self.function, annotated_signature(self.function, given), ())
+            sources, reached = [str(_c_wrapper(self.name, root))], [root.library]
+            for library in reached:
+                if isinstance(library, _Translation):
+                    reached += [new for new in dict.fromkeys(library.callees) if new not in reached]
+                    sources += library.sources
+                else:  # one of numba's own
+                    sources.append(str(library._get_module_for_linking()))
+            return sources
 
     def link(self) -> Any:
         """Compile to a library of machine code, ignoring the cache."""
         with global_compiler_lock:
-            given = (types.none,) * len(annotations(self.function)[0])
-            root = _translate(self.function, annotated_signature(self.function, given), ())
             program = _Program(cpu_target.target_context.codegen(), self.name)
             program.enable_object_caching()
-            program.add_ir_module(_c_wrapper(self.name, root))
-            reached = [root.library]
-            for library in reached:
-                if not isinstance(library, _Translation):
-                    program.add_linking_library(library)
-                    continue
-                reached += [new for new in dict.fromkeys(library.callees) if new not in reached]
-                for source in library.sources:
-                    program._final_module.link_in(llvm.parse_assembly(source))
+            for source in self.sources():
+                program._final_module.link_in(llvm.parse_assembly(source))
             program.finalize()
             return program
 
     @property
     def is_compiled(self) -> bool:
         """Whether `load` will be quick."""
-        return self._native is not None or cache.holds(self.function)
+        return self._native is not None or cache.holds(self.function, "kernel")
 
     def load(self) -> Callable[..., Any]:
         """The machine code, from the cache or compiled now."""
         if self._native is None:
             with global_compiler_lock:
-                self._native = self._native or self._bind(cache.fetch(self.function, self.link))
+                self._native = self._native or self._bind()
         return self._native
 
-    def _bind(self, library: Any) -> Callable[..., Any]:
-        self._library = library
+    def _bind(self) -> Callable[..., Any]:
+        if stored := cache.read(self.function, "kernel"):
+            self._library = cpu_target.target_context.codegen().unserialize_library(pickle.loads(stored))
+        else:
+            self._library = self.link()
+            cache.write(self.function, "kernel", pickle.dumps(self._library.serialize_using_object_code()))
         parameters, result = annotations(self.function)
         shape = ctypes.CFUNCTYPE(*(C_TYPES.get(a, ctypes.c_void_p) for a in (result, *parameters)))
-        return shape(library.get_pointer_to_function(self.name))
+        return shape(self._library.get_pointer_to_function(self.name))
+
+    def words(self, arguments: Sequence[Any], locate: Locate = host_address) -> list[Any]:
+        """The leading arguments as the machine takes them, once their types are checked."""
+        pairs = zip(arguments, annotations(self.function)[0], strict=False)
+        return [kind(value) if kind in C_TYPES else locate(checked(value, kind)) for value, kind in pairs]
 
     def __call__(self, *arguments: Any) -> Any:
-        parameters = annotations(self.function)[0]
-        return self.load()(*(_marshal(*pair) for pair in zip(arguments, parameters, strict=True)))
-
-
-def _marshal(value: Any, annotation: Any) -> Any:
-    if annotation in C_TYPES:
-        return annotation(value)
-    if typing.get_origin(annotation) is Table:
-        return address_of(value, *typing.get_args(annotation))
-    if not isinstance(value, Resident) or value.record is not annotation:
-        raise TypeError(f"expected a resident {annotation.__name__}, got {value!r}")
-    return value.address
+        return self.load()(*self.words(arguments))
 
 
 entry = Entry

@@ -42,7 +42,7 @@ Long = NewType("Long", int)
 SCALARS[Long] = types.int64
 STORED = {float: "f4", int: "i4", bool: "i4", Long: "i8"}
 BYTES = ir.IntType(8).as_pointer()
-CACHE_LINE = 64
+CACHE_LINE, VECTOR_ALIGNMENT = 64, 16
 
 
 class PointerType(types.Type):
@@ -125,75 +125,29 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
     if origin is Table:
         return np.dtype("u8")
     if _is_a(annotation, Record):
-        return _record_dtype(fields_of(annotation))
+        return _record_dtype(annotation)
     if _is_a(annotation, Vector):
         return np.dtype((annotation.element, annotation.lanes))
     return np.dtype("i4" if _is_a(annotation, enum.IntEnum) else STORED[annotation])
 
 
-def _record_dtype(fields: dict[str, Any]) -> np.dtype[Any]:
+def alignment_of(annotation: Any) -> int:
+    """A GPU reads 16 bytes at once only from a multiple of 16."""
+    if typing.get_origin(annotation) is Annotated:
+        return alignment_of(typing.get_args(typing.get_args(annotation)[0])[0])
+    if _is_a(annotation, Record):
+        return max(map(alignment_of, fields_of(annotation).values()))
+    return VECTOR_ALIGNMENT if _is_a(annotation, Vector) else dtype_of(annotation).itemsize
+
+
+def _record_dtype(record: Any) -> np.dtype[Any]:
     """A Vec3 field has room for a fourth lane, so that it moves in one instruction."""
-    padded = np.dtype(
-        [(name, dtype_of(Float4 if field is Vec3 else field)) for name, field in fields.items()], True
-    )
-    offsets = [typing.cast(Any, padded.fields)[name][1] for name in fields]
-    formats = [dtype_of(field) for field in fields.values()]
-    return np.dtype(
-        dict(names=list(fields), formats=formats, offsets=offsets, itemsize=padded.itemsize), True
-    )
-
-
-def address_of(array: Array, item: Any) -> int:
-    """Where a host array starts, once it is certain to be a table of `item`."""
-    expected = dtype_of(item)
-    if array.dtype != expected.base or array.nbytes % expected.itemsize or not array.flags.c_contiguous:
-        raise TypeError(f"expected contiguous {item.__name__} items, got {array.dtype} {array.shape}")
-    return array.ctypes.data
-
-
-class Resident:
-    """One record where kernels can read it. It keeps alive the arrays that its tables point to."""
-
-    def __init__(self, record: type[Record], **values: Any) -> None:
-        self.record: Any = record
-        self._storage = record.zeros(1)
-        self._values: dict[str, Any] = {}
-        self.update(**values)
-
-    @property
-    def address(self) -> int:
-        return self._storage.ctypes.data
-
-    def update(self, **values: Any) -> None:
-        """Set fields. No kernel may be reading the record."""
-        for name, value in values.items():
-            field = fields_of(self.record)[name]
-            if typing.get_origin(field) is Table:
-                self._storage[name] = address_of(value, *typing.get_args(field))
-            else:
-                self._storage[name] = value._storage if isinstance(value, Resident) else value
-        self._values |= values
-
-    def __getitem__(self, name: str) -> Any:
-        """The value that a field was given."""
-        return self._values[name]
-
-    def replace(self, **values: Any) -> "Resident":
-        """A copy with some fields changed, sharing the other tables."""
-        return Resident(self.record, **self._values | values)
-
-
-class _Gathered(np.ndarray[Any, Any]):
-    residents: list[Resident]
-
-
-def table_of(record: type[Record], residents: list[Resident]) -> Array:
-    """Residents as the rows of a table, which keeps alive all that they point to."""
-    table = record.zeros(len(residents)).view(_Gathered)
-    table.residents = residents
-    for row, resident in enumerate(residents):
-        table[row] = resident._storage[0]
-    return table
+    fields, offsets, end = fields_of(record), [], 0
+    for field in fields.values():
+        offsets.append(end + -end % alignment_of(field))
+        end = offsets[-1] + dtype_of(Float4 if field is Vec3 else field).itemsize
+    formats, size = [dtype_of(field) for field in fields.values()], end + -end % alignment_of(record)
+    return np.dtype(dict(names=list(fields), formats=formats, offsets=offsets, itemsize=size), True)
 
 
 def _value_type(annotation: Any) -> types.Type:
@@ -315,3 +269,10 @@ def atomic_add(builder: IRBuilder, sums: Table[Long], index: int, amount: int) -
     """Add from any thread. Integer sums do not depend on the order, so images stay repeatable."""
     place = builder.bitcast(_item(builder, Long, sums, index), I64.as_pointer())
     builder.atomic_rmw("add", place, amount, "monotonic")
+
+
+@primitive
+def fetch_add(builder: IRBuilder, counts: Table[int], index: int, amount: int) -> int:
+    """Add from any thread, and return the count as it was before."""
+    place = builder.bitcast(_item(builder, int, counts, index), I32.as_pointer())
+    return builder.sext(builder.atomic_rmw("add", place, builder.trunc(amount, I32), "monotonic"), I64)

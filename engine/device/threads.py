@@ -7,10 +7,29 @@ process when two renders overlap, as F12 and a live viewport do.
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Self, TypeVar
+from typing import Protocol, Self, TypeVar
+
+from .compiler import Entry
+from .memory import Array
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+class Device(Protocol):
+    """What runs the integrator: `Workers`, or a `Gpu`. An entry's last two parameters bound its items."""
+
+    def launch(self, entry: Entry, items: range, *arguments: object) -> None:
+        """Run all the items, in any order, and wait."""
+
+    def launch_in_order(self, entry: Entry, items: range, *arguments: object) -> None:
+        """For work whose order shows in the noise. A device that can keep the order does."""
+
+    def read(self, array: Array, rows: int | None = None) -> Array:
+        """The array, or its first rows, with what kernels have written."""
+
+    def write(self, array: Array) -> None:
+        """Show kernels what the host has written."""
 
 
 class Workers:
@@ -26,15 +45,25 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
 
-    def launch(self, entry: Callable[..., None], items: range, *arguments: object) -> None:
-        """Call `entry(*arguments, start, stop)` over all items, in runs that shrink to end level."""
+    def launch(self, entry: Entry, items: range, *arguments: object) -> None:
+        """In runs that shrink, so that the threads end level."""
+        native, words = entry.load(), entry.words(arguments)
         runs, start = [], items.start
         shortest = max(1, len(items) // (64 * self.count))
         while start < items.stop:
             length = max(shortest, (items.stop - start) // (3 * self.count))
             runs.append((start, min(start + length, items.stop)))
             start += length
-        self.map(lambda run: entry(*arguments, *run), runs)
+        self.map(lambda run: native(*words, *run), runs)
+
+    def launch_in_order(self, entry: Entry, items: range, *arguments: object) -> None:
+        entry(*arguments, items.start, items.stop)
+
+    def read(self, array: Array, rows: int | None = None) -> Array:
+        return array[:rows]
+
+    def write(self, array: Array) -> None:
+        """Kernels and the host share their memory."""
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Call `work` on every item, and wait. Each thread takes the next item as it comes free."""

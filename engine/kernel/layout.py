@@ -308,6 +308,13 @@ class Photon(Record):
     entry: int
 
 
+class Home(Record):
+    """Where a photon of one level belongs in the grid."""
+
+    bucket: int  # NONE for an empty slot
+    rank: int
+
+
 class Photons(Record):
     """The light paths of one pass."""
 
@@ -317,6 +324,8 @@ class Photons(Record):
     slots: Table[Photon]
     buckets: Table[int]  # where each starts in `items`
     bucket_mask: int
+    shelves: Table[int]  # the photons in each run of buckets
+    homes: Table[Home]
     items: Table[Float4]  # a position, and its slot and level
     radius: float  # in pixels' footprints
     mist_level: int

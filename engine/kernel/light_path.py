@@ -35,7 +35,7 @@ from .surface import Surface, leave, locate, turn_over
 from .traverse import Hit, any_hit, nearest_hit, part_of
 from .weights import landing_term, merge_area
 
-BLOCK = 1 << 16
+BLOCK, MOST_PATHS = 1 << 16, 1 << 30  # the latter in a pass
 
 
 @inlined
@@ -204,7 +204,7 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
     for item in range(start, stop):
         # Within a block, paths that start side by side are traced together, to suit the caches.
         slot = item >> bits << bits | reverse_bits(Word4(item << 32 - bits))[0]
-        index = stage.first_sample * MAX_SAMPLES + photons.first_path + slot
+        index = stage.first_sample * MOST_PATHS + photons.first_path + slot
         start_sampler(path.sampler, stage.sobol, stage.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
         light.slot, light.landings = slot, 0
         trace_light_path(stage, path, light)

@@ -12,6 +12,7 @@ from ..device import (
     Table,
     Vec3,
     entry,
+    fetch_add,
     floor,
     inlined,
     kernel,
@@ -21,9 +22,10 @@ from ..device import (
     to_int,
 )
 from .camera import footprint
-from .layout import Photon, Photons, Stage
+from .layout import NONE, Photon, Photons, Stage
 
 LEVELS = 4
+SHELF = 1024  # buckets that are summed together
 
 
 class Runs(Record):
@@ -66,34 +68,71 @@ def is_in_mist(photon: Photon) -> bool:
     return photon.normal.x == photon.normal.y == photon.normal.z == 0.0
 
 
-@kernel
-def _file_photons(stage: Stage, is_counting: bool) -> None:
-    """Count each bucket's photons; or, once the counts are summed, put the photons in place."""
-    photons = stage.photons
-    for slot in range(photons.stored):
-        photon, level = photons.slots[slot], 0
-        while photon.rays and level < LEVELS and slot < paths_at(photons, level):
-            point = photon.position
-            x, y, z = _cell_of(stage, point, _cell_side(radius_at(stage, point, level)))
-            bucket = _bucket(photons, x, y, z, level, is_in_mist(photon))
-            photons.buckets[bucket] += 1 if is_counting else -1
-            if not is_counting:
-                photons.items[photons.buckets[bucket]] = Float4(
-                    point.x, point.y, point.z, to_float(LEVELS * slot + level)
-                )
-            level += 1
+@inlined
+def _place_of(photons: Photons, slot: int, level: int) -> int:
+    """Among the photons of all levels, one level after another."""
+    return (4 * photons.stored - (4 * photons.stored >> 2 * level)) // 3 + slot
 
 
 @entry
-def build_grid(stage: Stage) -> None:
-    """A counting sort."""
-    buckets, count = stage.photons.buckets, stage.photons.bucket_mask + 2
-    for bucket in range(count):
-        buckets[bucket] = 0
-    _file_photons(stage, True)
-    for bucket in range(1, count):
-        buckets[bucket] += buckets[bucket - 1]
-    _file_photons(stage, False)
+def find_buckets(stage: Stage, start: int, stop: int) -> None:
+    """The grid is a counting sort, in this and the next four steps. Its items are slots."""
+    photons = stage.photons
+    for slot in range(start, stop):
+        photon, level = photons.slots[slot], 0
+        while level < LEVELS and slot < paths_at(photons, level):
+            point, bucket = photon.position, NONE
+            if photon.rays:
+                x, y, z = _cell_of(stage, point, _cell_side(radius_at(stage, point, level)))
+                bucket = _bucket(photons, x, y, z, level, is_in_mist(photon))
+            photons.homes[_place_of(photons, slot, level)].bucket = bucket
+            level += 1
+        for bucket in range(4 * slot, 4 * slot + 4):
+            photons.buckets[bucket] = 0
+
+
+@entry
+def count_buckets(stage: Stage, start: int, stop: int) -> None:
+    """Its items are the photons of all levels. Their order here is their order in a bucket."""
+    buckets, homes = stage.photons.buckets, stage.photons.homes
+    for place in range(start, stop):
+        if homes[place].bucket != NONE:
+            homes[place].rank = fetch_add(buckets, homes[place].bucket, 1)
+
+
+@entry
+def sum_shelves(stage: Stage, start: int, stop: int) -> None:
+    photons = stage.photons
+    for shelf in range(start, stop):
+        count = 0
+        for bucket in range(shelf * SHELF, (shelf + 1) * SHELF):
+            count += photons.buckets[bucket]
+        photons.shelves[shelf] = count
+
+
+@entry
+def start_buckets(stage: Stage, start: int, stop: int) -> None:
+    """Turn the counts on some shelves into starts."""
+    buckets, first = stage.photons.buckets, 0
+    for shelf in range(start):
+        first += stage.photons.shelves[shelf]
+    for bucket in range(start * SHELF, stop * SHELF):
+        buckets[bucket], first = first, first + buckets[bucket]
+    if stop * SHELF > stage.photons.bucket_mask:
+        buckets[stop * SHELF] = first
+
+
+@entry
+def fill_buckets(stage: Stage, start: int, stop: int) -> None:
+    photons = stage.photons
+    for slot in range(start, stop):
+        point, level = photons.slots[slot].position, 0
+        while level < LEVELS and slot < paths_at(photons, level):
+            home = photons.homes[_place_of(photons, slot, level)]
+            if home.bucket != NONE:
+                item = Float4(point.x, point.y, point.z, to_float(LEVELS * slot + level))
+                photons.items[photons.buckets[home.bucket] + home.rank] = item
+            level += 1
 
 
 @inlined

@@ -8,7 +8,7 @@ import enum
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -308,6 +308,7 @@ class Settings:
     filter_width: float | None = 1.5  # of a Blackman-Harris filter; None for a box
     is_transparent: bool = False
     threads: int = 0  # 0 for one per core
+    device: Literal["CPU", "CUDA"] = "CPU"
     technique: Technique = Technique.ALL
     first_sample: int = 0  # renders that take different samples can be averaged
     noise_threshold: float = 0.0  # below which a pixel stops early; 0 for never

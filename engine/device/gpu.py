@@ -1,0 +1,111 @@
+"""Runs entries on an NVIDIA GPU, through numba-cuda, with a thread for each item."""
+
+import functools
+import warnings
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from numba import cuda, types
+
+from .compiler import Entry
+from .memory import Array
+from .ptx import OLDEST_GPU, load_ptx
+from .resident import Resident, bytes_for
+from .signatures import annotations
+
+BLOCK = 128  # threads, each of which may take all 255 registers
+
+
+def why_no_gpu() -> str | None:
+    """A sentence for the user; or None if CUDA can be used."""
+    if cuda.implementation != "NVIDIA":  # numba has an old one of its own
+        return "CUDA needs the Python package numba-cuda, which is not installed"
+    if not cuda.is_available():
+        return "CUDA needs an NVIDIA GPU and its driver, and found none"
+    if tuple(cuda.get_current_device().compute_capability) < OLDEST_GPU:
+        return "CUDA needs a GPU of compute capability {}.{} or more".format(*OLDEST_GPU)
+    return None
+
+
+def launcher(body: Callable[..., None]) -> Callable[..., None]:
+    """The CUDA kernel that gives each thread one item of an entry."""
+
+    def launch(words: tuple[int, ...], start: int, stop: int) -> None:
+        item = start + cuda.grid(1)
+        if item < stop:
+            body(*(words + (item, item + 1)))  # noqa: RUF005, as numba cannot unpack into a tuple
+
+    return launch
+
+
+def device_function(entry: Entry) -> Callable[..., None]:
+    """The entry as CUDA kernels call it. Addresses and numbers are alike to it."""
+    signature = types.int64(*[types.int64] * len(annotations(entry.function)[0]))
+    return cuda.declare_device(entry.name, signature, cuda.PTXSource(load_ptx(entry).encode()), abi="c")
+
+
+@functools.cache
+def load_for_gpu(entry: Entry) -> Any:
+    words = types.UniTuple(types.int64, len(annotations(entry.function)[0]) - 2)
+    return cuda.jit(types.void(words, types.int64, types.int64), lto=False)(launcher(device_function(entry)))
+
+
+@dataclass
+class _Copy:
+    memory: Any
+    original: "weakref.ref[Any]"  # whose end frees the copy
+    updates: int  # of a Resident, when it was copied
+    launches: int  # when the host's array was last up to date
+
+
+class Gpu:
+    """A `Device`. An array is copied over when first used, and stays for as long as the host keeps it."""
+
+    def __init__(self) -> None:
+        self._copies: dict[int, _Copy] = {}
+        self._launches = 0
+
+    def launch(self, entry: Entry, items: range, *arguments: object) -> None:
+        words = tuple(entry.words(arguments, self._locate))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Grid size")  # a pilot's launches are small on purpose
+            self._kernel(entry)[-(-len(items) // BLOCK), BLOCK](words, items.start, items.stop)
+        cuda.synchronize()
+        self._launches += 1
+
+    launch_in_order = launch
+
+    def read(self, array: Array, rows: int | None = None) -> Array:
+        copy, wanted = self._copies.get(id(array)), array[:rows]
+        if copy and copy.launches < self._launches and wanted.size:
+            copy.memory[: wanted.nbytes].copy_to_host(bytes_for(wanted, self._locate))
+            copy.launches = self._launches if rows is None else copy.launches
+        return wanted
+
+    def write(self, array: Array) -> None:
+        if copy := self._copies.get(id(array)):
+            copy.memory.copy_to_device(bytes_for(array, self._locate))
+
+    def _locate(self, value: Array | Resident) -> int:
+        key, updates = id(value), value.updates if isinstance(value, Resident) else 0
+        if (copy := self._copies.get(key)) is None:
+            end = weakref.ref(value, functools.partial(_forget, weakref.ref(self), key))
+            memory = cuda.to_device(bytes_for(value, self._locate))
+            copy = self._copies[key] = _Copy(memory, end, updates, self._launches)
+        elif copy.updates != updates:
+            copy.memory.copy_to_device(bytes_for(value, self._locate))
+            copy.updates = updates
+        return self._address(copy.memory)
+
+    _kernel = staticmethod(load_for_gpu)
+
+    @staticmethod
+    def _address(memory: Any) -> int:
+        return int(memory.__cuda_array_interface__["data"][0] or 0)
+
+
+def _forget(owner: "weakref.ref[Gpu]", key: int, _: object) -> None:
+    if gpu := owner():
+        del gpu._copies[key]

@@ -1,0 +1,55 @@
+"""An entry as PTX, from the same LLVM that the processor runs.
+
+NVIDIA's own compiler cannot take the kernels' vectors, so LLVM's back end for PTX does the work. It
+splits each vector into scalars, and rounds each product on its own, as watertight triangles need.
+"""
+
+import re
+
+from llvmlite import binding as llvm
+from numba.core.compiler_lock import global_compiler_lock
+
+from . import cache
+from .compiler import Entry, optimise
+from .memory import VECTOR_ALIGNMENT
+
+TRIPLE, OLDEST_GPU = "nvptx64-nvidia-cuda", (7, 0)  # the driver translates its PTX for newer ones
+INLINING = 40  # LLVM multiplies its threshold by 11 for PTX, which would copy the trees' stacks many times
+NAMES = "acos|atan2|cos|exp|expm1|hypot|log|log1p|pow|sin|tan"
+MATHS = re.compile(rf'@"?(?:llvm\.({NAMES})\.f32|(?:numba_)?({NAMES})f)"?\(')
+VECTOR_ACCESS = re.compile(r"^(.* (?:load|store) <[48] x (?:float|i32)>.*, align )4\b", re.MULTILINE)
+TARGET = re.compile(r"^target .*", re.MULTILINE)
+
+
+def _for_gpu(source: str) -> llvm.ModuleRef:
+    """With libdevice's mathematics, and whole-vector loads: a GPU's arrays are always aligned."""
+    source = MATHS.sub(lambda call: f"@__nv_{call[1] or call[2]}f(", TARGET.sub("", source))
+    return llvm.parse_assembly(VECTOR_ACCESS.sub(rf"\g<1>{VECTOR_ALIGNMENT}", source))
+
+
+def compile_ptx(entry: Entry) -> str:
+    """A device function called `entry.name`, with the C convention."""
+    from numba.cuda.cudadrv.libs import open_libdevice
+
+    with global_compiler_lock:
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        machine = llvm.Target.from_triple(TRIPLE).create_target_machine(
+            "sm_{}{}".format(*OLDEST_GPU), "+ptx70", opt=3, codemodel="default"
+        )
+        whole, *others = [*map(_for_gpu, entry.sources()), llvm.parse_bitcode(open_libdevice())]
+        for module in (whole, *others):
+            module.triple, module.data_layout = TRIPLE, str(machine.target_data)
+        for module in others:
+            whole.link_in(module)
+        optimise(whole, entry.name, machine, INLINING)
+        return str(machine.emit_assembly(whole))
+
+
+def load_ptx(entry: Entry) -> str:
+    """From the cache, or compiled now."""
+    if stored := cache.read(entry.function, "ptx"):
+        return stored.decode()
+    ptx = compile_ptx(entry)
+    cache.write(entry.function, "ptx", ptx.encode())
+    return ptx

@@ -1,0 +1,97 @@
+"""Records that the host fills for kernels, and the arrays that their tables point to."""
+
+import functools
+import typing
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .memory import Array, Record, Table, dtype_of, fields_of
+
+Locate: TypeAlias = Callable[["Array | Resident"], int]  # gives an address in some device's memory
+
+
+def host_address(value: "Array | Resident") -> int:
+    return (value.storage if isinstance(value, Resident) else value).ctypes.data
+
+
+def checked(value: Any, annotation: Any) -> "Array | Resident":
+    """The value, once it is certain that kernels can take it for this table or record."""
+    if typing.get_origin(annotation) is Table:
+        item = typing.get_args(annotation)[0]
+        expected = dtype_of(item)
+        if value.dtype != expected.base or value.nbytes % expected.itemsize or not value.flags.c_contiguous:
+            raise TypeError(f"expected contiguous {item.__name__} items, got {value.dtype} {value.shape}")
+    elif not isinstance(value, Resident) or value.record is not annotation:
+        raise TypeError(f"expected a resident {annotation.__name__}, got {value!r}")
+    return value
+
+
+@functools.cache
+def _tables_of(record: Any) -> dict[str, Any]:
+    return {name: field for name, field in fields_of(record).items() if typing.get_origin(field) is Table}
+
+
+class Resident:
+    """One record where kernels can read it. It keeps alive the arrays that its tables point to."""
+
+    def __init__(self, record: type[Record], **values: Any) -> None:
+        self.record: Any = record
+        self.storage = record.zeros(1)
+        self.updates = 0
+        self._values: dict[str, Any] = {}
+        self.update(**values)
+
+    def update(self, **values: Any) -> None:
+        """Set fields. No kernel may be reading the record."""
+        tables = _tables_of(self.record)
+        for name, value in values.items():
+            if name in tables:
+                self.storage[name] = host_address(checked(value, tables[name]))
+            else:
+                self.storage[name] = value.storage if isinstance(value, Resident) else value
+        self._values |= values
+        self.updates += 1
+
+    def __getitem__(self, name: str) -> Any:
+        """The value that a field was given."""
+        return self._values[name]
+
+    def replace(self, **values: Any) -> "Resident":
+        """A copy with some fields changed, sharing the other tables."""
+        return Resident(self.record, **self._values | values)
+
+    def moved(self, locate: Locate) -> Array:
+        """The storage as it must be on a device that has copies of the tables."""
+        storage, tables = self.storage.copy(), _tables_of(self.record)
+        for name, value in self._values.items():
+            if name in tables:
+                storage[name] = locate(value)
+            elif isinstance(value, Resident):
+                storage[name] = value.moved(locate)
+        return storage
+
+
+class _Gathered(np.ndarray[Any, Any]):
+    residents: list[Resident]
+
+
+def table_of(record: type[Record], residents: list[Resident]) -> Array:
+    """Residents as the rows of a table, which keeps alive all that they point to."""
+    table = record.zeros(len(residents)).view(_Gathered)
+    table.residents = residents
+    for row, resident in enumerate(residents):
+        table[row] = resident.storage[0]
+    return table
+
+
+def bytes_for(value: Array | Resident, locate: Locate) -> Array:
+    """What another device's copy must hold. That of a plain array is a view of it."""
+    if isinstance(value, Resident):
+        value = value.moved(locate)
+    elif isinstance(value, _Gathered):
+        residents, value = value.residents, np.empty(len(value), value.dtype)
+        for row, resident in enumerate(residents):
+            value[row] = resident.moved(locate)[0]
+    return value.reshape(-1).view("u1")
