@@ -10,7 +10,7 @@ export MYPYPATH = $(PYTHONPATH)
 .PHONY: demo test test-addon package benchmark
 
 demo: $(VENV)/installed
-	$(RUN) -m cardioid.addon.cli render sample_blends/glass_room.blend -o out/demo.png --time-limit 20
+	$(RUN) -m cardioid render sample_blends/glass_room.blend -o out/demo.png --time-limit 20
 
 test: $(VENV)/installed-dev
 	$(RUN) -m ruff check

@@ -6,6 +6,8 @@ from collections.abc import Callable
 import bpy
 
 from ..engine import Progress, SceneError, Store
+from ..engine.exposure import Exposure
+from ..engine.shot import Shot
 from . import report
 from .final_render import FinalRender
 from .passes import wanted_passes
@@ -20,12 +22,13 @@ class CardioidEngine(bpy.types.RenderEngine):
     bl_use_eevee_viewport = True  # for Material Preview shading
     watchers: list[Callable[[Progress], None]] = []  # told of each step of a final render
     stores: list[Store] = []  # that of the animation under way, since each frame may have a new engine
+    exposers: list[Callable[[Shot], Exposure]] = []  # the command's, which may have samples already
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:
         # Only a reported error stops Blender from writing an image and exiting with status 0.
         try:
             self._render(depsgraph)
-        except SceneError as error:
+        except (SceneError, OSError) as error:
             self.report({"ERROR"}, str(error))
         except MemoryError:
             self.report({"ERROR"}, "There is not enough memory for this scene at this size")
@@ -55,11 +58,14 @@ class CardioidEngine(bpy.types.RenderEngine):
         store, warnings = self.stores[0] if self.stores and not self.is_preview else None, dict[str, None]()
         for view in [view.name for view in self.get_result().views]:
             self.active_view_set(view)
-            FinalRender(self, depsgraph, store, warnings.setdefault).run(self._tell)
+            FinalRender(self, depsgraph, store, warnings.setdefault).run(self._begin, self._tell)
         if not self.is_preview:
             report.publish(list(warnings))
             for warning in warnings:
                 self.report({"WARNING"}, warning)
+
+    def _begin(self, shot: Shot) -> Exposure:
+        return self.exposers[0](shot) if self.exposers else Exposure()
 
     def _tell(self, progress: Progress) -> None:
         for watch in self.watchers:

@@ -1,92 +1,126 @@
-"""One picture from several renders: moments of a shutter, and the parts of a shadow catcher."""
+"""One picture from several takes: a shutter's moments, a catcher's parts, earlier or distant runs."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
+from .catchers import catch, composed
 from .device import Array
-from .film import Film
-from .scene.description import Scene, Settings
+from .film import Film, Layers, clipped
+from .scene.description import Warn
+from .scene.store import Store
+from .session import Progress, Session
+from .shot import Shot, Take, Work, work_left
 
-Layers: TypeAlias = dict[str, Array]
 UNMIXED = "depth", "index"  # which keep their first values
 
 
+def _mixed(old: Layers, new: Layers, share: float) -> Layers:
+    """With this share of the new. The variance is that of the mean."""
+
+    def mix(name: str) -> Array:
+        power = 2 if name == "variance" else 1
+        return old[name] * (1 - share) ** power + new[name] * share**power
+
+    return {name: old[name] if name in UNMIXED else mix(name) for name in new} if old else new
+
+
+def counted(shot: Shot, work: Work, progress: Progress) -> Take:
+    """A moment that ran out of time counts in full, or the cheap moments would outshine the others."""
+    is_whole = progress.share == 1 and len(shot.moments) > 1
+    return work.take if is_whole else work.take._replace(samples=progress.samples)
+
+
 class Exposure:
-    """The mean of some films, the last of which may still be filling."""
+    """The mean of some takes, by their samples. The last may be a film that is still filling."""
 
-    def __init__(self, film: Film) -> None:
-        self._sums: Layers = {}
-        self._count = 0
-        self._film = film
+    def __init__(
+        self, takes: tuple[Take, ...] = (), means: Mapping[str, Layers] = {}, is_finished: bool = False
+    ) -> None:
+        self._takes, self._means = list(takes), dict(means)
+        self._filling: tuple[Take, Film] | None = None
+        self.is_finished = is_finished  # then `fill` adds nothing
 
-    def show(self, film: Film) -> None:
-        """A new film counts in full, so give it only when each of its pixels has a sample."""
-        if film is not self._film:
-            self._sums, self._count = self._added(self._film.layers()), self._count + 1
-        self._film = film
+    @property
+    def takes(self) -> list[Take]:
+        """They change only at a step after which every pixel has the same samples."""
+        return self._takes + [take for take, _ in filter(None, [self._filling]) if take.samples]
 
-    def _added(self, layers: Layers) -> Layers:
-        return layers | {
-            name: old if name in UNMIXED else old + layers[name] for name, old in self._sums.items()
+    def has(self, part: str) -> bool:
+        return part in self._means or bool(self._filling and self._filling[0].part == part)
+
+    def _share(self, take: Take) -> float:
+        earlier = sum(each.samples for each in self._takes if each.part == take.part)
+        return take.samples / max(take.samples + earlier, 1)
+
+    def add(self, take: Take, layers: Layers) -> None:
+        self._means[take.part] = _mixed(self._means.get(take.part, {}), layers, self._share(take))
+        self._takes.append(take)
+
+    def fill(self, shot: Shot, store: Store | None, warn: Warn) -> Iterator[Progress]:
+        """Render what the shot still needs. Its progress is that of the whole."""
+        moments, started = min(len(shot.moments), shot.settings.samples), time.monotonic()
+        store = store or (Store() if moments > 1 else None)
+        for work in () if self.is_finished else work_left(shot, self.takes):
+            earlier = sum(take.samples for take in self.takes if take.part == work.take.part)
+            for progress in self._take(shot, work, store if work.take.part == "subject" else None, warn):
+                samples, status = earlier + progress.samples, progress.status
+                if moments > 1:
+                    share = (work.take.moment + progress.share) / moments
+                    left = (time.monotonic() - started) * (1 - share) / share if share else None
+                    progress = replace(progress, share=share, seconds_left=left)
+                    status = f"Moment {work.take.moment + 1}/{moments}" if progress.film else status
+                elif progress.film:
+                    status = f"Sample {samples}/{earlier + work.take.samples}"
+                yield replace(progress, status=status, samples=samples)
+
+    def _take(self, shot: Shot, work: Work, store: Store | None, warn: Warn) -> Iterator[Progress]:
+        if self._filling:
+            (take, film), self._filling = self._filling, None
+            self.add(take, film.signed_layers())
+            del film
+        session = Session(work.moment.scene, store)
+        for progress in session.render(work.moment.camera, work.settings):
+            if progress.film:
+                self._filling = counted(shot, work, progress), progress.film
+            for warning in session.warnings:
+                warn(warning)
+            yield progress
+
+    def means(self) -> dict[str, Layers]:
+        """Of each part, with their signs."""
+        if not self._filling:
+            return self._means
+        take, film = self._filling
+        return self._means | {
+            take.part: _mixed(self._means.get(take.part, {}), film.signed_layers(), self._share(take))
         }
+
+    def parts(self) -> dict[str, Layers]:
+        return {part: clipped(layers) for part, layers in self.means().items()}
 
     def pixels(self, rows: range) -> Array:
-        if not self._count:
-            return self._film.pixels(rows)
-        return (self._sums["colour"][rows.start : rows.stop] + self._film.pixels(rows)) / np.float32(
-            self._count + 1
-        )
-
-    def layers(self) -> Layers:
-        sums = self._added(self._film.layers())
-        return {
-            name: each if name in UNMIXED or not self._count else each / np.float32(self._count + 1)
-            for name, each in sums.items()
-        }
+        """Some rows of the picture so far."""
+        band = slice(rows.start, rows.stop)
+        parts = {part: {"colour": layers["colour"][band].clip(0)} for part, layers in self._means.items()}
+        if self._filling:
+            take, film = self._filling
+            parts[take.part] = _mixed(
+                parts.get(take.part, {}), {"colour": film.pixels(rows)}, self._share(take)
+            )
+        return composed({part: layers["colour"] for part, layers in parts.items()})
 
 
-def parts_of(scene: Scene, settings: Settings) -> Iterator[tuple[str, Scene, Settings]]:
-    """The renders that make up a scene's picture. Without a shadow catcher there is only the "subject"."""
-    catchers = [item for item in scene.objects if item.is_catcher]
-    if not catchers:
-        yield "subject", scene, settings
-        return
-
-    def seen(is_catcher: bool) -> Scene:
-        return replace(
-            scene,
-            objects=[
-                replace(item, is_holdout=item.is_holdout or item.is_catcher != is_catcher)
-                for item in scene.objects
-            ],
-        )
-
-    clear = replace(settings, is_transparent=True, time_limit=settings.time_limit / 3)
-    if not settings.is_transparent:
-        yield (
-            "backdrop",
-            replace(scene, objects=(), lamps=()),
-            replace(clear, is_transparent=False, samples=min(settings.samples, 16)),
-        )
-    yield "subject", seen(False), clear
-    yield "bare", replace(scene, objects=catchers), clear
-    yield "caught", seen(True), clear
-
-
-def catch(bare: Array, caught: Array) -> Array:
-    """The factor that the subject puts on the catchers' light: below 1 in shadow, above it in a caustic."""
-    expected = bare[..., :3] * (caught[..., 3:] / np.maximum(bare[..., 3:], 1e-6))
-    return np.asarray((caught[..., :3] + 1e-5) / (expected + 1e-5))
-
-
-def composed(parts: Layers) -> Array:
-    """Shadows become alpha, and caustics light that has none, so that both lie over any background."""
-    pixels = parts["subject"]
+def finished_layers(parts: Mapping[str, Layers], denoised: Mapping[str, Array]) -> Layers:
+    """The subject's layers, with "noisy" and "catch", and with the catchers laid in."""
+    noisy = {part: layers["colour"] for part, layers in parts.items()}
+    colours = noisy | dict(denoised)
+    layers = parts["subject"] | {"noisy": composed(noisy), "colour": composed(colours)}
+    layers["catch"] = np.broadcast_to(np.float32(1), layers["noisy"][..., :3].shape)
     if "caught" in parts:
-        caught, factor = parts["caught"], catch(parts["bare"], parts["caught"])
-        kept = factor.min(2, keepdims=True).clip(max=1)
-        pixels = pixels + np.dstack([caught[..., :3] * (1 - kept / factor), caught[..., 3:] * (1 - kept)])
-    return pixels + parts["backdrop"] * (1 - pixels[..., 3:]).clip(0) if "backdrop" in parts else pixels
+        layers["catch"] = catch(colours["bare"], colours["caught"])
+        if "caustics" in layers:
+            layers["caustics"] = layers["caustics"] + parts["caught"]["caustics"]
+    return layers

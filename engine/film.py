@@ -1,15 +1,18 @@
 """The picture as it accumulates."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .device import Array, Device, Resident
+from .device import Array, Device, Resident, Workers
 from .kernel import layout
-from .kernel.notes import PASS_ROWS
+from .kernel.notes import GUIDE_ROWS, PASS_ROWS
 from .kernel.splat import SPLAT_UNIT
+from .scene.description import Camera, Settings
 
+Layers: TypeAlias = dict[str, Array]
 BLOCKS = 2048  # about how many `block_levels` gives
 FEWEST_JUDGED = 16  # samples, before which the noise is taken to be endless
 BAND = 128  # rows
@@ -38,23 +41,24 @@ class Film:
         return self._splats
 
     def _develop(self, means: Array, *where: slice) -> Array:
-        """Single wavelengths lie outside RGB, so sums are signed, and are clipped only here."""
         pixels = means[where].copy()
         if self._splats is not None and self.light_passes:
-            pixels[..., :3] += self.device.read(self._splats)[where].astype("f4") * np.float32(
-                1 / (SPLAT_UNIT * self.light_passes)
-            )
-        return np.asarray(np.maximum(pixels, 0, out=pixels))
+            splats = self.device.read(self._splats)[where]
+            pixels[..., :3] += splats.astype("f4") * np.float32(1 / (SPLAT_UNIT * self.light_passes))
+        return pixels
 
     def pixels(self, rows: range | None = None) -> Array:
         """Linear, premultiplied RGBA, with the bottom row first."""
-        return self._develop(
-            self.device.read(self._means), slice(rows.start, rows.stop) if rows else slice(None)
-        )
+        band = slice(rows.start, rows.stop) if rows else slice(None)
+        return self._develop(self.device.read(self._means), band).clip(0)
 
-    def layers(self) -> dict[str, Array]:
+    def layers(self) -> Layers:
         """The pixels as "colour", and what else the settings asked for. Each has a last axis."""
-        layers, rows = {"colour": self.pixels()}, self.device.read(self._notes).transpose(2, 0, 1, 3)
+        return clipped(self.signed_layers())
+
+    def signed_layers(self) -> Layers:
+        layers = {"colour": self._develop(self.device.read(self._means))}
+        rows = self.device.read(self._notes).transpose(2, 0, 1, 3)
         if len(rows):
             albedo, guide = rows[:2, ..., :3] / np.maximum(rows[0, ..., 3:], 1)
             layers |= {"albedo": albedo.clip(0, 1), "guide": guide}
@@ -68,9 +72,8 @@ class Film:
     def block_levels(self) -> tuple[int, Array]:
         """The side of a square block of pixels, and each block's brightness, from up to 16 of them."""
         step = int(np.sqrt(self.width * self.height / BLOCKS) / 4) + 1
-        return 4 * step, _tiles(
-            self._develop(self.device.read(self._means), *[slice(None, None, step)] * 2)[..., :3].mean(2), 4
-        ).mean((1, 3))
+        some = self._develop(self.device.read(self._means), *[slice(None, None, step)] * 2)
+        return 4 * step, _tiles(some[..., :3].clip(0).mean(2), 4).mean((1, 3))
 
     def take_stock(self, threshold: float) -> Iterator[None]:
         """Run it, band by band, whenever the samples have doubled.
@@ -84,7 +87,7 @@ class Film:
         self.device.read(self._means)
         for band in (slice(top, top + BAND) for top in range(0, self.height, BAND)):
             means, earlier = self._means[band], self._earlier[:, band]
-            now = means @ np.full(4, 1 / 3, "f4"), self._develop(self._means, band)[..., :3].mean(2)
+            now = means @ np.full(4, 1 / 3, "f4"), self._develop(self._means, band)[..., :3].clip(0).mean(2)
             if self.samples >= FEWEST_JUDGED:
                 variance = (now[1] - earlier[1]) ** 2 * self.samples
                 np.copyto(self._variance[band], variance, where=self._stopped_at[band] == 0)
@@ -102,6 +105,22 @@ class Film:
     def is_clean(self) -> bool:
         """Whether eye paths have nothing left to do."""
         return bool(self._stopped_at.all())
+
+
+def note_rows(settings: Settings) -> int:
+    return PASS_ROWS if settings.has_passes else GUIDE_ROWS * settings.has_guides
+
+
+def layer_shapes(camera: Camera, settings: Settings) -> dict[str, tuple[int, ...]]:
+    """Of the layers that a render will have."""
+    width, height = camera.border[2:] if camera.border else camera.size
+    layers = Film(Workers(1), 1, 1, note_rows(settings)).layers()
+    return {name: (height, width, layer.shape[2]) for name, layer in layers.items()}
+
+
+def clipped(layers: Layers) -> Layers:
+    """Single wavelengths lie outside RGB, so light is summed with its sign, and clipped only at the end."""
+    return layers | {name: layers[name].clip(0) for name in ("colour", "caustics") if name in layers}
 
 
 def _tiles(values: Array, side: int) -> Array:

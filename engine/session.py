@@ -10,8 +10,8 @@ from typing import Any
 from .compilation import is_compiled, load_kernels
 from .device import Array, Device, Resident, Workers
 from .diagram import Strokes, trace
-from .film import Film
-from .kernel.notes import GUIDE_ROWS, PASS_ROWS
+from .film import Film, note_rows
+from .kernel.path import MAX_STEPS
 from .kernel.sampler import MAX_SAMPLES
 from .passes import STEP_SECONDS, Passes
 from .scene.camera import build_camera
@@ -32,6 +32,12 @@ class Progress:
     film: Film | None = None
     rows: range = range(0)  # of the film, changed by this step
 
+    def __str__(self) -> str:
+        if self.seconds_left is None:
+            return self.status
+        minutes, seconds = divmod(round(self.seconds_left), 60)
+        return f"{self.status}, {minutes}:{seconds:02} left"
+
 
 class Session:
     """Renders one scene, from any number of cameras in turn."""
@@ -47,6 +53,8 @@ class Session:
         """Work in steps of about a 25th of a second. To cancel, stop asking for more."""
         if not 0 < settings.samples <= MAX_SAMPLES - max(settings.first_sample, 0):
             raise SceneError(f"The samples must number from 1 to {MAX_SAMPLES:,}, not {settings.samples:,}")
+        if not 0 <= settings.max_bounces <= MAX_STEPS:
+            raise SceneError(f"The bounces must number from 0 to {MAX_STEPS:,}, not {settings.max_bounces:,}")
         lens = build_camera(camera, settings.filter_width)
         gpu = None if settings.device == "CPU" else self._open_gpu()
         status = "Loading kernels" if is_compiled(settings.device) else COMPILING
@@ -57,7 +65,7 @@ class Session:
             camera=lens,
             seed=settings.seed % 2**31,
             first_sample=settings.first_sample,
-            note_rows=PASS_ROWS if settings.has_passes else GUIDE_ROWS * settings.has_guides,
+            note_rows=note_rows(settings),
             max_bounces=settings.max_bounces,
             is_transparent=settings.is_transparent,
         )

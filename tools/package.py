@@ -11,7 +11,7 @@ from pathlib import Path
 import bpy
 
 ROOT = Path(__file__).parents[1]
-CONTENTS = "__init__.py", "addon", "engine", "LICENSE", "README.md"
+CONTENTS = "__init__.py", "addon", "command", "engine", "LICENSE", "README.md"
 PYTHONS = "3.11", "3.13"  # of Blender 4.2 to 5.0, and of later versions
 PLATFORMS = ["manylinux_2_28_x86_64", "manylinux2014_x86_64"], ["win_amd64"], ["macosx_14_0_arm64"]
 BUILDER = Path(bpy.utils.resource_path("LOCAL")) / "scripts/addons_core/bl_pkg/cli/blender_ext.py"

@@ -1,6 +1,6 @@
 """Compiled entries on disk, so that only the first render ever waits for the compiler.
 
-A file's name holds a hash of all that its code depends on: every source file of the engine, the
+A file's name holds a hash of all that its code depends on: the kernels' and devices' source, the
 package's name (which differs between pip and an extension), numba's version and the processor.
 """
 
@@ -33,7 +33,7 @@ def set_cache_folder(folder: str | os.PathLike[str]) -> None:
 def _fingerprint(source: str) -> str:
     machine = cpu_target.target_context.codegen().magic_tuple()
     digest = hashlib.sha256(repr((__name__, numba.__version__, machine)).encode())
-    for path in (*sorted(ENGINE.rglob("*.py")), Path(source)):
+    for path in (*sorted([*ENGINE.glob("device/*.py"), *ENGINE.glob("kernel/*.py")]), Path(source)):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

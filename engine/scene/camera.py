@@ -1,5 +1,6 @@
 """The camera as kernels read it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,20 @@ def build_camera(camera: Camera, filter_width: float | None) -> Resident:
         height=height,
         first_pixel=(row * camera.size[0] + column) % 2**31,
         frame_width=camera.size[0],
+    )
+
+
+def resized(camera: Camera, size: tuple[int, int]) -> Camera:
+    """With other pixels. As in Blender, the longer side of the picture keeps its angle of view."""
+    sides, scales = np.reshape(camera.window, (2, 2)), np.divide(size, camera.size)
+    middles = sides.mean(1, keepdims=True)
+    window = middles + (sides - middles) * scales[:, None] * max(camera.size) / max(size)
+    border = camera.border and np.maximum(np.tile(scales, 2) * camera.border, (0, 0, 1, 1)).astype(int)
+    return replace(
+        camera,
+        window=tuple(window.ravel()),
+        size=size,
+        border=None if border is None else tuple(border.tolist()),
     )
 
 

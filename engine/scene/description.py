@@ -8,7 +8,7 @@ import enum
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 
@@ -21,6 +21,8 @@ RGB: TypeAlias = tuple[float, float, float]
 Colour: TypeAlias = RGB | Expr
 Number: TypeAlias = float | Expr
 Warn: TypeAlias = Callable[[str], None]
+Matrix: TypeAlias = Annotated[Array, (4, 4)]  # an array's shape, with None for any length
+Triples: TypeAlias = Annotated[Array, (None, 3)]
 BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 
 
@@ -188,12 +190,12 @@ class Material:
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    points: Array  # (n, 3)
-    triangles: Array  # (t, 3), into `points`
-    normals: Array | None = None  # (m, 3); None for flat shading
-    normal_indices: Array | None = None  # (t, 3), into `normals`; by default `triangles`
-    slots: Array | None = None  # (t,), into an object's materials
-    attributes: Mapping[str, Array] = field(default_factory=dict)  # (m, 4), with a row for each normal
+    points: Triples
+    triangles: Triples  # into `points`
+    normals: Triples | None = None  # None for flat shading
+    normal_indices: Triples | None = None  # into `normals`; by default `triangles`
+    slots: Annotated[Array, (None,)] | None = None  # of each triangle, into an object's materials
+    attributes: Mapping[str, Annotated[Array, (None, 4)]] = field(default_factory=dict)  # one row a normal
 
 
 @dataclass(frozen=True)
@@ -208,11 +210,11 @@ class Object:
     name: str
     shape: Mesh | Sphere
     materials: Sequence[Material]
-    transforms: Array = field(default_factory=lambda: np.eye(4)[None])
+    transforms: Annotated[Array, (None, 4, 4)] = field(default_factory=lambda: np.eye(4)[None])
     visibility: Rays = Rays.ALL
     traits: Mapping[str, Array] = field(default_factory=dict)  # (4,), or a row for each transform
     is_holdout: bool = False
-    is_catcher: bool = False  # of shadows; `exposure.parts_of` gives it its meaning
+    is_catcher: bool = False  # of shadows; catchers.py gives it its meaning
     index: int = 0  # for the pass
 
 
@@ -233,7 +235,7 @@ class Line:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Lamp:
     name: str
-    transform: Array
+    transform: Matrix
     power: RGB  # watts, as Cycles counts them; a sun's irradiance
     tint: Colour = WHITE  # may vary with the point or the direction
     spectrum: Blackbody | Line | None = None
@@ -269,7 +271,7 @@ class World:
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    transform: Array
+    transform: Matrix
     window: tuple[float, float, float, float]  # left, right, bottom, top; one metre ahead
     size: tuple[int, int]  # pixels across and up the window
     border: tuple[int, int, int, int] | None = None  # left, bottom, width and height of those to render
@@ -287,7 +289,7 @@ class Scene:
     objects: Sequence[Object] = ()
     lamps: Sequence[Lamp] = ()
     world: World = World()
-    to_rec709: Array = field(default_factory=lambda: np.eye(3))  # from its colours, and its picture's
+    to_rec709: Annotated[Array, (3, 3)] = field(default_factory=lambda: np.eye(3))  # from its colours
 
 
 class Technique(enum.Enum):

@@ -7,7 +7,7 @@ node tree repeats is done once.
 import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _made: "weakref.WeakValueDictionary[object, Expr]" = weakref.WeakValueDictionary
 
 @dataclass(frozen=True, eq=False)
 class Image:
-    pixels: Array  # (height, width, 4) of uint8 or float32, with the bottom row first
+    pixels: Annotated[Array, (None, None, 4)]  # uint8 or float32, with the bottom row first
 
 
 @dataclass(frozen=True, eq=False, repr=False)

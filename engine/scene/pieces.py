@@ -40,22 +40,21 @@ class Piece:
     faults: tuple[str, ...] = ()  # each continues a sentence that starts with the object's name
 
 
-def _indices(name: str, given: Array, limit: int) -> Array:
-    indices = np.ascontiguousarray(given, "i4")
-    if indices.size and indices.view("u4").max() >= limit:
+def checked_indices(name: str, given: Array, limit: int) -> Array:
+    if np.size(given) and not 0 <= np.min(given) <= np.max(given) < limit:
         raise SceneError(f'Object "{name}" has a triangle whose corner does not exist')
-    return indices
+    return np.ascontiguousarray(given, "i4")
 
 
 def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
     """A part for each material slot."""
     points = np.ascontiguousarray(mesh.points, "f4").reshape(-1, 3)
-    triangles = _indices(name, mesh.triangles, len(points)).reshape(-1, 3)
+    triangles = checked_indices(name, mesh.triangles, len(points)).reshape(-1, 3)
     normals, normal_indices = np.zeros((0, 3), "f4"), np.full_like(triangles, NONE)
     if mesh.normals is not None:
         normals = np.ascontiguousarray(mesh.normals, "f4").reshape(-1, 3)
         given = triangles if mesh.normal_indices is None else mesh.normal_indices
-        normal_indices = _indices(name, given, len(normals)).reshape(triangles.shape)
+        normal_indices = checked_indices(name, given, len(normals)).reshape(triangles.shape)
     parts = np.zeros(len(triangles), "i4")
     if mesh.slots is not None:
         parts[:] = np.clip(mesh.slots, 0, slots - 1)

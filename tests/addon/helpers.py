@@ -7,6 +7,9 @@ import bpy
 import numpy as np
 import pytest
 
+from cardioid.addon.export import Library, export_scene
+from cardioid.engine import Scene
+from cardioid.engine.storage.codec import decode, encode
 from tests.engine.helpers import blocks
 from tools import studio
 from tools.shapes import ball, level
@@ -30,8 +33,15 @@ def stage(material=None, sky=0.3, samples=128):
     return scene
 
 
+def assert_fits_an_archive():
+    members = {}
+    name = encode(export_scene(bpy.context.evaluated_depsgraph_get(), print, Library()), members.__setitem__)
+    assert encode(decode(name, lambda key: bytes(members[key]), Scene), members.__setitem__) == name
+
+
 def assert_like_cycles(tolerance=0.03):
     """Within a share of each of 8 × 8 parts of the picture, or of its mean if that is more."""
+    assert_fits_an_archive()
     ours = blocks(studio.render(), 8)
     studio.switch_to_cycles(samples=512)
     theirs = blocks(studio.render(), 8)

@@ -1,18 +1,11 @@
 """The `cardioid` command, each time in a process of its own."""
 
-import subprocess
-import sys
-
 import bpy
 import pytest
 
 from tests.addon.helpers import stage
+from tests.engine.commands import cardioid, cluster, read_exr, takes_in
 from tools import studio
-
-
-def cardioid(*arguments):
-    command = [sys.executable, "-m", "cardioid.addon.cli", "render", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +45,7 @@ def test_frames(file, tmp_path):
         ("absent.blend", "out.png", [], "absent.blend"),
         ("junk.blend", "out.png", [], "junk.blend"),
         (None, "junk.blend/out.png", [], "junk.blend"),
+        (None, "out.png", ["--scheduler", "no such://thing"], "cannot be reached"),
         (None, "out.doc", [], "must end in"),
         (None, "out.png", ["--scene", "Other"], 'no scene "Other"'),
         (None, "out.png", ["--scene", "Bare"], '"Bare" has no camera'),
@@ -65,3 +59,66 @@ def test_a_failure_names_its_cause_and_writes_nothing(file, tmp_path, source, ou
     assert result.returncode > 0 and "Traceback" not in result.stderr
     assert message in result.stderr.splitlines()[-1]
     assert [path.name for path in tmp_path.iterdir()] == ["junk.blend"]
+
+
+def variant(file, folder, change):
+    bpy.ops.wm.open_mainfile(filepath=str(file))
+    change(bpy.context.scene)
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "variant.blend"), copy=True)
+    return folder / "variant.blend"
+
+
+def with_everything(scene):
+    scene.render.use_motion_blur, scene.cardioid.motion_steps = True, 2
+    scene.objects["Floor"].is_shadow_catcher = scene.view_layers[0].use_pass_z = True
+    scene.view_layers.new("Second")
+
+
+@pytest.mark.parametrize("change", [bool, with_everything])
+def test_an_archive_gives_the_picture_of_its_file(file, tmp_path, change):
+    file, archive = variant(file, tmp_path, change), tmp_path / "new" / "ball é.cardioid"
+    assert cardioid(file, "-o", archive, "--frames", "all", command="export").returncode == 0
+    assert cardioid(archive, "-o", tmp_path / "archived#.exr", "--size", "30x40").returncode == 0
+    assert cardioid(file, "-o", tmp_path / "direct.exr", "--frames", 2, "--size", "30x40").returncode == 0
+    channels, expected = read_exr(tmp_path / "archived2.exr"), studio.read_image(tmp_path / "direct.exr")
+    assert channels["RGBA"] == pytest.approx(expected, rel=2e-3, abs=1e-3)
+    assert ({"Depth.Z", "Scene.Second"} <= set(channels)) == (change is with_everything)
+
+
+def test_resuming_adds_samples_to_a_finished_image_of_the_same_scene(file, tmp_path):
+    output, checkpoint = tmp_path / "ball.png", tmp_path / "ball.png.checkpoint"
+    assert cardioid(file, "-o", output).returncode == 0
+    assert cardioid(file, "-o", output, "--samples", 10, "--resume").returncode == 0
+    assert takes_in(checkpoint) == [(0, 4), (4, 6)]
+    before = output.read_bytes(), checkpoint.read_bytes()
+    result = cardioid(file, "-o", output, "--frames", 2, "--resume")
+    assert result.returncode == 1 and f'"{checkpoint}" is for another scene' in result.stderr
+    assert (output.read_bytes(), checkpoint.read_bytes()) == before
+
+
+def sharing(scene):
+    studio.assign(scene.render, engine="CARDIOID", use_overwrite=False, use_placeholder=True)
+    scene.frame_end = 3
+
+
+@pytest.mark.parametrize("by", ["blender", "command"])
+def test_frames_that_another_machine_has_made_or_claimed_are_left(file, tmp_path, by):
+    file, frames = variant(file, tmp_path, sharing), [tmp_path / f"f{frame}.png" for frame in (1, 2, 3)]
+    frames[0].write_bytes(b"finished")
+    frames[1].touch()
+    if by == "command":
+        assert cardioid(file, "-o", tmp_path / "f#.png", "--frames", "all").returncode == 0
+    else:
+        bpy.context.scene.render.filepath = str(tmp_path / "f#")
+        bpy.ops.render.render(animation=True)
+    assert [path.read_bytes()[1:4] for path in frames] == [b"ini", b"", b"PNG"]
+
+
+def test_a_cluster_gives_blender_the_samples_to_finish(file, tmp_path):
+    with cluster(tmp_path, 1) as (address, _):
+        options = "--frames", "all", "--samples", 32
+        assert cardioid(file, "-o", tmp_path / "far#.png", *options, "--scheduler", address).returncode == 0
+    assert cardioid(file, "-o", tmp_path / "near#.png", *options).returncode == 0
+    for frame in (1, 2):
+        far, near = (studio.read_image(tmp_path / f"{name}{frame}.png") for name in ("far", "near"))
+        assert far == pytest.approx(near, abs=1.1 / 255)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cardioid.addon.export.nodes import TRANSLATORS
-from tests.addon.helpers import N, material_of, picture_of, plain_scene
+from tests.addon.helpers import N, assert_fits_an_archive, material_of, picture_of, plain_scene
 from tools import studio
 from tools.shapes import ball
 
@@ -169,6 +169,7 @@ def glowing_ball(row):
 @pytest.mark.parametrize("row", TABLE, ids=str)
 def test_a_node(row, console):
     glowing_ball(row)
+    assert_fits_an_archive()
     ours = studio.render()[..., :3]
     assert "Warning" not in console()
     studio.switch_to_cycles()

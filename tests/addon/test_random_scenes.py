@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.addon.helpers import N, material_of, shaded
+from tests.addon.helpers import N, assert_fits_an_archive, material_of, shaded
 from tests.addon.test_nodes import TABLE
 from tools import studio
 from tools.shapes import ball, box, inside_out, joined, level
@@ -107,3 +107,4 @@ def test_a_random_scene(seed):
     lens = studio.camera(dice.place() * 3, (0, 0, 0), dice.pick(1, 50, 170)).data
     lens.type, lens.dof.use_dof = dice.pick("PERSP", "ORTHO"), dice.pick(True, False)
     assert np.isfinite(studio.render()).all()
+    assert_fits_an_archive()

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from sample_blends import build
+from tests.addon.helpers import assert_fits_an_archive
 from tools import studio
 
 
@@ -19,3 +20,4 @@ def test_a_sample_renders(name, console):
     pixels = studio.render()[..., :3]
     assert np.isfinite(pixels).all() and pixels.std() > 0.01
     assert "warning" not in console().lower()
+    assert_fits_an_archive()

@@ -34,7 +34,7 @@ def _material(solid: Solid) -> bpy.types.Material:
     return material
 
 
-def _build(course: Course, mode: str, **settings: float) -> None:
+def build(course: Course, mode: str, **settings: float) -> None:
     """Cycles is clamped and blurred as it ships. Its "manifold" mode adds shadow caustics."""
     studio.new_scene(
         SIZE,
@@ -69,16 +69,16 @@ def _peak_megabytes() -> float:
 
 
 def race(name: str, mode: str, seconds: float) -> tuple[NDArray, float]:
-    _build(COURSES[name](), mode, samples=1)
+    build(COURSES[name](), mode, samples=1)
     _timed()  # loads the kernels
-    _build(COURSES[name](), mode, samples=1 << 20, time_limit=seconds)
+    build(COURSES[name](), mode, samples=1 << 20, time_limit=seconds)
     started = time.perf_counter()
     return studio.render()[..., :3], time.perf_counter() - started
 
 
 def first_sample(mode: str, triangles: int, instances: int) -> tuple[float, float]:
     """The seconds, and the process's peak memory. Instances stand on the vertices of a grid."""
-    _build(COURSES["globes"](), mode, samples=1)
+    build(COURSES["globes"](), mode, samples=1)
     _timed()
     shape = trefoil((0, 0, 0), 0.3 / instances**0.5, round((triangles / 16) ** 0.5))
     item = studio.model("Knot", shape, studio.shader("BsdfDiffuse"), 180)
@@ -91,13 +91,13 @@ def first_sample(mode: str, triangles: int, instances: int) -> tuple[float, floa
 
 def first_pixels() -> float:
     """Seconds from the render's start, in a process that has not rendered."""
-    _build(COURSES["globes"](), "cardioid", samples=1)
+    build(COURSES["globes"](), "cardioid", samples=1)
     return _timed()
 
 
 def after_a_move() -> float:
     """The median wait for a busy viewport's first pixels of a new view, without Blender's drawing."""
-    _build(COURSES["globes"](), "cardioid")
+    build(COURSES["globes"](), "cardioid")
     session, refiner, waits = (
         Session(export_scene(bpy.context.evaluated_depsgraph_get(), print, Library())),
         Refiner(),

@@ -1,0 +1,1 @@
+"""The files that Cardioid writes for itself. docs/formats.md describes them."""

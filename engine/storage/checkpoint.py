@@ -1,0 +1,116 @@
+"""The samples of one frame so far, kept on disk so that a later run can carry on."""
+
+import time
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..exposure import Exposure
+from ..film import layer_shapes
+from ..scene.description import SceneError, Warn
+from ..shot import Shot, Take
+from .codec import Put, decode_array, encode, encode_array, store
+from .container import Format, Reader, writing
+
+CHECKPOINT = Format("checkpoint", 1, zipfile.ZIP_STORED)
+
+
+def _discard(name: str, content: bytes | memoryview) -> None:
+    """A digest alone is wanted."""
+
+
+def fingerprint(shot: Shot) -> str:
+    """A digest of all that decides the picture, but not of how long or where it is rendered."""
+    settings = replace(shot.settings, samples=1, time_limit=0.0, noise_threshold=0.0, threads=0, device="CPU")
+    names = [encode(settings, _discard), *(encode(moment, _discard) for moment in shot.moments)]
+    return store("".join(names).encode(), _discard)
+
+
+def _described(exposure: Exposure, put: Put) -> dict[str, Any]:
+    parts = {take.part for take in exposure.takes}
+    means = {
+        part: {name: encode_array(array, put) for name, array in layers.items()}
+        for part, layers in exposure.means().items()
+        if part in parts
+    }
+    return {"takes": exposure.takes, "means": means}
+
+
+def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Exposure:
+    takes = tuple(Take(part, *map(int, numbers)) for part, *numbers in stored["takes"])
+    means = {
+        part: {name: decode_array(form, file.get) for name, form in layers.items()}
+        for part, layers in stored["means"].items()
+    }
+    shapes = layer_shapes(shot.moments[0].camera, shot.settings)
+    if any({name: array.shape for name, array in layers.items()} != shapes for layers in means.values()):
+        raise ValueError("its layers do not suit the picture")
+    if {take.part for take in takes} != set(means) or any(min(take[1:]) < 0 for take in takes):
+        raise ValueError("its samples do not suit its layers")
+    return Exposure(takes, means)
+
+
+class Checkpoint:
+    """Hands out an exposure for each shot of a frame, and saves them every so many seconds; 0 for never."""
+
+    def __init__(self, path: Path, seconds: float, resumes: bool, warn: Warn) -> None:
+        self.path, self._seconds, self._warn = path, seconds, warn
+        self._earlier = Reader(path, CHECKPOINT, is_held=False) if resumes and path.exists() else None
+        self.exposures: dict[str, Exposure] = {}
+        self._fingerprints: dict[str, str] = {}
+        self._seen: list[list[Take]] = []
+        self._saved: list[list[Take]] = []
+        self._saved_at = time.monotonic()
+
+    def exposure_for(self, shot: Shot) -> Exposure:
+        if shot.name not in self.exposures:
+            if self._seconds or self._earlier:
+                self._fingerprints[shot.name] = fingerprint(shot)
+            self.exposures[shot.name] = self._resume(shot, self._earlier) if self._earlier else Exposure()
+            self._seen = self._takes()
+        return self.exposures[shot.name]
+
+    def _resume(self, shot: Shot, file: Reader) -> Exposure:
+        with file.checking():
+            shots = file.header["shots"]
+            if shot.name not in shots and self.exposures:  # the earlier run never reached it
+                return Exposure()
+            if shot.name in shots and shots[shot.name]["fingerprint"] == self._fingerprints[shot.name]:
+                return _restored(shots[shot.name], file, shot)
+        raise SceneError(f'The checkpoint "{self.path}" is for another scene, frame, size or seed')
+
+    def _takes(self) -> list[list[Take]]:
+        return [exposure.takes for exposure in self.exposures.values()]
+
+    def save_if_due(self) -> None:
+        """Call it at every step. It saves only at one that ends a sample."""
+        takes, seen, self._seen = self._takes(), self._seen, self._takes()
+        if takes != seen and time.monotonic() > self._saved_at + self._seconds:
+            self.save()
+
+    def save(self) -> None:
+        """If the disk is full, the earlier file stays and the render goes on."""
+        if not self._seconds or self._saved == self._takes():
+            return
+        try:
+            with writing(self.path, CHECKPOINT) as file:
+                shots = self._not_reached(file.put)
+                for name, exposure in self.exposures.items():
+                    shots[name] = {"fingerprint": self._fingerprints[name]} | _described(exposure, file.put)
+                file.header = {"shots": shots}
+            self._saved = self._takes()
+        except OSError as error:
+            self._warn(f'The checkpoint "{self.path}" could not be saved: {error.strerror}')
+        self._saved_at = time.monotonic()
+
+    def _not_reached(self, put: Put) -> dict[str, Any]:
+        """The earlier run's shots that this one has yet to come to."""
+        if (file := self._earlier) is None:
+            return {}
+        with file.checking():
+            shots = {name: shot for name, shot in file.header["shots"].items() if name not in self.exposures}
+            for layers in (layers for shot in shots.values() for layers in shot["means"].values()):
+                for form in layers.values():
+                    encode_array(decode_array(form, file.get), put)
+        return shots

@@ -1,0 +1,66 @@
+"""The `cardioid` command and a Dask cluster, as processes of their own."""
+
+import json
+import subprocess
+import sys
+import time
+import zipfile
+from contextlib import contextmanager
+
+import OpenEXR
+
+WITHOUT_BPY = "import runpy, sys; sys.modules['bpy'] = None; runpy.run_module('{}', run_name='__main__')"
+
+
+def line(module, *arguments, has_bpy=False):
+    start = ("-m", module) if has_bpy else ("-c", WITHOUT_BPY.format(module))
+    return [sys.executable, *start, *map(str, arguments)]
+
+
+def cardioid(file, *arguments, command="render"):
+    """Only a .blend file is given bpy."""
+    whole = line("cardioid", command, file, *arguments, has_bpy=file.suffix == ".blend")
+    return subprocess.run(whole, capture_output=True, text=True, timeout=300, check=False)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 100
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@contextmanager
+def running(*commands):
+    processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    try:
+        yield processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def cluster(folder, workers):
+    """On loopback. It gives the scheduler's address and the workers' processes."""
+    note = folder / "scheduler.json"
+    shared = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with running(line("distributed.cli.dask_scheduler", *shared, "--port", 0, "--scheduler-file", note)):
+        wait_until(lambda: note.exists() and note.read_text().endswith("}"))
+        address = json.loads(note.read_text())["address"]
+        own = "--nthreads", 1, "--no-nanny", "--local-directory", folder
+        with running(*[line("distributed.cli.dask_worker", address, *shared, *own)] * workers) as processes:
+            yield address, processes
+
+
+def read_exr(path):
+    """With the bottom row first."""
+    return {name: channel.pixels[::-1] for name, channel in OpenEXR.File(str(path)).channels().items()}
+
+
+def takes_in(checkpoint):
+    """The first sample and the count of each take."""
+    with zipfile.ZipFile(checkpoint) as file:
+        (shot,) = json.loads(file.read("cardioid.json"))["shots"].values()
+    return sorted((first, samples) for *_, first, samples in shot["takes"])

@@ -1,0 +1,121 @@
+"""Long renders from archives, with no bpy: killed and resumed, or spread over a cluster."""
+
+import socket
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from distributed import Client
+
+from cardioid.command import compare
+from cardioid.engine import Settings
+from cardioid.engine.shot import Moment, Shot
+from cardioid.engine.storage.archive import Rules, write_archive
+from tests.engine.commands import cardioid, cluster, line, read_exr, running, takes_in, wait_until
+from tests.engine.helpers import blocks, looking
+from tests.engine.simulated_gpu import scene
+
+SAMPLES = 256
+
+
+def archive_in(folder, frames=(1,), rules=Rules(), **settings):  # noqa: B008
+    shot = Shot("Shot", Settings(**settings), [Moment(scene(), looking((0, -4, 3), (0, 0, 0.4), 40, 48))])
+    write_archive(folder / "scene.cardioid", [(frame, [shot]) for frame in frames], rules)
+    return folder / "scene.cardioid"
+
+
+@pytest.fixture(scope="module")
+def uninterrupted(tmp_path_factory):
+    """With two seeds."""
+    folder, pictures = tmp_path_factory.mktemp("whole"), []
+    for seed in (0, 1):
+        assert (
+            cardioid(archive_in(folder, samples=SAMPLES, seed=seed), "-o", folder / "a.exr").returncode == 0
+        )
+        pictures.append(read_exr(folder / "a.exr")["RGBA"])
+    return pictures
+
+
+def assert_whole(output, uninterrupted):
+    """Each sample is there once, and the picture is as near to the uninterrupted one as another seed's."""
+    takes = takes_in(f"{output}.checkpoint")
+    assert len(takes) > 1
+    assert [first + index for first, count in takes for index in range(count)] == list(range(SAMPLES))
+    pixels, (expected, other) = read_exr(output)["RGBA"], uninterrupted
+    assert abs(pixels - expected).mean() < 1.25 * abs(other - expected).mean()
+    assert blocks(pixels, 2) == pytest.approx(blocks(expected, 2), rel=0.02)
+
+
+def test_a_killed_render_resumes(tmp_path, uninterrupted):
+    archive, output = archive_in(tmp_path, samples=SAMPLES), tmp_path / "a.exr"
+    checkpoint = tmp_path / "a.exr.checkpoint"
+    with running(line("cardioid", "render", archive, "-o", output, "--checkpoint-every", 0.05)):
+        wait_until(lambda: checkpoint.exists() and takes_in(checkpoint)[0][1] > 20)
+    assert not output.exists()
+    assert cardioid(archive, "-o", output, "--resume").returncode == 0
+    assert_whole(output, uninterrupted)
+
+
+def test_a_cluster_outlives_a_worker(tmp_path, uninterrupted):
+    archive, output = archive_in(tmp_path, samples=SAMPLES), tmp_path / "a.exr"
+    with cluster(tmp_path, 2) as (address, workers), Client(address) as client:
+        client.wait_for_workers(2)
+        options = "--scheduler", address, "--checkpoint-every", 0.01
+        with running(line("cardioid", "render", archive, "-o", output, *options)) as (command,):
+
+            def are_both_busy():
+                return all("render_take" in str(keys) for keys in client.processing().values())
+
+            wait_until(lambda: (tmp_path / "a.exr.checkpoint").exists() and are_both_busy())
+            workers[0].kill()
+            assert command.wait(200) == 0
+    assert_whole(output, uninterrupted)
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_a_scheduler_that_never_answers_is_given_up(tmp_path, listens):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if listens:
+            silent.listen()
+        address, started = "tcp://{}:{}".format(*silent.getsockname()), time.monotonic()
+        result = cardioid(archive_in(tmp_path), "-o", tmp_path / "a.exr", "--scheduler", address)
+    assert result.returncode == 1 and f'"{address}" cannot be reached' in result.stderr.splitlines()[-1]
+    assert time.monotonic() - started < 30
+
+
+def test_a_resumed_animation_skips_what_is_finished_and_takes_over_placeholders(tmp_path):
+    archive = archive_in(tmp_path, (1, 2, 3), Rules(False, True), samples=1)
+    (tmp_path / "1.exr").write_bytes(b"finished")
+    (tmp_path / "2.exr").touch()
+    assert cardioid(archive, "-o", tmp_path / "#.exr", "--resume").returncode == 0
+    assert (tmp_path / "1.exr").read_bytes() == b"finished"
+    assert np.array_equal(*(read_exr(tmp_path / f"{frame}.exr")["RGBA"] for frame in (2, 3)))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["1.exr", "2.exr", "3.exr", archive.name]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["-o", "a.png"], ".exr"), (["--frames", "1..3"], "no frame 3"), (["--device", "cuda"], "CUDA needs")],
+)
+def test_a_refusal_leaves_no_placeholder(tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    archive = archive_in(tmp_path, (1, 2), Rules(False, True))
+    result = cardioid(archive, "-o", "a.exr", *options)
+    assert result.returncode == 1 and message in result.stderr and len(result.stderr.splitlines()) == 1
+    assert list(tmp_path.iterdir()) == [archive]
+
+
+def test_the_comparison_tells_a_difference_from_noise(tmp_path, monkeypatch, capsys):
+    timed = compare._timed
+
+    def too_bright(session, camera, settings):
+        pixels, _ = timed(session, camera, replace(settings, device="CPU"))
+        return (pixels * 1.5, 0.5) if settings.device == "CUDA" else (pixels, 2.0)
+
+    monkeypatch.setattr(compare, "_timed", too_bright)
+    compare.print_comparison([archive_in(tmp_path)], 32)
+    *row, difference, noise = capsys.readouterr().out.splitlines()[-1].strip("| ").split(" | ")
+    assert row == ["scene", "2.00", "0.50", "4.0", "+50.00%"] and float(difference) > float(noise) > 0

@@ -1,0 +1,146 @@
+"""Archives and checkpoints: what was released opens, and what is damaged is refused by name."""
+
+import json
+import random
+import resource
+import signal
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cardioid.engine import SceneError
+from cardioid.engine.exposure import Exposure
+from cardioid.engine.storage.archive import Archive
+from cardioid.engine.storage.checkpoint import Checkpoint
+from tests.engine.helpers import blocks
+
+RELEASED = Path(__file__).with_name("released")
+ARCHIVE, CHECKPOINT = RELEASED / "version_1.cardioid", RELEASED / "version_1.checkpoint"
+
+
+def shot_of(path=ARCHIVE, **settings):
+    shot = Archive(path).shots(1)[0]
+    return replace(shot, settings=replace(shot.settings, **settings))
+
+
+def filled(exposure, shot):
+    for _ in exposure.fill(shot, None, print):
+        pass
+    return exposure.parts()["subject"]["colour"]
+
+
+def opened(path):
+    if path.suffix == ".checkpoint":
+        return Checkpoint(path, 0, True, print).exposure_for(shot_of())
+    return shot_of(path).moments[0]
+
+
+def rewrite(source, target, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name)))
+
+
+def test_version_1_opens_whole():
+    stored = opened(CHECKPOINT)
+    assert [take.samples for take in stored.takes] == [256]
+    expected = blocks(stored.parts()["subject"]["colour"], 2)
+    assert blocks(filled(Exposure(), shot_of()), 2) == pytest.approx(expected, rel=0.03)
+
+
+def newer(source, target):
+    rewrite(source, target, lambda _, content: content.replace(b'"version": 1', b'"version": 99'))
+
+
+def scratched(source, target):
+    with zipfile.ZipFile(source) as file:
+        largest = max(file.infolist(), key=lambda member: member.compress_size)
+    content = bytearray(source.read_bytes())
+    content[largest.header_offset + largest.compress_size // 2] ^= 1
+    target.write_bytes(content)
+
+
+@pytest.mark.parametrize("source", [ARCHIVE, CHECKPOINT], ids=["archive", "checkpoint"])
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda source, target: target.write_bytes(source.read_bytes()[:-100]), "cut short"),
+        (lambda _, target: target.touch(), "is not a Cardioid"),
+        (lambda _, target: zipfile.ZipFile(target, "w").close(), "is not a Cardioid"),
+        (
+            lambda source, target: rewrite(
+                ({ARCHIVE, CHECKPOINT} - {source}).pop(), target, lambda _, same: same
+            ),
+            "is not a",
+        ),
+        (newer, "newer Cardioid"),
+        (scratched, "damaged"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name_and_left(tmp_path, source, spoil, words):
+    spoil(source, path := tmp_path / source.name)
+    before = path.read_bytes()
+    with pytest.raises(SceneError, match=words) as refusal:
+        opened(path)
+    assert str(path) in str(refusal.value) and path.read_bytes() == before
+
+
+@pytest.mark.parametrize("index", [-1, 1 << 20])
+def test_a_corner_that_does_not_exist_is_refused(tmp_path, index):
+    def change(name, content):
+        is_indices = len(content) % 12 == 0 and 0 < np.frombuffer(content, "u4").max() < 10_000
+        return np.int32(index).tobytes() + content[4:] if is_indices else content
+
+    rewrite(ARCHIVE, path := tmp_path / "a.cardioid", change)
+    with pytest.raises(SceneError, match=r"a\.cardioid.*corner does not exist"):
+        opened(path)
+
+
+def leaves(node):
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        yield node, key
+        if isinstance(value, dict | list):
+            yield from leaves(value)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(4))
+def test_any_changed_value_is_refused_or_renders(tmp_path, seed):
+    chance, refused = random.Random(seed), 0
+    values = [-1, 0, 1, 3, 7, 99, 2**31, 2**70, 0.5, -1e30, np.nan, np.inf, None, "x", [], {"item": 0}]
+
+    def change(name, content):
+        if content.startswith(b'[{"is"') and len(content) > 1000:
+            holder, key = chance.choice(list(leaves(document := json.loads(content))))
+            holder[key] = chance.choice(values)
+            return json.dumps(document)
+        return content
+
+    for _ in range(50):
+        rewrite(ARCHIVE, path := tmp_path / "a.cardioid", change)
+        try:
+            assert np.isfinite(filled(Exposure(), shot_of(path, samples=1))).all()
+        except SceneError:
+            refused += 1
+    assert 0 < refused < 50
+
+
+def test_a_full_disk_loses_no_earlier_checkpoint(tmp_path):
+    path, warnings, shot = tmp_path / "a.checkpoint", [], shot_of(samples=258)
+    path.write_bytes(CHECKPOINT.read_bytes())
+    checkpoint = Checkpoint(path, 1, True, warnings.append)
+    filled(checkpoint.exposure_for(shot), shot)
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        checkpoint.save()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert "could not be saved" in warnings[0]
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == CHECKPOINT.read_bytes()
+    checkpoint.save()
+    assert [take.samples for take in opened(path).takes] == [256, 2]
