@@ -52,8 +52,8 @@ class Exposure:
         return part in self._means or bool(self._filling and self._filling[0].part == part)
 
     def _share(self, take: Take) -> float:
-        earlier = sum(each.samples for each in self._takes if each.part == take.part)
-        return take.samples / max(take.samples + earlier, 1)
+        earlier = sum(each.weight for each in self._takes if each.part == take.part)
+        return take.weight / (take.weight + earlier) if earlier else 1.0
 
     def add(self, take: Take, layers: Layers) -> None:
         self._means[take.part] = _mixed(self._means.get(take.part, {}), layers, self._share(take))

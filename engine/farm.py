@@ -75,6 +75,7 @@ def _connect(address: str) -> Any:
 
     def connect() -> None:
         try:
+            distributed.comm.resolve_address(address)
             client.set_result(distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
         except Exception as error:
             client.set_exception(error)

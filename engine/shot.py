@@ -31,6 +31,11 @@ class Take(NamedTuple):
     moment: int
     first: int
     samples: int
+    worth: float  # of each. It makes all moments weigh the same, though their samples may differ by one
+
+    @property
+    def weight(self) -> float:
+        return self.samples * self.worth
 
 
 class Work(NamedTuple):
@@ -55,6 +60,10 @@ def work_left(shot: Shot, takes: Sequence[Take]) -> Iterator[Work]:
         shared = replace(whole, samples=samples, time_limit=whole.time_limit / count)
         for part, scene, settings in parts_of(moment.scene, shared):
             if (missing := settings.samples - done[part, index]) > 0:
-                work = Work(Take(part, index, 0, 0), Moment(scene, moment.camera), settings)
+                work = Work(
+                    Take(part, index, 0, 0, whole.samples / count / samples),
+                    Moment(scene, moment.camera),
+                    settings,
+                )
                 yield work.cut(unused[part], missing)
                 unused[part] += missing

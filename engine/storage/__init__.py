@@ -1,1 +1,1 @@
-"""The files that Cardioid writes for itself. docs/formats.md describes them."""
+"""The files that Cardioid writes for itself. docs/farms.md describes them."""

@@ -38,7 +38,10 @@ def _described(exposure: Exposure, put: Put) -> dict[str, Any]:
 
 
 def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Exposure:
-    takes = tuple(Take(part, *map(int, numbers)) for part, *numbers in stored["takes"])
+    takes = tuple(
+        Take(part, int(moment), int(first), int(samples), float(worth))
+        for part, moment, first, samples, worth in stored["takes"]
+    )
     means = {
         part: {name: decode_array(form, file.get) for name, form in layers.items()}
         for part, layers in stored["means"].items()

@@ -54,6 +54,7 @@ def decode_array(form: dict[str, Any], get: Get) -> Array:
 
 def _is_stored(field: Field[Any], value: object) -> bool:
     """Defaults are left out, so that a later release's new fields change no digest."""
+    value = tuple(value) if isinstance(value, list) else value
     is_default = not isinstance(value, np.ndarray) and not is_dataclass(value) and value == field.default
     return not is_default and field.name != "is_number"
 

@@ -55,12 +55,11 @@ def cluster(folder, workers):
 
 
 def read_exr(path):
-    """With the bottom row first."""
-    return {name: channel.pixels[::-1] for name, channel in OpenEXR.File(str(path)).channels().items()}
+    return {name: channel.pixels for name, channel in OpenEXR.File(str(path)).channels().items()}
 
 
 def takes_in(checkpoint):
     """The first sample and the count of each take."""
     with zipfile.ZipFile(checkpoint) as file:
         (shot,) = json.loads(file.read("cardioid.json"))["shots"].values()
-    return sorted((first, samples) for *_, first, samples in shot["takes"])
+    return sorted((first, samples) for _, _, first, samples, _ in shot["takes"])
