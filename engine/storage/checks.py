@@ -85,10 +85,9 @@ def _mesh_fault(name: str, mesh: Mesh) -> str | None:
 
 
 def _traits_fault(item: Object) -> str | None:
-    allowed = (4,), (1, 4), (len(item.transforms), 4)
-    return (
-        None if all(rows.shape in allowed for rows in item.traits.values()) else "a trait of the wrong shape"
-    )
+    shape = len(item.transforms), 4
+    is_sound = all(np.broadcast_shapes(rows.shape, shape) == shape for rows in item.traits.values())
+    return None if is_sound else "a trait of the wrong shape"
 
 
 def check_item(item: T) -> T:
