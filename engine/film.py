@@ -87,7 +87,7 @@ class Film:
         self.device.read(self._means)
         for band in (slice(top, top + BAND) for top in range(0, self.height, BAND)):
             means, earlier = self._means[band], self._earlier[:, band]
-            now = means @ np.full(4, 1 / 3, "f4"), self._develop(self._means, band)[..., :3].clip(0).mean(2)
+            now = np.einsum("...i->...", means) / 3, self._develop(self._means, band)[..., :3].clip(0).mean(2)
             if self.samples >= FEWEST_JUDGED:
                 variance = (now[1] - earlier[1]) ** 2 * self.samples
                 np.copyto(self._variance[band], variance, where=self._stopped_at[band] == 0)

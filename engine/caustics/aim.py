@@ -14,11 +14,11 @@ from ..kernel.feedback import NOISE_UNIT
 from ..scene.boxes import lengths
 from ..scene.casters import Casters
 from .cells import Cells
-from .nearness import JUDGED, nearness
+from .nearness import nearness
 
 BY_NEED, BY_NEARNESS, BY_FRINGES, BY_VISITS, BY_SIZE = 0.8, 0.04, 0.06, 0.07, 0.03
-PHOTONS_PER_LEAF = 48  # that it takes to judge one
-FINEST_SHARE = 1 / 2048
+PHOTONS_PER_LEAF = 32  # that it takes to judge one
+FINEST_SHARE = 1 / 4096
 FRINGE_SHARE, UNSETTLED_SHARE = 1 / 128, 1 / 32  # of the fringes in one leaf: to split it; to go on piloting
 
 
@@ -50,7 +50,7 @@ class Aim:
         measured = noise * paths * self._chances / pixels**2
         trust = photons / np.maximum(self._evidence, 1e-30)
         self._needs += (measured - self._needs) * trust * traced["attention"].any()
-        near = nearness(device.read(traced["slots"], JUDGED), sights, trust.size).reshape(trust.shape)
+        near = nearness(device.read(traced["slots"]), sights, trust.size).reshape(trust.shape)
         self._nearness += (near - self._nearness) * trust
         if visits.any():
             self._visits = self._visits / 2 + visits

@@ -19,8 +19,9 @@ from ..scene.description import Technique
 from .aim import Aim
 
 FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 20
+FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
 PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
-THRIFT = 0.2  # the cost of a light path over that of an eye path
+THRIFT = 0.45  # light paths are worth more than their noise and effort say, since they stratify better
 FIRST_RADIUS, SHRINKING = 1.5, -1 / 6  # in pixels; a power of the pass that balances blur and noise
 MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
 
@@ -51,6 +52,7 @@ class Photons:
             mist_level=min(int(np.log2(max(frame_width / MIST_PIXELS, 1)) / 2), LEVELS - 1),
             boldness=1.0 if technique is Technique.ALL else 1e5,
             may_splat=technique is not Technique.MERGING,
+            patches=layout.Patch.zeros(self._pixels),
             splats=film.splats(),
         )
         self._start_epoch(per_pixel)
@@ -69,9 +71,13 @@ class Photons:
                 items=np.zeros((2 * stored, 4), "f4"),
             )
         first_path = -(-self.resident["first_path"] // paths) * paths  # a whole block is well stratified
-        noise = np.zeros(1, "i8")
         self.resident.update(
-            paths=paths, first_path=first_path, block=block, attention=attention, eye_noise=noise
+            paths=paths,
+            first_path=first_path,
+            block=block,
+            attention=attention,
+            eye_noise=np.zeros(1, "i8"),
+            efforts=np.zeros(2, "i8"),
         )
         self._passes = 0
 
@@ -83,18 +89,23 @@ class Photons:
 
     def build_grid(self, stage: Resident) -> None:
         slots, homes, shelves = (range(len(self.resident[name])) for name in ("slots", "homes", "shelves"))
-        self._device.launch(find_buckets, slots, stage)
-        self._device.launch_in_order(count_buckets, homes, stage)
-        self._device.launch(sum_shelves, shelves, stage)
-        self._device.launch(start_buckets, shelves, stage)
-        self._device.launch(fill_buckets, slots, stage)
+        in_order = self._device.launch_in_order
+        launch = self._device.launch if len(slots) > FEW_PHOTONS else in_order
+        launch(find_buckets, slots, stage)
+        in_order(count_buckets, homes, stage)
+        launch(sum_shelves, shelves, stage)
+        launch(start_buckets, shelves, stage)
+        launch(fill_buckets, slots, stage)
 
     def end_epoch(self, per_pixel: float | None = None) -> None:
         """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
         paths = self.resident["paths"]
         light_noise = self._aim.learn(self._device, self.resident, self._passes, self._pixels)
         if eye_noise := self._device.read(self.resident["eye_noise"])[0] / (NOISE_UNIT * self._passes):
-            best = np.sqrt(light_noise * paths / (eye_noise * self._pixels * THRIFT))
+            eye_effort, light_effort = self._device.read(self.resident["efforts"]) + 1
+            best = (
+                paths / self._pixels * np.sqrt(light_noise * eye_effort / (eye_noise * light_effort * THRIFT))
+            )
             self.per_pixel = float(np.clip(best, *PATHS_PER_PIXEL))
         elif light_noise:
             self.per_pixel = max(self.per_pixel, 1.0)

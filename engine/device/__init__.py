@@ -2,7 +2,7 @@
 
 from .cache import set_cache_folder
 from .compiler import Entry, aside, entry, inlined, kernel, single
-from .memory import Array, Long, Record, Table, atomic_add, dtype_of, fetch_add, lane_of, set_lane
+from .memory import Array, Long, Record, Table, atomic_add, dtype_of, fetch_add, lane_of, prefetch, set_lane
 from .resident import Resident, table_of
 from .threads import Device, Workers
 from .vectors import (
@@ -75,6 +75,7 @@ __all__ = [
     "maximum",
     "minimum",
     "power_of_two",
+    "prefetch",
     "reverse_bits",
     "rotate",
     "set_cache_folder",

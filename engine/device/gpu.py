@@ -77,12 +77,12 @@ class Gpu:
 
     launch_in_order = launch
 
-    def read(self, array: Array, rows: int | None = None) -> Array:
-        copy, wanted = self._copies.get(id(array)), array[:rows]
-        if copy and copy.launches < self._launches and wanted.size:
-            copy.memory[: wanted.nbytes].copy_to_host(bytes_for(wanted, self._locate))
-            copy.launches = self._launches if rows is None else copy.launches
-        return wanted
+    def read(self, array: Array) -> Array:
+        copy = self._copies.get(id(array))
+        if copy and copy.launches < self._launches and array.size:
+            copy.memory.copy_to_host(bytes_for(array, self._locate))
+            copy.launches = self._launches
+        return array
 
     def write(self, array: Array) -> None:
         if copy := self._copies.get(id(array)):

@@ -276,3 +276,19 @@ def fetch_add(builder: IRBuilder, counts: Table[int], index: int, amount: int) -
     """Add from any thread, and return the count as it was before."""
     place = builder.bitcast(_item(builder, int, counts, index), I32.as_pointer())
     return builder.sext(builder.atomic_rmw("add", place, builder.trunc(amount, I32), "monotonic"), I64)
+
+
+def prefetch(record: Record) -> None:
+    """Start bringing a record into the cache."""
+
+
+def _prefetch(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
+    shape = ir.FunctionType(ir.VoidType(), [BYTES, I32, I32, I32])
+    function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+    size = dtype_of(sig.args[0].target).itemsize
+    for offset in range(0, size, CACHE_LINE):
+        builder.call(function, [builder.gep(values[0], [I64(offset)]), I32(0), I32(3), I32(1)])
+    return context.get_dummy_value()
+
+
+declare(prefetch, lambda given: signature(types.none, *given), _prefetch)

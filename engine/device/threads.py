@@ -25,8 +25,8 @@ class Device(Protocol):
     def launch_in_order(self, entry: Entry, items: range, *arguments: object) -> None:
         """For work whose order shows in the noise. A device that can keep the order does."""
 
-    def read(self, array: Array, rows: int | None = None) -> Array:
-        """The array, or its first rows, with what kernels have written."""
+    def read(self, array: Array) -> Array:
+        """The array, with what kernels have written."""
 
     def write(self, array: Array) -> None:
         """Show kernels what the host has written."""
@@ -59,8 +59,8 @@ class Workers:
     def launch_in_order(self, entry: Entry, items: range, *arguments: object) -> None:
         entry(*arguments, items.start, items.stop)
 
-    def read(self, array: Array, rows: int | None = None) -> Array:
-        return array[:rows]
+    def read(self, array: Array) -> Array:
+        return array
 
     def write(self, array: Array) -> None:
         """Kernels and the host share their memory."""

@@ -6,7 +6,7 @@ squared indices.
 
 from typing import Annotated, NamedTuple
 
-from ..device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, minimum
+from ..device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, maximum, minimum
 from .layout import DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY, LobeKind
 from .maths import ALMOST_ONE, PI, cosine_weighted, dot, mean, normalize
 from .microfacet import sample_facet, unshadowed, visible_density
@@ -124,20 +124,40 @@ def evaluate(bsdf: Bsdf, to_light: Vec3, visible: int, meeting: float, landing: 
     return result
 
 
+@inlined
+def _refracted(bsdf: Bsdf, lobe: Lobe) -> Vec3:
+    """A smooth normal can refract a ray that the face itself would reflect; no light is lost."""
+    refracted = refract(bsdf.to_eye, lobe.normal, lobe.eta)
+    return refracted if dot(refracted, bsdf.normal) < 0.0 else reflect(bsdf.to_eye, lobe.normal)
+
+
 @kernel
-def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float) -> tuple[Vec3, Float8]:
+def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float, least: float) -> tuple[Vec3, Float8]:
     to_eye, normal = bsdf.to_eye, lobe.normal
     cos = dot(to_eye, normal)
     if lobe.kind == LobeKind.METAL:
         return reflect(to_eye, normal), schlick(cos, lobe.colour, lobe.second)
     reflectance = fresnel(cos, lobe.eta)
     chance = _reflection_chance(lobe, reflectance)
+    chance = maximum(chance, minimum(least, 8.0 * chance))
     if choice < chance:
         return reflect(to_eye, normal), lobe.second * (reflectance / chance)
-    refracted = refract(to_eye, normal, lobe.eta)
-    # A smooth normal can refract a ray that the face itself would reflect; no light is lost.
-    direction = refracted if dot(refracted, bsdf.normal) < 0.0 else reflect(to_eye, normal)
-    return direction, lobe.colour * ((1.0 - reflectance) / (1.0 - chance))
+    return _refracted(bsdf, lobe), lobe.colour * ((1.0 - reflectance) / (1.0 - chance))
+
+
+@inlined
+def both_ways(bsdf: Bsdf, index: int) -> tuple[Bounce, Bounce]:
+    """The refraction and the reflection of a smooth lobe of glass, each as if it were always taken."""
+    lobe = bsdf.lobes[index]
+    reflectance, refracted = fresnel(dot(bsdf.to_eye, lobe.normal), lobe.eta), _refracted(bsdf, lobe)
+    through, back = (
+        lobe.colour * ((1.0 - reflectance) / lobe.chance),
+        lobe.second * (reflectance / lobe.chance),
+    )
+    return (
+        Bounce(refracted, through, 0.0, ray_from(bsdf, lobe, refracted), index),
+        Bounce(reflect(bsdf.to_eye, lobe.normal), back, 0.0, GLOSSY_RAY, index),
+    )
 
 
 @kernel
@@ -154,8 +174,11 @@ def _sample_rough(bsdf: Bsdf, lobe: Lobe, u: Float4, choice: float) -> tuple[Vec
 
 
 @inlined
-def sample(bsdf: Bsdf, u: Float4) -> Bounce:
-    """Pick a lobe with `u.z`, and a direction from it with `u.x` and `u.y`."""
+def sample(bsdf: Bsdf, u: Float4, least: float) -> Bounce:
+    """Pick a lobe with `u.z`, and a direction from it with `u.x` and `u.y`.
+
+    Smooth glass reflects with at least the chance `least`, or eight times its due if that is less.
+    """
     index, choice = 0, u.z
     while index < bsdf.count - 1 and choice >= bsdf.lobes[index].chance:
         choice -= bsdf.lobes[index].chance
@@ -171,7 +194,7 @@ def sample(bsdf: Bsdf, u: Float4) -> Bounce:
     if lobe.kind == LobeKind.CLEAR:
         return Bounce(-bsdf.to_eye, lobe.colour * per_chance, 0.0, STRAIGHT, index)
     if lobe.alpha == 0.0:
-        direction, weight = _sample_smooth(bsdf, lobe, choice)
+        direction, weight = _sample_smooth(bsdf, lobe, choice, least)
         return Bounce(direction, weight * per_chance, 0.0, ray_from(bsdf, lobe, direction), index)
     direction, is_valid = _sample_rough(bsdf, lobe, u, choice)
     value, pdf_solid = evaluate_lobe(bsdf, lobe, direction)

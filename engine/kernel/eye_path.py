@@ -1,24 +1,35 @@
 """The path tracer: from a pixel, through the scene, to the film."""
 
-from ..device import Float4, Float8, atomic_add, entry, inlined, minimum, to_float, total
+from ..device import Float4, Float8, atomic_add, entry, inlined, minimum, single, to_float, total
 from .bsdf import STRAIGHT, Bsdf, sample
 from .camera import camera_ray
 from .direct import light_mist, light_surface
 from .emitted import glow, lamps_along, sky
 from .feedback import attention_at, noise_of
+from .forks import Forks, fork, may_fork
 from .layout import CAMERA_RAY, NONE, Film, Stage
 from .maths import FAR, mean
 from .media import Interface, find_media
 from .merge import may_merge, merge_in_mist, merge_on_surface
 from .mist import Haze, fly, haze_in, scatter
 from .notes import Notes, file_notes, note_bounce, note_surface, start_notes
-from .path import MAX_STEPS, Path, follow, start_path, survives
+from .path import FAINT, MAX_STEPS, Path, follow, start_path, survives
 from .sampler import draw, start_sampler
 from .shadow import arrive
 from .spectrum import WAVELENGTH_SETS, to_rgb
 from .surface import Surface, locate
 from .traverse import Hit, nearest_hit
 from .weights import landing_term, note_mist, note_turn
+
+LEAST_REFLECTED = single(0.2)  # of the paths that meet glass after one receiver, which its reflections light
+
+
+@inlined
+def _faintest(path: Path) -> float:
+    """A dim view through casters may yet end on a lamp. After a receiver, their light comes as photons."""
+    if path.chain.receivers == 0:
+        return 0.2 * FAINT
+    return 1.5 * FAINT if path.chain.is_cast else FAINT
 
 
 @inlined
@@ -51,8 +62,7 @@ def _gather(
 
 
 @inlined
-def trace_eye_path(stage: Stage, path: Path, notes: Notes) -> tuple[Float8, float]:
-    """The radiance that comes back along a path, and its alpha."""
+def _trace(stage: Stage, path: Path, notes: Notes, forks: Forks) -> tuple[Float8, float]:
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     radiance, alpha = Float8(0.0), 1.0
     for _ in range(MAX_STEPS):
@@ -60,6 +70,7 @@ def trace_eye_path(stage: Stage, path: Path, notes: Notes) -> tuple[Float8, floa
             path.bounces <= stage.max_bounces,
             path.chain.receivers == 1 and path.chain.is_cast,
         )
+        path.effort += 2
         found = nearest_hit(stage.geometry, path.origin, path.direction, path.reach, path.ray, hit)
         if stage.lamps.visible & path.ray:
             radiance += _brought(path, lamps_along(stage, path, hit.distance), is_focused, notes)
@@ -92,21 +103,40 @@ def trace_eye_path(stage: Stage, path: Path, notes: Notes) -> tuple[Float8, floa
         if may_turn and bsdf.is_rough:
             radiance += _gather(stage, path, surface, interface, bsdf, notes)
         u = draw(path.sampler)
-        bounce = sample(bsdf, u)
+        bounce = sample(bsdf, u, LEAST_REFLECTED if path.chain.receivers == 1 and path.bounces < 3 else 0.0)
+        if may_turn and may_fork(path, bsdf, bounce):
+            bounce = fork(stage, path, surface, interface, bsdf, bounce, u.x, forks)
         if notes.is_open:
             note_bounce(bsdf, bounce, notes)
         if bounce.ray != STRAIGHT:
             note_turn(stage, path, surface, bsdf, bounce)
         follow(path, surface, interface, bounce, hit.distance)
-        if not ((may_turn or bounce.ray == STRAIGHT) and survives(path, u.w)):
+        if not ((may_turn or bounce.ray == STRAIGHT) and survives(path, u.w, _faintest(path))):
             break
     return radiance, alpha
+
+
+@inlined
+def trace_eye_path(stage: Stage, path: Path, notes: Notes) -> tuple[Float8, float]:
+    """The radiance that comes back along a path and its forks, and its alpha."""
+    forks, branch, radiance, alpha = Forks(), path, Float8(0.0), 1.0
+    forks.count = 0
+    while True:
+        light, cover = _trace(stage, branch, notes, forks)
+        radiance, alpha, notes.is_open = radiance + light, alpha + cover - 1.0, False
+        path.effort = branch.effort
+        if not forks.count:
+            return radiance, alpha
+        forks.count -= 1
+        branch = forks.paths[forks.count]
+        branch.effort = path.effort
 
 
 @entry
 def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, stop: int) -> None:
     """Add samples `first` to `first + count` to the running means of a run of pixels."""
     camera, path, notes, noise = stage.camera, Path(), Notes(), 0
+    path.effort = 0
     for pixel in range(start, stop):
         if film.stopped_at[pixel]:
             continue
@@ -134,3 +164,4 @@ def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, 
         film.means[pixel] = average
     if stage.photons.paths:
         atomic_add(stage.photons.eye_noise, 0, noise)
+        atomic_add(stage.photons.efforts, 0, path.effort)

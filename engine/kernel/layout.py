@@ -315,6 +315,14 @@ class Home(Record):
     rank: int
 
 
+class Patch(Record):
+    """Where the paths of one pixel have landed, behind smooth casters."""
+
+    middle: Vec3
+    variance: float
+    count: int
+
+
 class Photons(Record):
     """The light paths of one pass."""
 
@@ -332,10 +340,12 @@ class Photons(Record):
     boldness: float  # scales their share against eye paths; 1 but to test them alone
     may_splat: bool
     is_scouting: bool
+    patches: Table[Patch]  # [pixel]
     splats: Table[Long]  # [pixel, channel]
     attention: Table[float]  # how much noise matters in each block of pixels
     block: int  # its side
     eye_noise: Table[Long]
+    efforts: Table[Long]  # of the eye paths, and of the light paths
 
 
 class Film(Record):
@@ -363,4 +373,5 @@ class Stage(Record):
     note_rows: int
     max_bounces: int
     is_transparent: bool
+    is_all_opaque: bool  # no part may let a shadow ray pass
     is_chromatic: bool  # whether any medium sends wavelengths different ways

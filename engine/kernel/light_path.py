@@ -4,14 +4,12 @@ from ..device import (
     Float4,
     Float8,
     Vec3,
-    Word4,
+    atomic_add,
     entry,
     fma,
     inlined,
     kernel,
     largest,
-    lowest_bit,
-    reverse_bits,
     to_float,
 )
 from .aim import pick_start
@@ -25,17 +23,18 @@ from .material import shade_towards
 from .maths import FAR, decay, dot, mean
 from .media import Interface, find_media
 from .mist import attenuation, haze_in, sample_towards
-from .path import MAX_STEPS, Path, follow, start_path, survives
+from .path import FAINT, MAX_STEPS, Path, follow, start_path, survives
+from .photon_grid import rank_of
 from .radiance import lamp_colour
 from .sampler import MAX_SAMPLES, draw, draw_ordered, start_sampler
 from .shadow import arrive, walk
 from .spectrum import WAVELENGTH_SETS
 from .splat import splat_mist, splat_surface
 from .surface import Surface, leave, locate, turn_over
-from .traverse import Hit, any_hit, nearest_hit, part_of
+from .traverse import Hit, any_hit, is_opaque, nearest_hit
 from .weights import landing_term, merge_area
 
-BLOCK, MOST_PATHS = 1 << 16, 1 << 30  # the latter in a pass
+MOST_PATHS = 1 << 30  # in a pass
 
 
 @inlined
@@ -45,7 +44,7 @@ def _reach_lamp(stage: Stage, path: Path, to_light: Vec3, reach: float) -> Float
     if not any_hit(stage.geometry, origin, to_light, reach, SHADOW_RAY, hit):
         find_media(stage, fma(to_light, reach, origin), path.media)
         return attenuation(stage, path.colours, path.media, reach)
-    if not part_of(stage.geometry, hit).may_pass:
+    if is_opaque(stage, hit):
         return Float8(0.0)
     find_media(stage, origin, path.media)
     return walk(stage, path, path.media, origin, to_light, reach, SHADOW_RAY)
@@ -128,7 +127,7 @@ def _pass_on(
             return True
     if not bsdf.count:
         return False
-    bounce = sample(bsdf, u)
+    bounce = sample(bsdf, u, 0.0)
     if not largest(bounce.weight) > 0.0 or not (bounce.ray == STRAIGHT or light.rays & bounce.ray):
         return False
     if bounce.ray == STRAIGHT:
@@ -145,7 +144,7 @@ def _pass_on(
             surface.visible & BOUNCED_RAYS,
         )
     follow(path, surface, interface, bounce, 0.0)
-    return light.rays != 0 and survives(path, u.w)
+    return light.rays != 0 and survives(path, u.w, FAINT)
 
 
 @kernel
@@ -182,6 +181,7 @@ def trace_light_path(stage: Stage, path: Path, light: Light) -> None:
     if not largest(light.power) > 0.0:
         return
     for _ in range(MAX_STEPS):
+        path.effort += 2
         arrive(stage, path, path.media, path.direction, DIFFUSE_RAY, surface, interface, bsdf)
         if path.bounces and bsdf.is_rough:
             _land(stage, path, light, surface, interface)
@@ -200,14 +200,13 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
     """Trace a run of this pass's light paths, at the wavelengths of its eye paths."""
     photons, path, light = stage.photons, Path(), Light()
     path.colours = stage.wavelengths[(stage.first_sample + sample_index) % WAVELENGTH_SETS]
-    bits = lowest_bit(min(photons.paths, BLOCK))
-    for item in range(start, stop):
-        # Within a block, paths that start side by side are traced together, to suit the caches.
-        slot = item >> bits << bits | reverse_bits(Word4(item << 32 - bits))[0]
-        index = stage.first_sample * MOST_PATHS + photons.first_path + slot
+    path.effort = 0
+    for slot in range(start, stop):
+        index = stage.first_sample * MOST_PATHS + photons.first_path + rank_of(photons, slot)
         start_sampler(path.sampler, stage.sobol, stage.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
         light.slot, light.landings = slot, 0
         trace_light_path(stage, path, light)
         if slot < photons.stored:
             photons.slots[slot].power *= to_float(light.landings)
             photons.slots[slot].rays *= light.landings > 0
+    atomic_add(photons.efforts, 1, path.effort)

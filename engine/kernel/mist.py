@@ -7,7 +7,7 @@ from ..device import Float8, Vec3, fma, kernel, maximum, minimum
 from .layout import SCATTER_RAY, Medium, Stage, Wavelengths
 from .maths import FAR, clamp, decay, dot, length, mean
 from .media import Media
-from .path import Path, survives, turn
+from .path import FAINT, Path, survives, turn
 from .phase import evaluate_phase, sample_phase
 from .sampler import draw
 from .spectrum import tabulated
@@ -61,7 +61,7 @@ def scatter(stage: Stage, path: Path, medium: Medium, distance: float) -> bool:
     phase, pdf_solid = evaluate_phase(stage.bodies, medium, path.colours, dot(direction, path.direction))
     path.weight *= phase / pdf_solid
     turn(path, fma(path.direction, distance, path.origin), direction, SCATTER_RAY, pdf_solid)
-    return survives(path, u.w)
+    return survives(path, u.w, FAINT)
 
 
 @kernel

@@ -5,7 +5,7 @@ A path carries eight wavelengths, but its own `lane` alone decides where it refr
 and `weight` is already divided by that mean (Wilkie et al. 2014).
 """
 
-from ..device import Float8, Record, Vec3, blend, inlined, kernel, largest, minimum, to_int
+from ..device import Float8, Record, Vec3, blend, inlined, kernel, largest, minimum, single, to_int
 from .bsdf import STRAIGHT, Bounce
 from .layout import Stage, Wavelengths
 from .maths import FAR, dot
@@ -14,6 +14,7 @@ from .sampler import Sampler, draw
 from .surface import Spot, Surface, leave
 
 MAX_STEPS = 4096  # of every sort, clear surfaces included
+FAINT = single(0.3)  # the weight at which roulette starts
 
 
 class Chain(Record):
@@ -26,6 +27,7 @@ class Chain(Record):
     blur: float  # the merging radius that would go unseen there
     spread: float  # its growth per metre
     receivers: int  # how often it has turned at anything but a caster
+    is_sharp: bool  # whether it is the pixel's own path, and has met only smooth casters
     is_cast: bool  # whether it last turned at a caster
     is_unlit: bool  # whether the lamps ahead were counted already, through shadowless glass
     pixel: int
@@ -45,6 +47,7 @@ class Path(Record):
     vertex: Vec3  # where it last turned
     travelled: float  # from there to `origin`
     pdf_solid: float  # of that turn; 0 if no shadow ray could have come this way
+    effort: int  # about how many rays it has cost. Unlike a time, this repeats exactly
     chain: Chain
     sampler: Sampler
     media: Media
@@ -58,6 +61,7 @@ def start_path(stage: Stage, path: Path, origin: Vec3, direction: Vec3, ray: int
     turn(path, origin, direction, ray, 0.0)
     path.chain.landings = path.chain.earlier = path.chain.blur = path.chain.spread = 0.0
     path.chain.receivers, path.chain.is_cast, path.chain.is_unlit = 0, False, False
+    path.chain.is_sharp = True
 
 
 @inlined
@@ -90,9 +94,9 @@ def follow(path: Path, surface: Surface, interface: Interface, bounce: Bounce, d
 
 
 @inlined
-def survives(path: Path, u: float) -> bool:
-    """Russian roulette, which spares a path until its weight has fallen to a third."""
-    chance = minimum(3.0 * largest(path.weight) / largest(path.odds), 1.0)
+def survives(path: Path, u: float, faintest: float) -> bool:
+    """Russian roulette, which spares a path until its weight has fallen to `faintest`."""
+    chance = minimum(largest(path.weight) / (faintest * largest(path.odds)), 1.0)
     if not u < chance:
         return False
     path.weight *= 1.0 / chance

@@ -11,33 +11,61 @@ from ..device import (
     Record,
     Table,
     Vec3,
+    Word4,
+    bits_of,
     entry,
     fetch_add,
     floor,
     inlined,
     kernel,
     leading_power,
+    lowest_bit,
     maximum,
+    prefetch,
+    reverse_bits,
     to_float,
     to_int,
 )
 from .camera import footprint
 from .layout import NONE, Photon, Photons, Stage
+from .maths import dot
 
 LEVELS = 4
+BLOCK = 1 << 16
+MOST_RUNS, MOST_TESTED = 64, 256
 SHELF = 1024  # buckets that are summed together
 
 
-class Runs(Record):
+class _Runs(Record):
     """Stretches of `Photons.items`, as starts and stops."""
 
     count: int
-    bounds: Annotated[Table[int], 64]
+    items: int
+    bounds: Annotated[Table[int], 2 * MOST_RUNS]
+
+
+class Found(Record):
+    """The photons within a radius, or a sample of them."""
+
+    count: int
+    stride: int  # how many each stands for
+    slots: Annotated[Table[int], MOST_TESTED + 1]
+    weights: Annotated[Table[float], MOST_TESTED + 1]  # Epanechnikov's kernel, which is 1 at the centre
 
 
 @kernel
 def paths_at(photons: Photons, level: int) -> int:
     return photons.stored >> 2 * level
+
+
+@inlined
+def rank_of(photons: Photons, slot: int) -> int:
+    """A slot's place in the sequence of paths. A level keeps a start of it, which is evenly spread.
+
+    Within a block, neighbouring slots hold paths that set out side by side, to suit the caches.
+    """
+    bits = lowest_bit(min(photons.paths, BLOCK))
+    return slot >> bits << bits | reverse_bits(Word4(slot << 32 - bits))[0]
 
 
 @kernel
@@ -47,8 +75,8 @@ def radius_at(stage: Stage, point: Vec3, level: int) -> float:
 
 @kernel
 def _cell_side(radius: float) -> float:
-    """At least a diameter, so that a search meets at most two cells along each axis."""
-    return 4.0 * leading_power(radius)
+    """At least a radius, so that a search meets at most three cells along each axis."""
+    return 2.0 * leading_power(radius)
 
 
 @inlined
@@ -58,9 +86,15 @@ def _cell_of(stage: Stage, point: Vec3, side: float) -> tuple[int, int, int]:
 
 
 @inlined
-def _bucket(photons: Photons, x: int, y: int, z: int, level: int, is_mist: bool) -> int:
+def _grid_of(side: float, level: int, is_mist: bool) -> int:
+    """Where the buckets of one size of cell start."""
+    return 0x27D4EB2F * (2 * LEVELS * (bits_of(Float4(side))[0] >> 23) + 2 * level + is_mist)
+
+
+@inlined
+def _bucket(photons: Photons, grid: int, x: int, y: int, z: int) -> int:
     """Linear, so that neighbours along x lie side by side, and no neighbours ever collide."""
-    return (x + 0x9E3779B1 * y + 0x85EBCA77 * z + 0x27D4EB2F * (2 * level + is_mist)) & photons.bucket_mask
+    return (grid + x + 0x9E3779B1 * y + 0x85EBCA77 * z) & photons.bucket_mask
 
 
 @inlined
@@ -71,7 +105,9 @@ def is_in_mist(photon: Photon) -> bool:
 @inlined
 def _place_of(photons: Photons, slot: int, level: int) -> int:
     """Among the photons of all levels, one level after another."""
-    return (4 * photons.stored - (4 * photons.stored >> 2 * level)) // 3 + slot
+    return (4 * photons.stored - (4 * photons.stored >> 2 * level)) // 3 + (
+        rank_of(photons, slot) if level else slot
+    )
 
 
 @entry
@@ -80,11 +116,12 @@ def find_buckets(stage: Stage, start: int, stop: int) -> None:
     photons = stage.photons
     for slot in range(start, stop):
         photon, level = photons.slots[slot], 0
-        while level < LEVELS and slot < paths_at(photons, level):
+        while level < LEVELS and rank_of(photons, slot) < paths_at(photons, level):
             point, bucket = photon.position, NONE
             if photon.rays:
-                x, y, z = _cell_of(stage, point, _cell_side(radius_at(stage, point, level)))
-                bucket = _bucket(photons, x, y, z, level, is_in_mist(photon))
+                side = _cell_side(radius_at(stage, point, level))
+                x, y, z = _cell_of(stage, point, side)
+                bucket = _bucket(photons, _grid_of(side, level, is_in_mist(photon)), x, y, z)
             photons.homes[_place_of(photons, slot, level)].bucket = bucket
             level += 1
         for bucket in range(4 * slot, 4 * slot + 4):
@@ -127,7 +164,7 @@ def fill_buckets(stage: Stage, start: int, stop: int) -> None:
     photons = stage.photons
     for slot in range(start, stop):
         point, level = photons.slots[slot].position, 0
-        while level < LEVELS and slot < paths_at(photons, level):
+        while level < LEVELS and rank_of(photons, slot) < paths_at(photons, level):
             home = photons.homes[_place_of(photons, slot, level)]
             if home.bucket != NONE:
                 item = Float4(point.x, point.y, point.z, to_float(LEVELS * slot + level))
@@ -136,14 +173,17 @@ def fill_buckets(stage: Stage, start: int, stop: int) -> None:
 
 
 @inlined
-def _add_run(photons: Photons, runs: Runs, first: int, last: int) -> None:
+def _add_run(photons: Photons, runs: _Runs, first: int, last: int) -> None:
     start, stop = photons.buckets[first], photons.buckets[last + 1]
     runs.bounds[2 * runs.count], runs.bounds[2 * runs.count + 1] = start, stop
-    runs.count += start < stop and runs.count < 31
+    runs.count, runs.items = (
+        runs.count + (start < stop and runs.count < MOST_RUNS - 1),
+        runs.items + stop - start,
+    )
 
 
-@kernel
-def find_runs(stage: Stage, point: Vec3, reach: Vec3, level: int, is_mist: bool, runs: Runs) -> None:
+@inlined
+def _find_runs(stage: Stage, point: Vec3, reach: Vec3, level: int, is_mist: bool, runs: _Runs) -> None:
     """The items that may lie within `reach`, which is at most the level's radius, along each axis."""
     photons, radius = stage.photons, radius_at(stage, point, level)
     change = (
@@ -152,14 +192,45 @@ def find_runs(stage: Stage, point: Vec3, reach: Vec3, level: int, is_mist: bool,
         else photons.radius * stage.camera.footprint * to_float(1 << 2 * level)
     )
     side, last = _cell_side(radius * maximum(1.0 - change, 0.5)), _cell_side(radius * (1.0 + change))
-    runs.count = 0
+    runs.count = runs.items = 0
     while side <= last:
         left, front, bottom = _cell_of(stage, point - reach, side)
         right, back, top = _cell_of(stage, point + reach, side)
         for z in range(bottom, top + 1):
             for y in range(front, back + 1):
-                first = _bucket(photons, left, y, z, level, is_mist)
+                first = _bucket(photons, _grid_of(side, level, is_mist), left, y, z)
                 _add_run(photons, runs, first, min(first + right - left, photons.bucket_mask))
                 if first + right - left > photons.bucket_mask:
                     _add_run(photons, runs, 0, first + right - left - 1 - photons.bucket_mask)
         side *= 2.0
+
+
+@kernel
+def find_photons(
+    stage: Stage,
+    point: Vec3,
+    reach: Vec3,
+    radius: float,
+    level: int,
+    is_mist: bool,
+    most: int,
+    u: float,
+    found: Found,
+) -> None:
+    """It tests no more than `most`, without branching, and has the others fetched from memory meanwhile."""
+    photons, runs, per_square = stage.photons, _Runs(), 1.0 / (radius * radius)
+    _find_runs(stage, point, reach, level, is_mist, runs)
+    stride = 1 if runs.items <= most else 1 + (runs.items - 1) // most
+    count, ahead = 0, to_int(u * to_float(stride))
+    for run in range(runs.count):
+        index, stop = runs.bounds[2 * run] + ahead, runs.bounds[2 * run + 1]
+        while index < stop:
+            item, index = photons.items[index], index + stride
+            offset, code = Vec3(item.x, item.y, item.z) - point, to_int(item.w)
+            weight = 1.0 - dot(offset, offset) * per_square
+            found.slots[count], found.weights[count] = code // LEVELS, weight
+            count += (weight > 0.0) & (code % LEVELS == level)
+        ahead = index - stop
+    for index in range(count):
+        prefetch(photons.slots[found.slots[index]])
+    found.count, found.stride = count, stride

@@ -9,7 +9,7 @@ from .media import MAX_CROSSINGS, Interface, Media, meet
 from .mist import attenuation
 from .path import Path
 from .surface import Surface, leave, locate
-from .traverse import Hit, any_hit, nearest_hit, part_of
+from .traverse import Hit, any_hit, is_opaque, nearest_hit
 
 
 @kernel
@@ -42,10 +42,13 @@ def walk(
     kept, here = Float8(1.0), Interface()
     here.beyond = media
     for _ in range(MAX_CROSSINGS):
+        path.effort += 1
         found = nearest_hit(stage.geometry, origin, direction, reach, ray, hit)
         kept *= attenuation(stage, path.colours, here.beyond, hit.distance)
         if not found:
             return kept
+        if is_opaque(stage, hit):
+            break
         locate(stage.geometry, hit, direction, surface)
         arrive(stage, path, here.beyond, direction, ray, surface, interface, bsdf)
         clear = Float8(0.0)
@@ -66,9 +69,11 @@ def transmittance(
     stage: Stage, path: Path, media: Media, origin: Vec3, direction: Vec3, reach: float, ray: int
 ) -> Float8:
     """At the path's wavelengths, from a point in `media`."""
-    hit = Hit()
+    hit, path.effort = Hit(), path.effort + 1
+    if media.count and not media.solid:  # in a body of mist, whose surface is most likely on the way
+        return walk(stage, path, media, origin, direction, reach, ray)
     if not any_hit(stage.geometry, origin, direction, reach, ray, hit):
         return Float8(1.0) if media.is_clear else attenuation(stage, path.colours, media, reach)
-    if not part_of(stage.geometry, hit).may_pass:
+    if is_opaque(stage, hit):
         return Float8(0.0)
     return walk(stage, path, media, origin, direction, reach, ray)

@@ -31,7 +31,7 @@ from .surface import Surface, leave
 from .weights import MIST_GAIN, Landing, landing_share, landing_term, received, splat_area
 
 SPLAT_UNIT = 1 << 28  # splats are summed in fixed point
-MOST_POINTS = 8
+MOST_POINTS = 4
 PIXELS_PER_POINT = 16
 
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from ..device import Record, Table, Vec3, fma, inlined, kernel, lowest_bit
+from ..device import Record, Table, Vec3, fma, inlined, kernel, lowest_bit, prefetch
 from .intersect import Slabs, enter_boxes, hit_pack, hit_sphere, shear_of, slabs_of
-from .layout import NONE, Geometry, Node, Part, Shape
+from .layout import NONE, Geometry, Node, Part, Shape, Stage
 from .maths import apply
 from .tree_build import MAX_PENDING
 
@@ -84,6 +84,7 @@ def _trace_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, nearest:
             hit.distance, hit.face, hit.place, found = reach, 8 * ~child + lane, Vec3(u, v, 0.0), True
             if not nearest:
                 return True
+            prefetch(shape.faces[hit.face])
         child, depth = pop(trail, depth, reach)
 
 
@@ -158,3 +159,9 @@ def part_of(geometry: Geometry, hit: Hit) -> Part:
     instance = geometry.instances[hit.instance]
     within = 0 if hit.face == NONE else geometry.shapes[instance.shape].faces[hit.face].part
     return geometry.parts[instance.first_part + within]
+
+
+@inlined
+def is_opaque(stage: Stage, hit: Hit) -> bool:
+    """Whether a shadow ray must stop here. Most scenes need not fetch the face to tell."""
+    return stage.is_all_opaque or not part_of(stage.geometry, hit).may_pass

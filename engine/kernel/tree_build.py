@@ -34,6 +34,8 @@ class Build(Record):
     order: Table[int]
     count: int
     leaf_size: int
+    depth: int  # of the root, in a larger tree
+    is_root_only: bool  # its children are left as leaves, for trees of their own
     nodes: Table[Node]
     leaves: Table[int]  # the start and stop of each in `order`
     totals: Table[int]  # of nodes and of leaves
@@ -158,7 +160,7 @@ def build_tree(build: Build) -> None:
     spans = _Spans()
     root = spans.pending[0]
     _measure(build, root, 0, build.count)
-    root.node, root.depth = 0, 0
+    root.node, root.depth = 0, build.depth
     pending, nodes, leaves = 1, 1, 0
     while pending:
         pending -= 1
@@ -173,7 +175,7 @@ def build_tree(build: Build) -> None:
                 set_lane(node.planes, 2 * axis + 1, lane, -box[axis + 4])
             if lane >= count:
                 continue
-            if span.stop - span.start > build.leaf_size:
+            if span.stop - span.start > build.leaf_size and not build.is_root_only:
                 node.children[lane], span.node, span.depth = nodes, nodes, depth + 1
                 spans.pending[pending] = span
                 pending, nodes = pending + 1, nodes + 1

@@ -58,9 +58,15 @@ def box_triangles(soup: Soup, boxes: Table[Float8], order: Table[int]) -> int:
 
 @entry
 def fill_packs(
-    soup: Soup, order: Table[int], leaves: Table[int], count: int, packs: Table[Pack], faces: Table[Face]
+    soup: Soup,
+    order: Table[int],
+    leaves: Table[int],
+    packs: Table[Pack],
+    faces: Table[Face],
+    first: int,
+    stop: int,
 ) -> None:
-    for leaf in range(count):
+    for leaf in range(first, stop):
         rows, start = packs[leaf].corners, leaves[2 * leaf]
         for row in range(9):
             rows[row] = Float8(NAN)

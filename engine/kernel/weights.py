@@ -28,7 +28,10 @@ from .path import Path
 from .photon_grid import LEVELS, paths_at, radius_at
 from .surface import Surface, is_shadowless
 
-UNSEEN_BLUR = single(0.15)  # a radius per metre from a diffuse bounce
+UNSEEN_BLUR, MIST_BLUR = (
+    single(0.6),
+    single(1.2),
+)  # radii per metre from a diffuse bounce, and from one in mist
 MIST_GAIN = single(8.0)  # both sides sample points in mist more densely than light scatters there
 
 
@@ -133,6 +136,7 @@ def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bo
     if stage.photons.is_scouting and not (chain.receivers or lobe.casts):
         stage.aim.sights[chain.pixel] = point
     chain.receivers, chain.is_cast = chain.receivers + (not lobe.casts), lobe.casts
+    chain.is_sharp &= lobe.alpha == 0.0
     if not stage.photons.paths:
         return
     cos, own = abs(dot(bounce.direction, surface.normal)), 0.0
@@ -145,7 +149,7 @@ def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bo
         if stage.photons.is_scouting:
             note_visit(stage, surface.spot)
     chain.landings, chain.blur = chain.earlier + own, _blur_at(path, point)
-    chain.spread = maximum(chain.spread, UNSEEN_BLUR * minimum(4.0 * lobe.alpha, 1.0))
+    chain.spread = maximum(chain.spread, UNSEEN_BLUR * lobe.alpha)
 
 
 @kernel
@@ -153,8 +157,9 @@ def note_mist(stage: Stage, path: Path, haze: Haze, distance: float) -> float:
     """Update an eye path's chain, before it scatters. Returns the catching area there."""
     chain, point = path.chain, fma(path.direction, distance, path.origin)
     chain.receivers, chain.is_cast, chain.is_unlit = chain.receivers + 1, False, False
+    chain.is_sharp = False
     if not stage.photons.paths:
         return 0.0
     area = mist_reach(stage, path, haze, point)[2]
-    chain.earlier, chain.blur, chain.spread = 0.0, _blur_at(path, point), UNSEEN_BLUR
+    chain.earlier, chain.blur, chain.spread = 0.0, _blur_at(path, point), MIST_BLUR
     return area

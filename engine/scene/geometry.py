@@ -62,6 +62,8 @@ def _part_table(placements: list[Placement], materials: Materials) -> tuple[Arra
 
 def _warn_of_lost_faces(piece: Piece, shape: Resident, owners: list[Placement], warn: Warn) -> None:
     """`owners` has the placement of each part."""
+    if np.count_nonzero(shape["faces"]["part"] != NONE) == len(piece.parts):
+        return
     kept = np.bincount(shape["faces"]["part"] + 1, minlength=len(owners) + 1)[1:]
     is_short = kept < np.bincount(piece.parts, minlength=len(owners))
     for part in np.flatnonzero(is_short & (piece.part_slots != CAP)):
@@ -105,7 +107,9 @@ def build_geometry(
         owners[placement.piece] = [placement] * own.shape[1]
 
     def shape_of(piece: Piece) -> Resident:
-        shape = store.fetch(piece, lambda: build_shape(piece)) if store else build_shape(piece)
+        shape = (
+            store.fetch(piece, lambda: build_shape(piece, workers)) if store else build_shape(piece, workers)
+        )
         return with_attributes(shape, piece, programs.attributes)
 
     shapes = workers.map(shape_of, users)

@@ -50,8 +50,9 @@ def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
     """A part for each material slot."""
     points = np.ascontiguousarray(mesh.points, "f4").reshape(-1, 3)
     triangles = checked_indices(name, mesh.triangles, len(points)).reshape(-1, 3)
-    normals, normal_indices = np.zeros((0, 3), "f4"), np.full_like(triangles, NONE)
-    if mesh.normals is not None:
+    if mesh.normals is None:
+        normals, normal_indices = np.zeros((0, 3), "f4"), np.full_like(triangles, NONE)
+    else:
         normals = np.ascontiguousarray(mesh.normals, "f4").reshape(-1, 3)
         given = triangles if mesh.normal_indices is None else mesh.normal_indices
         normal_indices = checked_indices(name, given, len(normals)).reshape(triangles.shape)

@@ -57,4 +57,5 @@ def build_stage(
     lamps["lamps"]["chance"][distant] = intensities[distant] / intensities[distant].sum()
     stage.update(lamps=lamps)
     bodies.examine(stage, workers)
+    stage.update(is_all_opaque=not built.geometry["parts"]["may_pass"].any())
     return stage, find_casters(built, materials.casts(), lamps["lamps"], intensities)

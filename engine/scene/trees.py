@@ -4,31 +4,41 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..device import Array, Resident, table_of
+from ..device import Array, Resident, Workers, table_of
 from ..kernel.layout import Attribute, Face, Node, Pack, Shape
 from ..kernel.tree_build import Build, build_tree
 from ..kernel.triangles import Soup, box_triangles, fill_packs
 from .pieces import Piece
 
+LARGE = 20_000  # boxes, above which the root's branches are built side by side
 
-def _build(boxes: Array, order: Array, leaf_size: int) -> tuple[Array, Array]:
+
+def _build(
+    boxes: Array, order: Array, leaf_size: int, depth: int = 0, is_root_only: bool = False
+) -> tuple[Array, Array]:
     """Nodes, and the span of `order` in each leaf."""
     count = len(order)
     nodes = Node.zeros(count // (leaf_size + 1) + count // 7 + 2)
     leaves, totals = np.empty((count + 1, 2), "i4"), np.zeros(2, "i4")
+    tables = dict(boxes=boxes, order=order, nodes=nodes, leaves=leaves, totals=totals)
     build_tree(
-        Resident(
-            Build,
-            boxes=boxes,
-            order=order,
-            count=count,
-            leaf_size=leaf_size,
-            nodes=nodes,
-            leaves=leaves,
-            totals=totals,
-        )
+        Resident(Build, count=count, leaf_size=leaf_size, depth=depth, is_root_only=is_root_only, **tables)
     )
     return nodes[: totals[0]], leaves[: totals[1]].copy()
+
+
+def _build_branches(boxes: Array, order: Array, workers: Workers) -> tuple[Array, Array]:
+    """As `_build`, for packs of triangles."""
+    root, spans = _build(boxes, order, 8, is_root_only=True)
+    branches = workers.map(lambda span: _build(boxes[slice(*span)], order[slice(*span)], 8, 1), spans)
+    nodes, node_count, leaf_count = Node.zeros(1 + sum(len(own) for own, _ in branches)), 1, 0
+    nodes[0] = root[0]
+    for lane, (own, leaves) in enumerate(branches):
+        own["children"] += np.where(own["children"] < 0, -leaf_count, node_count)
+        nodes["children"][0, lane], nodes[node_count : node_count + len(own)] = node_count, own
+        leaves += spans[lane, 0]
+        node_count, leaf_count = node_count + len(own), leaf_count + len(leaves)
+    return nodes, np.concatenate([leaves for _, leaves in branches])
 
 
 def tree_over(boxes: Array) -> Array:
@@ -46,7 +56,7 @@ def root_box(nodes: Array) -> Array:
     return np.array([planes[0::2].min(1), planes[1::2].max(1)])
 
 
-def build_shape(piece: Piece) -> Resident:
+def build_shape(piece: Piece, workers: Workers) -> Resident:
     """A mesh's tree and packs, without the triangles that have no area or no finite place."""
     count = len(piece.triangles)
     soup = Resident(
@@ -58,11 +68,12 @@ def build_shape(piece: Piece) -> Resident:
         count=count,
     )
     boxes, order = np.empty((count, 8), "f4"), np.empty(count, "i4")
-    kept = box_triangles(soup, boxes, order)
-    nodes, leaves = _build(boxes, order[:kept], 8)
+    order = order[: box_triangles(soup, boxes, order)]
+    nodes, leaves = _build_branches(boxes, order, workers) if count > LARGE else _build(boxes, order, 8)
     del boxes
     packs, faces = Pack.zeros(len(leaves)), Face.zeros(8 * len(leaves))
-    fill_packs(soup, order, leaves, len(leaves), packs, faces)
+    launch = workers.launch if count > LARGE else workers.launch_in_order
+    launch(fill_packs, range(len(leaves)), soup, order, leaves, packs, faces)
     return Resident(Shape, nodes=nodes, packs=packs, faces=faces, normals=piece.normals)
 
 

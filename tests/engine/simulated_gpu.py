@@ -70,8 +70,8 @@ def main(target):
 
     passes.PILOT_PATHS, passes.PILOT_ROUNDS, passes.SCOUTS = 1024, (1, 1), range(200)  # threads are dear here
     gpu.why_no_gpu, gpu.Gpu, gpu.load_for_gpu = lambda: None, Simulated, lambda entry: entry.load()
-    launch, to_device = Workers.launch, cuda.to_device
-    Workers.launch = lambda self, *given: (launch(self, *given), note_grid(self, given[0], given[2]))
+    launch, to_device = Workers.launch_in_order, cuda.to_device
+    Workers.launch_in_order = lambda self, *given: (launch(self, *given), note_grid(self, given[0], given[2]))
     cuda.to_device = lambda array: (Simulated.uploads.append(array.ctypes.data), to_device(array))[1]
     session, results = Session(scene()), {}
     for device in ("CPU", "CUDA"):

@@ -72,7 +72,7 @@ def run_bsdf(bsdf: Bsdf, rows: Table[Float4], count: int, is_drawing: int) -> No
     for index in range(count):
         row = rows[index]
         if is_drawing:
-            bounce = sample(bsdf, row)
+            bounce = sample(bsdf, row, 0.0)
             way = bounce.direction if mean(bounce.weight) > 0.0 else Vec3(0.0)
             rows[index] = Float4(way.x, way.y, way.z, 0.0)
         else:
