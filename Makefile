@@ -7,7 +7,7 @@ RUN = $(VENV)/bin/python
 export PYTHONPATH = $(abspath $(VENV))/linked
 export MYPYPATH = $(PYTHONPATH)
 
-.PHONY: demo test test-addon package benchmark
+.PHONY: demo test test-addon package gallery benchmark
 
 demo: $(VENV)/installed
 	$(RUN) -m cardioid render sample_blends/glass_room.blend -o out/demo.png --time-limit 20
@@ -23,6 +23,9 @@ test-addon: $(VENV)/installed-dev
 
 package: $(VENV)/installed
 	$(RUN) -m tools.package
+
+gallery: $(VENV)/installed
+	$(RUN) -m tools.gallery $(ARGS)
 
 benchmark: $(VENV)/installed-dev
 	$(RUN) -m pip install --quiet pyluxcore==2.11.2

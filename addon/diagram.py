@@ -135,11 +135,9 @@ class CARDIOID_OT_rays_to_curves(_FromTraced, bpy.types.Operator):
         source, curve = context.object, bpy.data.curves.new("Rays", "CURVE")
         lines, colours = _lines(source)
         colours, slots = np.unique(colours, axis=0, return_inverse=True)
-        curve.dimensions, curve.bevel_depth, curve.bevel_resolution = (
-            "3D",
-            source.cardioid.ray_distance / 2000,
-            0,
-        )
+        curve.dimensions = "3D"
+        curve.bevel_depth = source.cardioid.ray_distance / 2000
+        curve.bevel_resolution = 0
         for colour in colours:
             curve.materials.append(_glow(colour))
         for ends, slot in zip(lines, slots.ravel().tolist(), strict=True):

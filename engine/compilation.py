@@ -7,7 +7,7 @@ from .kernel.diagram import advance_strokes, start_strokes
 from .kernel.eye_path import render_pixels
 from .kernel.light_path import trace_light_paths
 from .kernel.media import list_bodies_at
-from .kernel.photon_grid import count_buckets, fill_buckets, find_buckets, start_buckets, sum_shelves
+from .kernel.photon_sort import count_buckets, fill_buckets, find_buckets, start_buckets, sum_shelves
 from .kernel.radiance import survey_sky
 from .kernel.scouts import scout_beams, scout_fringes
 from .kernel.topology import join_items, label_keys

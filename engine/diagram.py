@@ -42,12 +42,10 @@ def trace(stage: Resident, origins: Array, directions: Array, nanometres: Array)
     wanted, which = np.unique(nanometres, return_inverse=True)
     nearest = abs(sets["nanometres"].ravel() - wanted[:, None]).argmin(1)[which]
     paths = strokes["path"]
-    paths["origin"], paths["direction"], paths["colours"], paths["lane"] = (
-        origins,
-        directions,
-        sets[nearest // 8],
-        nearest % 8,
-    )
+    paths["origin"] = origins
+    paths["direction"] = directions
+    paths["colours"] = sets[nearest // 8]
+    paths["lane"] = nearest % 8
     start_strokes(stage, strokes, len(strokes))
     found, travelled, room = [], np.zeros(len(strokes)), MOST_STROKES
     for _ in range(MOST_BOUNCES):
@@ -59,9 +57,7 @@ def trace(stage: Resident, origins: Array, directions: Array, nanometres: Array)
         )
         room -= len(strokes)
         alive = np.flatnonzero(children["energy"] > FAINTEST)[: max(room, 0)]
-        travelled, nanometres = (
-            (travelled + strokes["length"])[alive // BRANCHES],
-            nanometres[alive // BRANCHES],
-        )
+        travelled = (travelled + strokes["length"])[alive // BRANCHES]
+        nanometres = nanometres[alive // BRANCHES]
         strokes = _taken(children, alive)
     return Strokes(*map(np.concatenate, zip(*found, strict=True)))

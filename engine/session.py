@@ -111,11 +111,9 @@ def _report(passes: Passes, settings: Settings) -> Iterator[Progress]:
     """The time limit never stops a render before each pixel has a sample."""
     started = time.perf_counter()
     for rows in passes:
-        elapsed, samples, share = (
-            time.perf_counter() - started,
-            int(passes.done),
-            passes.done / settings.samples,
-        )
+        elapsed = time.perf_counter() - started
+        samples = int(passes.done)
+        share = passes.done / settings.samples
         if settings.time_limit and samples:
             share = min(max(share, elapsed / settings.time_limit), 1.0)
         left = elapsed * (1 - share) / share if share else None

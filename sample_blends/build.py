@@ -11,7 +11,13 @@ import bpy
 import cardioid
 from sample_blends import caustics, glass, motion, weather
 
-SAMPLES = {make.__name__: make for module in (glass, caustics, weather, motion) for make in module.SAMPLES}
+SAMPLES = {each.__name__: each for module in (glass, caustics, weather, motion) for each in module.SAMPLES}
+
+
+def make(name: str) -> None:
+    SAMPLES[name]()
+    bpy.context.scene.view_settings.look = "AgX - Medium High Contrast"
+    bpy.context.scene.render.filepath = f"//{name}_"
 
 
 def main(names: list[str]) -> None:
@@ -19,8 +25,7 @@ def main(names: list[str]) -> None:
         sys.exit("The samples must be saved by bpy 4.2")
     cardioid.register()
     for name in names or SAMPLES:
-        SAMPLES[name]()
-        bpy.context.scene.render.filepath = f"//{name}_"
+        make(name)
         bpy.context.preferences.filepaths.save_version = 0
         bpy.ops.wm.save_as_mainfile(
             filepath=str(Path(__file__).with_name(f"{name}.blend")), compress=True, copy=True

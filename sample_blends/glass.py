@@ -60,8 +60,8 @@ def mirrors() -> None:
 
 
 def drink() -> None:
-    new_scene(SIZE, 0.12)
-    floor(2, (0.62, 0.58, 0.52))
+    new_scene(SIZE, (0.04, 0.05, 0.07))
+    floor(2, (0.5, 0.42, 0.33))
     wall = (0.032, 0), (0.0335, 0.0015), (0.04, 0.094), (0.0395, 0.095), (0.038, 0.095), (0.0375, 0.094)
     base = (0.0315, 0.018), (0.0305, 0.0155), (0.028, 0.014), (0, 0.014)
     model("Tumbler", lathe([(0, 0), *wall, *base]), look("Glass", "GLASS"), 30)
@@ -76,14 +76,14 @@ def drink() -> None:
     places = random.uniform((-0.02, -0.02, 0.018), (0.02, 0.02, 0.038), (40, 3))
     bubbles = joined(*(ball(place, random.uniform(4e-4, 1.1e-3), 4) for place in places))
     model("Bubbles", inside_out(bubbles), juice, 180)
-    lamp("SPOT", 22, (-0.45, 0.5, 0.5), spot_size=0.9, spot_blend=0.8, shadow_soft_size=0.008)
-    lamp("AREA", 1.5, (0.5, -0.2, 0.35), shape="RECTANGLE", size=0.15, size_y=0.5)
-    camera((-0.04, -0.36, 0.2), (0.035, -0.015, 0.035), 37)
+    lamp("SPOT", 34, (-0.45, 0.5, 0.5), (0.04, -0.03, 0), spot_size=0.6, spot_blend=1, shadow_soft_size=0.005)
+    lamp("AREA", 0.7, (0.5, -0.2, 0.35), shape="RECTANGLE", size=0.15, size_y=0.5)
+    camera((-0.04, -0.36, 0.2), (0.04, -0.015, 0.03), 39)
 
 
 def gem() -> None:
-    new_scene(SIZE, 0.03)
-    floor(20, (0.1, 0.1, 0.12))
+    new_scene(SIZE, 0.04)
+    floor(20, (0.16, 0.16, 0.2))
     # A brilliant's rings of facets: every other ring is turned by half a step.
     rings = (0, -0.86), (0.45, -0.5), (1, -0.02), (1, 0.02), (0.8, 0.2), (0.55, 0.32), (0, 0.32)
     points, triangles = lathe(rings, 12)
@@ -92,9 +92,9 @@ def gem() -> None:
     shape = np.stack([turned.real, turned.imag, points[:, 2]], 1), triangles
     stone = model("Diamond", shape, look("Diamond", "GLASS", preset="DIAMOND"))
     assign(stone, location=(0, 0, 0.68), rotation_euler=(0.7, 0, 0.5))
-    lamp("SUN", 7, (-3, -2, 3), angle=0.009)
+    lamp("SPOT", 3000, (-4, -2, 4.5), (0, 0, 0.68), spot_size=0.45, spot_blend=1, shadow_soft_size=0.02)
     for at in (4, -3, 4), (0, 4, 5), (-1, -5, 2.5), (2, -1, 6), (-5, 0, 3):
-        lamp("AREA", 30, at, size=2)
+        lamp("AREA", 20, at, size=1.5)
     camera((0.6, -5, 4.2), (0, 0, 0.4), 42)
 
 

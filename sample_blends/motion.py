@@ -21,7 +21,7 @@ def _crown(age: float) -> np.ndarray:
 
 def splash() -> None:
     new_scene(SIZE, (0.08, 0.12, 0.2))
-    floor(12, (0.55, 0.72, 0.8))
+    floor(12, (0.12, 0.36, 0.5))
     water = look("Water", "GLASS", ior=1.333, absorption_color=(0.75, 0.92, 0.97))
     pond = model("Pond", (_crown(0), panel((0, 0, 0), (1, 0, 0), (0, 1, 0), 120)[1]), water, 180)
     assign(pond.modifiers.new("Subdivision", "SUBSURF"), levels=1, render_levels=1)
@@ -39,20 +39,23 @@ def splash() -> None:
             np.stack([reach * np.cos(turn), reach * np.sin(turn), heights], 1),
         )
     bpy.context.scene.frame_set(21)
-    lamp("SUN", 3.5, (-1, 1, 3), angle=0.01)
-    camera((0.3, -2, 2.6), (0.05, -0.1, 0.5), 42)
+    lamp("SUN", 3.5, (-1, -1, 3), angle=0.01)
+    camera((0.1, -1.3, 2.6), (0, -0.04, 0.6), 45)
 
 
 def long_exposure() -> None:
     """The floor sinks through a lens's caustic, whose cross-sections add up to its whole shape."""
-    new_scene(SIZE, use_long_exposure=True, exposure_start=1, exposure_end=2, motion_steps=256)
+    new_scene(
+        SIZE, (0.01, 0.014, 0.025), use_long_exposure=True, exposure_start=1, exposure_end=2, motion_steps=256
+    )
     sinking = floor(30, (0.8, 0.8, 0.8))
     animate(sinking, "location", [(0, 0, 1.55), (0, 0, 0)])
     arc = np.linspace(-1, 1, 25) * np.pi / 2
     profile = np.stack([0.6 * np.cos(arc).round(9), 2 + 0.33 * np.sin(arc)], 1)
     model("Lens", lathe(profile), look("Flint", "GLASS", ior=1.5, abbe=12), 180)
     lamp("AREA", 9, (-0.5, 0, 5), (0, 0, 2), shape="DISK", size=1.1, spread=0.004)
-    camera((0, -4.2, 2.5), (0.1, 0, 1.2), 40)
+    lamp("AREA", 6, (2, 2, 3.5), (0, 0, 2), size=1.5, spread=0.8)
+    camera((0, -4.6, 3), (0.1, 0, 1.15), 42)
 
 
 def raindrop() -> None:

@@ -28,10 +28,8 @@ POINTS, STRIDE = 10946, 6765  # a Fibonacci lattice
 def integrate(cos: float, alpha: float, eta: float, result: Table[Float4]) -> None:
     normal, to_eye, kept = Vec3(0.0, 0.0, 1.0), Vec3(sqrt(1.0 - cos * cos), 0.0, cos), Float4(0.0)
     for point in range(POINTS):
-        u, v = (
-            (to_float(point) + 0.5) / to_float(POINTS),
-            to_float(point * STRIDE % POINTS) / to_float(POINTS),
-        )
+        u = (to_float(point) + 0.5) / to_float(POINTS)
+        v = to_float(point * STRIDE % POINTS) / to_float(POINTS)
         facet = sample_facet(alpha, normal, to_eye, u, v)
         share = fresnel(dot(to_eye, facet), eta)
         up, down = reflect(to_eye, facet).z, -refract(to_eye, facet, eta).z

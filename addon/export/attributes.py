@@ -87,11 +87,9 @@ def object_trait(item: bpy.types.Object, name: str) -> Array:
 def random_id(name: str) -> int:
     """The number that Cycles gives an object which is not an instance: lookup3 of a hash of its name."""
     start, mask = 0xDEADBEEF + 21, 0xFFFFFFFF
-    a, b, c = (
-        start + functools.reduce(lambda key, byte: key * 37 + byte, name.encode(), 0) & mask,
-        start,
-        start,
-    )
+    a = start + functools.reduce(lambda key, byte: key * 37 + byte, name.encode(), 0) & mask
+    b = start
+    c = start
     for turn in (14, 11, 25, 16, 4, 14, 24):
         a, b, c = b, (c ^ b) - (b << turn | b >> 32 - turn) & mask, a
     return b

@@ -78,11 +78,9 @@ def final_camera(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph)
 
 def _view_border(context: bpy.types.Context) -> tuple[int, int, int, int] | None:
     """The viewport's own render region; or, through the camera, the scene's."""
-    space, scene, size = (
-        context.space_data,
-        context.scene,
-        np.array([context.region.width, context.region.height]),
-    )
+    space = context.space_data
+    scene = context.scene
+    size = np.array([context.region.width, context.region.height])
     if context.region_data.view_perspective != "CAMERA":
         owner, prefix, frame = space.use_render_border and space, "render_border", np.array([(0, 0), size])
     elif (item := space.camera) and item.type == "CAMERA":
@@ -91,11 +89,9 @@ def _view_border(context: bpy.types.Context) -> tuple[int, int, int, int] | None
             location_3d_to_region_2d(context.region, context.region_data, each, default=(0, 0))
             for each in corners
         ]
-        owner, prefix, frame = (
-            scene.render.use_border and scene.render,
-            "border",
-            np.array([np.min(seen, 0), np.max(seen, 0)]),
-        )
+        owner = scene.render.use_border and scene.render
+        prefix = "border"
+        frame = np.array([np.min(seen, 0), np.max(seen, 0)])
     else:
         return None
     if not owner:

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 
 from ...engine import Array
+from ...engine.scene.colour import LUMINANCE
 
 TO_REC709 = {  # ACEScg's white is adapted to D65 by the Bradford transform
     "Linear Rec.709": np.eye(3),
@@ -29,4 +30,4 @@ def from_rec709() -> Array:
 
 
 def luminance() -> Array:
-    return np.array([0.2126, 0.7152, 0.0722]) @ to_rec709()
+    return LUMINANCE @ to_rec709()

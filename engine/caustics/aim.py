@@ -71,10 +71,8 @@ class Aim:
         parents, shares = self._cells.split(np.maximum(pieces, self._fringes.sum(0) / FRINGE_SHARE))
         self._sizes, self._visits = self._sizes[parents] * shares, self._visits[parents] * shares
         self._needs, self._evidence = self._needs[:, parents] * shares**2, self._evidence[:, parents] * shares
-        self._nearness, self._fringes = (
-            self._nearness[:, parents] * shares,
-            self._fringes[:, parents] * shares,
-        )
+        self._nearness = self._nearness[:, parents] * shares
+        self._fringes = self._fringes[:, parents] * shares
         wanted, casters, cells = self._wanted(), self._casters, self._cells
         # Random numbers have 24 bits. Rounding to them keeps every density exact.
         cumulative = np.round(_shares(wanted).cumsum() * 2**24) / 2**24

@@ -58,12 +58,10 @@ class Cells:
             self.table["child"][self.leaves[is_split]] = children[::2]
             self.table = np.concatenate([self.table, halves], dtype=halves.dtype)
             kept = np.repeat(np.arange(len(is_split)), 1 + is_split)
-            self.leaves, parents, shares, is_new = (
-                self.leaves[kept],
-                parents[kept],
-                shares[kept],
-                is_split[kept],
-            )
+            self.leaves = self.leaves[kept]
+            parents = parents[kept]
+            shares = shares[kept]
+            is_new = is_split[kept]
             self.leaves[is_new] = children
             shares[is_new] *= np.stack([firsts, 1 - firsts], 1).ravel()
         self.table["child"][self.leaves] = ~np.arange(len(self.leaves))

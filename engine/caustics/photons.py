@@ -6,15 +6,8 @@ from ..device import Array, Device, Resident
 from ..film import Film
 from ..kernel import layout
 from ..kernel.feedback import NOISE_UNIT
-from ..kernel.photon_grid import (
-    LEVELS,
-    SHELF,
-    count_buckets,
-    fill_buckets,
-    find_buckets,
-    start_buckets,
-    sum_shelves,
-)
+from ..kernel.photon_grid import LEVELS
+from ..kernel.photon_sort import SHELF, count_buckets, fill_buckets, find_buckets, start_buckets, sum_shelves
 from ..scene.description import Technique
 from .aim import Aim
 

@@ -64,7 +64,8 @@ class Resident:
 
     def moved(self, locate: Locate) -> Array:
         """The storage as it must be on a device that has copies of the tables."""
-        storage, tables = self.storage.copy(), _tables_of(self.record)
+        storage, tables = self.record.zeros(1), _tables_of(self.record)
+        storage[:] = self.storage
         for name, value in self._values.items():
             if name in tables:
                 storage[name] = locate(value)
@@ -91,7 +92,7 @@ def bytes_for(value: Array | Resident, locate: Locate) -> Array:
     if isinstance(value, Resident):
         value = value.moved(locate)
     elif isinstance(value, _Gathered):
-        residents, value = value.residents, np.empty(len(value), value.dtype)
+        residents, value = value.residents, np.zeros(len(value), value.dtype)
         for row, resident in enumerate(residents):
             value[row] = resident.moved(locate)[0]
     return value.reshape(-1).view("u1")

@@ -150,10 +150,8 @@ def both_ways(bsdf: Bsdf, index: int) -> tuple[Bounce, Bounce]:
     """The refraction and the reflection of a smooth lobe of glass, each as if it were always taken."""
     lobe = bsdf.lobes[index]
     reflectance, refracted = fresnel(dot(bsdf.to_eye, lobe.normal), lobe.eta), _refracted(bsdf, lobe)
-    through, back = (
-        lobe.colour * ((1.0 - reflectance) / lobe.chance),
-        lobe.second * (reflectance / lobe.chance),
-    )
+    through = lobe.colour * ((1.0 - reflectance) / lobe.chance)
+    back = lobe.second * (reflectance / lobe.chance)
     return (
         Bounce(refracted, through, 0.0, ray_from(bsdf, lobe, refracted), index),
         Bounce(reflect(bsdf.to_eye, lobe.normal), back, 0.0, GLOSSY_RAY, index),

@@ -66,10 +66,8 @@ def _trace(stage: Stage, path: Path, notes: Notes, forks: Forks) -> tuple[Float8
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     radiance, alpha = Float8(0.0), 1.0
     for _ in range(MAX_STEPS):
-        may_turn, is_focused = (
-            path.bounces <= stage.max_bounces,
-            path.chain.receivers == 1 and path.chain.is_cast,
-        )
+        may_turn = path.bounces <= stage.max_bounces
+        is_focused = path.chain.receivers == 1 and path.chain.is_cast
         path.effort += 2
         found = nearest_hit(stage.geometry, path.origin, path.direction, path.reach, path.ray, hit)
         if stage.lamps.visible & path.ray:

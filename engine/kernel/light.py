@@ -23,9 +23,7 @@ def leave_photon(stage: Stage, path: Path, light: Light, point: Vec3, normal: Ve
         return
     photon = stage.photons.slots[light.slot]
     photon.power, photon.position, photon.to_light, photon.normal = power, point, -path.direction, normal
-    photon.rivals, photon.bounces, photon.rays, photon.entry = (
-        light.rivals,
-        path.bounces,
-        light.rays,
-        light.entry,
-    )
+    photon.rivals = light.rivals
+    photon.bounces = path.bounces
+    photon.rays = light.rays
+    photon.entry = light.entry

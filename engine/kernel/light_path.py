@@ -139,10 +139,8 @@ def _pass_on(
             light.rivals += landing_term(merge_area(stage, surface.position, 0), -cos, pdf_solid)
         else:
             light.rivals += landing_term(sampled, 1.0, pdf_solid)
-        bounce, light.rays = (
-            Bounce(bounce.direction, weight, 0.0, bounce.ray, 0),
-            surface.visible & BOUNCED_RAYS,
-        )
+        bounce = Bounce(bounce.direction, weight, 0.0, bounce.ray, 0)
+        light.rays = surface.visible & BOUNCED_RAYS
     follow(path, surface, interface, bounce, 0.0)
     return light.rays != 0 and survives(path, u.w, FAINT)
 

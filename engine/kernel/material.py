@@ -82,11 +82,9 @@ def _normal_of(layer: Layer, surface: Surface) -> Vec3:
 @inlined
 def _add_layer(stage: Stage, bsdf: Bsdf, at: Facing, share: float) -> float:
     """Add any layer but a diffuse one. Returns the share of light that reaches those it covers."""
-    kind, colour, second = (
-        at.layer.kind,
-        reflectance(at.colours, at.layer.colour),
-        reflectance(at.colours, at.layer.second),
-    )
+    kind = at.layer.kind
+    colour = reflectance(at.colours, at.layer.colour)
+    second = reflectance(at.colours, at.layer.second)
     if kind == LobeKind.METAL:
         add_metal(stage, bsdf, at, colour, second, share)
     elif kind == LobeKind.COAT:

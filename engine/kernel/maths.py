@@ -16,6 +16,7 @@ from ..device import (
     rotate,
     single,
     sqrt,
+    to_float,
     total,
 )
 from .layout import Axes
@@ -107,6 +108,14 @@ def at_angle(axis: Vec3, versine: float, turn: float) -> Vec3:
     """A direction whose angle from `axis` has 1 - cos = `versine`, which stays exact when small."""
     sin = sqrt(maximum(versine * (2.0 - versine), 0.0))
     return about(axis, on_circle(turn) * sin + Vec3(0.0, 0.0, 1.0 - versine))
+
+
+@kernel
+def versines(steps: int, step: int) -> tuple[float, float]:
+    """1 - cos at the start of one of the equal steps from 0 to π, and its growth over that step."""
+    half = 0.5 * PI / to_float(steps)
+    start = math.sin(half * to_float(step))
+    return 2.0 * start * start, 2.0 * math.sin(half * to_float(2 * step + 1)) * math.sin(half)
 
 
 @kernel

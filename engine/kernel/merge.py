@@ -115,13 +115,11 @@ def _centre_for(stage: Stage, path: Path, surface: Surface, radius: float) -> Ve
 
 @kernel
 def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf) -> Float8:
-    photons, point, normal, found, u = (
-        stage.photons,
-        surface.position,
-        surface.normal,
-        Found(),
-        draw(path.sampler),
-    )
+    photons = stage.photons
+    point = surface.position
+    normal = surface.normal
+    found = Found()
+    u = draw(path.sampler)
     level = level_at(stage, path, point)
     radius = radius_at(stage, point, level)
     centre = _centre_for(stage, path, surface, radius) if path.chain.is_sharp else point

@@ -4,21 +4,13 @@ import math
 
 from ..device import Float8, Vec3, blend, kernel, maximum, sqrt, to_float, to_int
 from .layout import NONE, Bodies, Medium, Rain, Wavelengths
-from .maths import PI, at_angle, clamp, pick_from
+from .maths import PI, at_angle, clamp, pick_from, versines
 
 
 @kernel
 def henyey_greenstein(anisotropy: float, cos: float) -> float:
     square = maximum(1.0 + anisotropy * (anisotropy - 2.0 * cos), 1e-8)
     return (1.0 - anisotropy * anisotropy) / (4.0 * PI * square * sqrt(square))
-
-
-@kernel
-def _versines(rain: Rain, step: int) -> tuple[float, float]:
-    """1 - cos at the start of a step of angle, and its growth over the step."""
-    half = 0.5 * PI / to_float(rain.angles)
-    start = math.sin(half * to_float(step))
-    return 2.0 * start * start, 2.0 * math.sin(half * to_float(2 * step + 1)) * math.sin(half)
 
 
 @kernel
@@ -32,7 +24,7 @@ def _evaluate_rain(rain: Rain, colours: Wavelengths, cos: float) -> tuple[Float8
         value = rain.phase[first] + share * (rain.phase[first + 1] - rain.phase[first])
         values = blend(1 << lane, Float8(value), values)
     chance = rain.cumulative[step] - (rain.cumulative[step - 1] if step else 0.0)
-    return values, chance / (2.0 * PI * _versines(rain, step)[1])
+    return values, chance / (2.0 * PI * versines(rain.angles, step)[1])
 
 
 @kernel
@@ -49,7 +41,7 @@ def sample_phase(scene: Bodies, medium: Medium, direction: Vec3, u: float, v: fl
     if medium.rain != NONE:
         rain = scene.rains[medium.rain]
         step, within = pick_from(rain.cumulative, 0, rain.angles, u)
-        start, growth = _versines(rain, step)
+        start, growth = versines(rain.angles, step)
         return at_angle(direction, start + within * growth, v)
     g = medium.anisotropy
     # The inverse distribution, arranged so that it holds at g = 0 too.

@@ -13,8 +13,6 @@ from ..device import (
     Vec3,
     Word4,
     bits_of,
-    entry,
-    fetch_add,
     floor,
     inlined,
     kernel,
@@ -27,13 +25,12 @@ from ..device import (
     to_int,
 )
 from .camera import footprint
-from .layout import NONE, Photon, Photons, Stage
+from .layout import Photon, Photons, Stage
 from .maths import dot
 
 LEVELS = 4
 BLOCK = 1 << 16
 MOST_RUNS, MOST_TESTED = 64, 256
-SHELF = 1024  # buckets that are summed together
 
 
 class _Runs(Record):
@@ -103,83 +100,18 @@ def is_in_mist(photon: Photon) -> bool:
 
 
 @inlined
-def _place_of(photons: Photons, slot: int, level: int) -> int:
-    """Among the photons of all levels, one level after another."""
-    return (4 * photons.stored - (4 * photons.stored >> 2 * level)) // 3 + (
-        rank_of(photons, slot) if level else slot
-    )
-
-
-@entry
-def find_buckets(stage: Stage, start: int, stop: int) -> None:
-    """The grid is a counting sort, in this and the next four steps. Its items are slots."""
-    photons = stage.photons
-    for slot in range(start, stop):
-        photon, level = photons.slots[slot], 0
-        while level < LEVELS and rank_of(photons, slot) < paths_at(photons, level):
-            point, bucket = photon.position, NONE
-            if photon.rays:
-                side = _cell_side(radius_at(stage, point, level))
-                x, y, z = _cell_of(stage, point, side)
-                bucket = _bucket(photons, _grid_of(side, level, is_in_mist(photon)), x, y, z)
-            photons.homes[_place_of(photons, slot, level)].bucket = bucket
-            level += 1
-        for bucket in range(4 * slot, 4 * slot + 4):
-            photons.buckets[bucket] = 0
-
-
-@entry
-def count_buckets(stage: Stage, start: int, stop: int) -> None:
-    """Its items are the photons of all levels. Their order here is their order in a bucket."""
-    buckets, homes = stage.photons.buckets, stage.photons.homes
-    for place in range(start, stop):
-        if homes[place].bucket != NONE:
-            homes[place].rank = fetch_add(buckets, homes[place].bucket, 1)
-
-
-@entry
-def sum_shelves(stage: Stage, start: int, stop: int) -> None:
-    photons = stage.photons
-    for shelf in range(start, stop):
-        count = 0
-        for bucket in range(shelf * SHELF, (shelf + 1) * SHELF):
-            count += photons.buckets[bucket]
-        photons.shelves[shelf] = count
-
-
-@entry
-def start_buckets(stage: Stage, start: int, stop: int) -> None:
-    """Turn the counts on some shelves into starts."""
-    buckets, first = stage.photons.buckets, 0
-    for shelf in range(start):
-        first += stage.photons.shelves[shelf]
-    for bucket in range(start * SHELF, stop * SHELF):
-        buckets[bucket], first = first, first + buckets[bucket]
-    if stop * SHELF > stage.photons.bucket_mask:
-        buckets[stop * SHELF] = first
-
-
-@entry
-def fill_buckets(stage: Stage, start: int, stop: int) -> None:
-    photons = stage.photons
-    for slot in range(start, stop):
-        point, level = photons.slots[slot].position, 0
-        while level < LEVELS and rank_of(photons, slot) < paths_at(photons, level):
-            home = photons.homes[_place_of(photons, slot, level)]
-            if home.bucket != NONE:
-                item = Float4(point.x, point.y, point.z, to_float(LEVELS * slot + level))
-                photons.items[photons.buckets[home.bucket] + home.rank] = item
-            level += 1
+def bucket_of(stage: Stage, photon: Photon, level: int) -> int:
+    side = _cell_side(radius_at(stage, photon.position, level))
+    x, y, z = _cell_of(stage, photon.position, side)
+    return _bucket(stage.photons, _grid_of(side, level, is_in_mist(photon)), x, y, z)
 
 
 @inlined
 def _add_run(photons: Photons, runs: _Runs, first: int, last: int) -> None:
     start, stop = photons.buckets[first], photons.buckets[last + 1]
     runs.bounds[2 * runs.count], runs.bounds[2 * runs.count + 1] = start, stop
-    runs.count, runs.items = (
-        runs.count + (start < stop and runs.count < MOST_RUNS - 1),
-        runs.items + stop - start,
-    )
+    runs.count = runs.count + (start < stop and runs.count < MOST_RUNS - 1)
+    runs.items = runs.items + stop - start
 
 
 @inlined

@@ -45,10 +45,8 @@ def survey_sky(stage: Stage, levels: Table[float], side: int, start: int, stop: 
     for cell in range(start, stop):
         level = 0.0
         for index in range(side * side):
-            u, v = (
-                (to_float(index // side) + 0.5) / to_float(side),
-                (to_float(index % side) + 0.5) / to_float(side),
-            )
+            u = (to_float(index // side) + 0.5) / to_float(side)
+            v = (to_float(index % side) + 0.5) / to_float(side)
             sight = Sight(direction_in(sky, cell // sky.width, cell % sky.width, u, v), FAR, 1.0, 0.0)
             level += total(abs(_tint(stage, lamp, Vec3(0.0), sight, DIFFUSE_RAY, surface)))
         levels[cell] = level

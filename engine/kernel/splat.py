@@ -50,10 +50,8 @@ def _deposit(stage: Stage, path: Path, light: Light, seen: Float4, radiance: Flo
     for row in range(bottom, top + 1):
         share = filter_weight(camera, y - to_float(row))
         for column in range(left, right + 1):
-            weight, first = (
-                share * filter_weight(camera, x - to_float(column)),
-                3 * (row * camera.width + column),
-            )
+            weight = share * filter_weight(camera, x - to_float(column))
+            first = 3 * (row * camera.width + column)
             noise += weight * weight
             for channel in range(3):
                 atomic_add(stage.photons.splats, first + channel, to_int(rgb[channel] * weight))

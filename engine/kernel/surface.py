@@ -127,11 +127,9 @@ def coordinates_of(spot: Spot) -> tuple[float, float]:
 @kernel
 def turn_over(surface: Surface) -> None:
     """See it from the other side."""
-    surface.normal, surface.shading, surface.is_front = (
-        -surface.normal,
-        -surface.shading,
-        not surface.is_front,
-    )
+    surface.normal = -surface.normal
+    surface.shading = -surface.shading
+    surface.is_front = not surface.is_front
 
 
 @kernel

@@ -75,12 +75,10 @@ def _pcg(cell: Float4, count: int) -> Float4:
 @inlined
 def _neighbour(cells: _Cells, index: int, side: int) -> Float4:
     """One of the side × side × ... cells."""
-    x, y, z, w = (
-        index % side,
-        index // side % side,
-        index // (side * side) % side,
-        index // (side * side * side),
-    )
+    x = index % side
+    y = index // side % side
+    z = index // (side * side) % side
+    w = index // (side * side * side)
     steps = Float4(to_float(x), to_float(y), to_float(z), to_float(w)) - to_float(side // 2)
     return cells.home + in_dimensions(steps, cells.dimensions)
 

@@ -42,11 +42,9 @@ def _bodies_of(placement: Placement, media: Media, warn: Warn) -> tuple[Array, A
         bodies["is_solid"][:, chosen] = medium.index is not None
         facts["air"][:, chosen] = media.number(replace(AIR, priority=medium.priority))
     boxes = moved_boxes(transforms, shells["box"])
-    bodies["low"], bodies["high"], bodies["is_sheet"] = (
-        boxes[:, :, 0],
-        boxes[:, :, 1],
-        np.isinf(shells["volume"]),
-    )
+    bodies["low"] = boxes[:, :, 0]
+    bodies["high"] = boxes[:, :, 1]
+    bodies["is_sheet"] = np.isinf(shells["volume"])
     bodies["volume"] = np.minimum(
         np.maximum(abs(determinants(transforms)), 1e-300)[:, None] * shells["volume"], FAR
     )

@@ -49,10 +49,8 @@ def _roots(built: Built, casts: Array) -> Roots | None:
         shape = len(group.instances), len(found.parts)
         cells = layout.Cell.zeros(shape[0] * shape[1]).reshape(shape)
         cells["window"], cells["instance"] = (0, 0, 1, 1), group.instances[:, None]
-        cells["faces"], cells["first_face"] = (
-            found.counts,
-            face_count + np.cumsum(found.counts) - found.counts,
-        )
+        cells["faces"] = found.counts
+        cells["first_face"] = face_count + np.cumsum(found.counts) - found.counts
         parts["cell"][group.parts[:, found.parts]] = np.arange(shape[1])
         instances["first_cell"][group.instances] = cell_count + shape[1] * np.arange(shape[0])
         boxes = moved_boxes(group.transforms, found.boxes).reshape(-1, 2, 3)

@@ -289,3 +289,7 @@ def transformed(matrix: Array, vector: Expr) -> Expr:
     return fma(
         vector["x"], matrix[:3, 0], fma(vector["y"], matrix[:3, 1], fma(vector["z"], matrix[:3, 2], shift))
     )
+
+
+def truncated(a: Expr) -> Expr:
+    return choose(a, floor(a), -floor(-a))

@@ -44,10 +44,8 @@ def gather_glow(built: Built, emissions: Array, programs: Array) -> Glow:
         lamps["program"] = programs[materials[found.parts]]
         lamps["instance"] = group.instances[:, None]
         lamps["visible"] = instances["visible"][group.instances, None] & int(Rays.ALL)
-        lamps["faces"], lamps["first_face"] = (
-            found.counts,
-            face_count + np.cumsum(found.counts) - found.counts,
-        )
+        lamps["faces"] = found.counts
+        lamps["first_face"] = face_count + np.cumsum(found.counts) - found.counts
         parts["lamp"][group.parts[:, found.parts]] = lamp_count + np.arange(lamps.size).reshape(shape)
         stretch = np.maximum(abs(determinants(group.transforms)), 1e-30) ** (2 / 3)
         intensities = stretch[:, None] * found.areas / 2 * levels[found.parts]

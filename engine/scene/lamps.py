@@ -25,10 +25,8 @@ SMALLEST_SHARE = 1e-5  # of its distance from the origin: a smaller bulb is a po
 
 def _set_beam(row: Array, radius: float, half_angle: float) -> None:
     if half_angle < WIDEST_BEAM:
-        row["beam_radius"], row["beam_slope"] = (
-            1.001 * radius / np.cos(half_angle),
-            1.001 * np.tan(half_angle),
-        )
+        row["beam_radius"] = 1.001 * radius / np.cos(half_angle)
+        row["beam_slope"] = 1.001 * np.tan(half_angle)
 
 
 def _bulb(lamp: Bulb, row: Array) -> tuple[Array, float]:
@@ -142,13 +140,11 @@ def build_lamps(
     )
     own, boxes, intensities = _convert(usable, spectra, programs, warn)
     is_sun, sky = own["kind"] == LampKind.SUN, layout.Lamp.zeros(1)
-    sky["kind"], sky["colour"], sky["spectrum"], sky["casts_shadow"], sky["visible"] = (
-        LampKind.SKY,
-        1,
-        1,
-        True,
-        world.visibility,
-    )
+    sky["kind"] = LampKind.SKY
+    sky["colour"] = 1
+    sky["spectrum"] = 1
+    sky["casts_shadow"] = True
+    sky["visible"] = world.visibility
     _tint(sky[0], world.colour, "The world", programs, warn)
     is_textured = sky["program"] != NONE
     table = np.concatenate([glow.lamps, own, sky[is_textured]], dtype=own.dtype)

@@ -167,9 +167,7 @@ class Materials:
 
     def lets_light_through(self, material: Material) -> bool:
         """Whether a shadow ray might cross it, with air on its outside."""
-        kinds, index = (
-            self._layers[self.number(material)]["kind"].tolist(),
-            material.medium and material.medium.index,
-        )
+        kinds = self._layers[self.number(material)]["kind"].tolist()
+        index = material.medium and material.medium.index
         is_airy = bool(index and abs(index(D_LINE) - 1) <= 1e-5)
         return LobeKind.CLEAR in kinds or LobeKind.PANE in kinds or _is_void(material) or is_airy

@@ -55,10 +55,8 @@ def passes(tmp_path):
     settings = bpy.context.scene.render
     if bpy.app.version >= (5, 0):
         studio.assign(settings.image_settings, media_type="MULTI_LAYER_IMAGE", use_exr_interleave=True)
-    settings.image_settings.file_format, settings.filepath = (
-        "OPEN_EXR_MULTILAYER",
-        str(tmp_path / "passes.exr"),
-    )
+    settings.image_settings.file_format = "OPEN_EXR_MULTILAYER"
+    settings.filepath = str(tmp_path / "passes.exr")
     bpy.ops.render.render(write_still=True)
     channels = OpenEXR.File(settings.filepath, separate_channels=True).channels()
     return {

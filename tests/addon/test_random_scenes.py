@@ -76,10 +76,8 @@ def test_a_random_scene(seed):
         dice.pick((4, 4), (17, 9), (5, 40)), dice.amount(), samples=dice.pick(1, 3, 33), time_limit=0.3
     )
     studio.assign(scene.cardioid, use_denoising=seed % 5 == 0, max_bounces=dice.pick(0, 2, 128))
-    scene.render.film_transparent, bpy.context.view_layer.use_pass_z = (
-        dice.pick(True, False),
-        dice.pick(True, False),
-    )
+    scene.render.film_transparent = dice.pick(True, False)
+    bpy.context.view_layer.use_pass_z = dice.pick(True, False)
     if dice.pick(True, False, False):
         shaded(scene.world, dice.nodes("Background"))
     for _ in range(dice.pick(0, 1, 3, 6)):

@@ -185,3 +185,23 @@ def test_caustics_leave_alpha_alone():
     pixels = develop(Session(scene), parallel((0, 0, 1)), is_transparent=True)
     assert (pixels[4:12, 4:12, 3] == 1).all()
     assert pixels[:3].max() == 0
+
+
+def test_a_lamp_reflected_in_glass_is_clean_after_a_few_samples():
+    """Choosing between reflection and refraction would find it in one sample of 25."""
+    lamp = Area(name="Lamp", transform=placed((0, 0, 3)), power=grey(4 * np.pi), size=(2, 2))
+    slab = thing(box((-1, -1, -0.1), (1, 1, 0)), glass(absorption=grey(1e3)))
+    pixels = picture(Scene([slab], [lamp]), parallel((0, 0, 2), half=0.5), 16)
+    assert pixels.mean() == pytest.approx(0.04, rel=0.02) and pixels.std() < 0.005
+
+
+def test_merging_does_not_widen_the_edge_of_a_caustic():
+    """The sun shines through water past a straight edge, and pixels are compared with their exact shares."""
+    water = thing(level(2, 0.5), glass(1.33))
+    shade = thing(panel((0, -2, 3), (2, 0, 0), (0, 4, 0)), matte(0.0))
+    sun = Sun(name="Sun", transform=placed((0, 0, 5)), power=grey(1.0))
+    camera = parallel((0, 0, 2), half=0.5, pixels=32)
+    scene = Scene([thing(level(2), matte(0.2)), water, shade], [sun])
+    columns = picture(scene, camera, 256, filter_width=1.5, max_bounces=3).mean((0, 2))
+    sharp = picture(Scene([scene.objects[0], shade], [sun]), camera, 256, filter_width=1.5).mean((0, 2))
+    assert (columns / columns[:12].mean())[14:18] == pytest.approx((sharp / sharp[0])[14:18], abs=0.02)

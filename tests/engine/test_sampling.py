@@ -221,10 +221,8 @@ def test_distances_towards_a_lamp(extinction):
 @entry
 def run_camera(camera: layout.Camera, rows: Table[Float4], count: int) -> None:
     for index in range(count):
-        offset, lens = (
-            filter_offset(camera, rows[index].x),
-            point_on_lens(camera, rows[index].z, rows[index].w),
-        )
+        offset = filter_offset(camera, rows[index].x)
+        lens = point_on_lens(camera, rows[index].z, rows[index].w)
         rows[index] = Float4(offset, filter_weight(camera, offset), lens.x, lens.y)
 
 

@@ -10,11 +10,9 @@ from tools.shapes import ball, level
 
 
 def test_only_an_edited_mesh_is_built_again():
-    store, floor, globe = (
-        Store(may_merge=False),
-        thing(level(2), matte(0.5)),
-        thing(ball((0, 0, 0), 0.5, 4), glass()),
-    )
+    store = Store(may_merge=False)
+    floor = thing(level(2), matte(0.5))
+    globe = thing(ball((0, 0, 0), 0.5, 4), glass())
 
     def builds(*objects):
         scene, before = Scene(objects, world=World(WHITE)), store.builds

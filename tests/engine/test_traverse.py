@@ -44,7 +44,9 @@ def brute_force(corners, origins, directions):
         return np.where((u >= 0) & (v >= 0) & (u + v <= 1) & (t > 0), t, REACH).min(1)
 
 
-@pytest.mark.parametrize(("triangles", "copies"), [(1, 1), (9, 1), (2000, 1), (1, 300), (100, 20)])
+@pytest.mark.parametrize(
+    ("triangles", "copies"), [(1, 1), (9, 1), (2000, 1), (21_000, 1), (1, 300), (100, 20)]
+)
 def test_random_triangles_and_instances(triangles, copies):
     random = np.random.default_rng(triangles + copies)
     sizes = random.lognormal(-0.3 * np.log(triangles), 0.7, (triangles, 1, 1))

@@ -98,11 +98,9 @@ def first_pixels() -> float:
 def after_a_move() -> float:
     """The median wait for a busy viewport's first pixels of a new view, without Blender's drawing."""
     build(COURSES["globes"](), "cardioid")
-    session, refiner, waits = (
-        Session(export_scene(bpy.context.evaluated_depsgraph_get(), print, Library())),
-        Refiner(),
-        [],
-    )
+    session = Session(export_scene(bpy.context.evaluated_depsgraph_get(), print, Library()))
+    refiner = Refiner()
+    waits = []
     for step in range(21):
         view = Camera(
             np.array(bpy.context.scene.camera.matrix_world), (-0.4, 0.4, -0.3, 0.3 + step / 1e3), (1280, 960)

@@ -42,20 +42,18 @@ def _write_sheet(rows: list[list[NDArray]]) -> None:
 
 
 def table() -> list[list[str]]:
-    rows, pictures = (
+    rows = [
         [
-            [
-                "Scene",
-                "Cardioid's error",
-                "Cycles'",
-                "LuxCore's",
-                "Lead over Cycles",
-                "Lead over LuxCore",
-                "Cardioid's, denoised",
-            ]
-        ],
-        [],
-    )
+            "Scene",
+            "Cardioid's error",
+            "Cycles'",
+            "LuxCore's",
+            "Lead over Cycles",
+            "Lead over LuxCore",
+            "Cardioid's, denoised",
+        ]
+    ]
+    pictures = []
     for name, (cycles, luxcore) in BEST_MODES.items():
         reference = np.load(Path(__file__).with_name("references") / f"{name}.npy").astype("f4")
         reference = np.repeat(reference[..., None], 3, 2)

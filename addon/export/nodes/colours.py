@@ -138,10 +138,8 @@ def _curves(node: Node, output: str) -> Like:
     """A fourth curve applies to all channels, before their own."""
     mapping, given = node.own.mapping, node[output]
     mapping.initialize()
-    curves, places = (
-        list(mapping.curves),
-        [point.location.x for curve in mapping.curves for point in curve.points],
-    )
+    curves = list(mapping.curves)
+    places = [point.location.x for curve in mapping.curves for point in curve.points]
     low, span = min(places), max(max(places) - min(places), 1e-6)
     inputs = [mapping.evaluate(curves[3], x) if len(curves) == 4 else x for x in low + span * SHARES]
     rows = np.array([[mapping.evaluate(curve, x) for curve in curves[:3]] for x in inputs])

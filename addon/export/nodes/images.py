@@ -64,10 +64,8 @@ def _read(image: bpy.types.Image) -> Image | None:
 def _decoded(node: Node, texel: Expr) -> Expr:
     """Blender has already brought a float image into the working space."""
     image, alpha = node.own.image, texel["w"]
-    space, wants_alpha = (
-        image.colorspace_settings,
-        "Alpha" in node.own.outputs and node.own.outputs["Alpha"].is_linked,
-    )
+    space = image.colorspace_settings
+    wants_alpha = "Alpha" in node.own.outputs and node.own.outputs["Alpha"].is_linked
     if image.alpha_mode == "NONE":
         alpha = expr(1)
     elif wants_alpha and _is_multiplied(image):

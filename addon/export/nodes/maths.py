@@ -32,12 +32,9 @@ from ....engine.scene.expressions import (
     smoothstep,
     sqrt,
     transformed,
+    truncated,
 )
 from .tree import Node, Translators
-
-
-def _truncated(a: Expr) -> Expr:
-    return choose(a, floor(a), -floor(-a))
 
 
 def _smooth_minimum(a: Expr, b: Expr, reach: Expr) -> Expr:
@@ -74,10 +71,10 @@ OPERATIONS: dict[str, Callable[..., Like]] = {
     "ROUND": lambda a: floor(a + 0.5),
     "FLOOR": floor,
     "CEIL": lambda a: -floor(-a),
-    "TRUNC": _truncated,
+    "TRUNC": truncated,
     "FRACT": fraction,
     "FRACTION": fraction,
-    "MODULO": lambda a, b: (a / b - _truncated(a / b)) * b,
+    "MODULO": lambda a, b: (a / b - truncated(a / b)) * b,
     "FLOORED_MODULO": lambda a, b: fraction(a / b) * b,
     "WRAP": lambda a, high, low: fma(fraction((a - low) / (high - low)), high - low, low),
     "SNAP": lambda a, b: floor(a / b) * b,
@@ -129,10 +126,8 @@ def _map_range(node: Node, output: str) -> Like:
     start, stop, low, high, steps = (
         node[name if output == "Result" else f"{name.replace(' ', '_')}_FLOAT3"] for name in names
     )
-    share, kind = (
-        (node["Value" if output == "Result" else "Vector"] - start) / (stop - start),
-        node.own.interpolation_type,
-    )
+    share = (node["Value" if output == "Result" else "Vector"] - start) / (stop - start)
+    kind = node.own.interpolation_type
     if kind == "STEPPED":
         share = floor(share * (steps + 1)) / steps
     elif kind == "SMOOTHSTEP":

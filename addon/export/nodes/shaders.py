@@ -121,10 +121,8 @@ def _conductor(real: Expr, imaginary: Expr, cos: float) -> Expr:
     rest = real**2 - imaginary**2 - sine_squared
     square = sqrt(rest**2 + 4 * (real * imaginary) ** 2)
     linear = 2 * cos * sqrt((square + rest) / 2)
-    across, even = (
-        (square + cos * cos - linear) / (square + cos * cos + linear),
-        cos * cos * square + sine_squared**2,
-    )
+    across = (square + cos * cos - linear) / (square + cos * cos + linear)
+    even = cos * cos * square + sine_squared**2
     return across * even / (even + linear * sine_squared)
 
 
@@ -182,10 +180,8 @@ def _principled_base(shading: Shading, node: Node, weight: Expr) -> list[Lobe]:
         if strength := typical(node["Transmission Dispersion Scale"])[0]:
             shading.abbe = typical(node["Transmission Dispersion Abbe Number"])[0] / strength
     if not (share := weight * (1 - transmission)).equals(0):
-        paint, ior = (
-            Diffuse(share * colour, normal=shading.normal(node)),
-            _specular_ior(node["IOR"], node["Specular IOR Level"]),
-        )
+        paint = Diffuse(share * colour, normal=shading.normal(node))
+        ior = _specular_ior(node["IOR"], node["Specular IOR Level"])
         gloss = Coat(share * tint, _brightest(tint), ior=ior, under=(paint,), **shading.finish(node))
         lobes.append(paint if ior.equals(1) else gloss)
     return lobes

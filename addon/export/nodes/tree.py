@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ....engine import RGB, Warn
-from ....engine.scene.expressions import Expr, Like, choose, dot, expr, floor, typical
+from ....engine.scene.expressions import Expr, Like, dot, expr, truncated, typical
 from ..colour_space import luminance
 
 DEEPEST, MOST_NODES = 40, 20_000  # links followed by recursion; outputs translated in one tree
@@ -35,7 +35,7 @@ def _converted(value: Any, source: str, target: str) -> Any:
         return value
     if not value.is_number:
         value = dot(value, luminance() if source == "RGBA" else 1 / 3)
-    return choose(value, floor(value), -floor(-value)) if target == "INT" else value
+    return truncated(value) if target == "INT" else value
 
 
 def _default(socket: bpy.types.NodeSocket) -> Expr | None:

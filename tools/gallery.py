@@ -1,0 +1,32 @@
+"""Renders every sample into docs/images/gallery/, as docs/gallery.md shows them.
+
+python -m tools.gallery [NAME...]
+"""
+
+import sys
+from pathlib import Path
+
+import bpy
+
+import cardioid
+from sample_blends.build import SAMPLES
+from tools.studio import assign
+
+ROOT = Path(__file__).parents[1]
+PERCENTAGE, SECONDS = 67, 30
+
+
+def main(names: list[str]) -> None:
+    cardioid.register()
+    for name in names or SAMPLES:
+        bpy.ops.wm.open_mainfile(filepath=str(ROOT / "sample_blends" / f"{name}.blend"))
+        scene, path = bpy.context.scene, ROOT / "docs" / "images" / "gallery" / f"{name}.jpg"
+        scene.cardioid.time_limit = SECONDS
+        assign(scene.render, resolution_percentage=PERCENTAGE, filepath=str(path))
+        assign(scene.render.image_settings, file_format="JPEG", quality=90)
+        bpy.ops.render.render(write_still=True)
+    cardioid.unregister()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
