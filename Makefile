@@ -10,7 +10,7 @@ export MYPYPATH = $(PYTHONPATH)
 .PHONY: demo test test-addon package gallery benchmark
 
 demo: $(VENV)/installed
-	$(RUN) -m cardioid render sample_blends/glass_room.blend -o out/demo.png --time-limit 20
+	$(RUN) -m cardioid render sample_blends/drink.blend -o out/demo.png --size 640x480 --time-limit 20 --checkpoint-every 0
 
 test: $(VENV)/installed-dev
 	$(RUN) -m ruff check

@@ -58,9 +58,15 @@ class BlendFile:
         self.rules = Rules(scene.render.use_overwrite, scene.render.use_placeholder)
         self._stores = [Store()] * (len(self.frames) > 1)
 
-    def check_output(self, path: Path) -> None:
+    def files(self, path: Path) -> list[Path]:
         if path.suffix.lower() not in FORMATS:
             raise SceneError(f"The output must end in one of {', '.join(FORMATS)}")
+        render = self._scene.render
+        if not render.use_multiview or render.image_settings.views_format != "INDIVIDUAL":
+            return [path]
+        views = render.stereo_views if render.views_format == "STEREO_3D" else render.views
+        files = [path.with_stem(path.stem + view.file_suffix) for view in views if view.use]
+        return files if len(files) > 1 else [path]
 
     def shots(self, frame: int) -> list[Shot]:
         """Only a render is given the scene as it renders. This one stops at that, and composites nothing."""
@@ -68,7 +74,7 @@ class BlendFile:
 
         def keep(shot: Shot) -> Exposure:
             shots.append(replace(shot, moments=list(shot.moments)))
-            return Exposure(is_finished=True)
+            return Exposure(is_filled_elsewhere=True)
 
         stages = render.use_compositing, render.use_sequencer
         render.use_compositing = render.use_sequencer = False
@@ -90,8 +96,15 @@ class BlendFile:
 
     def save(self, path: Path) -> None:
         settings = self._scene.render.image_settings
-        if bpy.app.version >= (5, 0):
-            settings.media_type = "IMAGE"
-        settings.file_format = FORMATS[path.suffix.lower()]
+        if not settings.file_format.startswith(
+            wanted := FORMATS[path.suffix.lower()]
+        ):  # as multilayer EXR does
+            if bpy.app.version >= (5, 0):
+                settings.media_type = "IMAGE"
+            settings.file_format = wanted
         result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
-        result.save_render(str(path), scene=self._scene)
+        try:
+            result.save_render(str(path), scene=self._scene)
+        except RuntimeError:  # which Blender also raises after it has saved each view of a stereo picture
+            if (files := self.files(path)) == [path] or not all(file.exists() for file in files):
+                raise

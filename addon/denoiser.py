@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..engine import Array, Denoise, SceneError
 
-ABSENT = "This Blender has no Open Image Denoise, so the picture was not denoised"
+ABSENT = "This Blender has no Open Image Denoise, so nothing was denoised. Builds from blender.org have it"
 CPU, FLOAT3, BALANCED, HIGH, CANCELLED = 1, 3, 5, 6, 6  # as the library numbers them
 MOST_MEGABYTES = 700
 POINTER, SIZE = ctypes.c_void_p, ctypes.c_size_t

@@ -43,7 +43,7 @@ class Viewport:
         self._refiner = Refiner()
         self.close = weakref.finalize(self, self._refiner.close)
         self._session: Session | None = None
-        self._library, self._store = Library(), Store(may_merge=False)
+        self._library, self._store = Library(), Store(may_join=False)
         self._outline: object = None
         self._request: object = None
         self._notes: list[str] = []

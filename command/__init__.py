@@ -49,6 +49,8 @@ def _run(given: argparse.Namespace) -> None:
         return
     if given.command == "export" and given.output.suffix.lower().startswith(".blend"):
         raise SceneError("An archive is not a .blend file. Give it another name, such as scene.cardioid")
+    if given.output.is_dir():
+        raise SceneError(f'The output "{given.output}" is a folder')
     with _opened(given) as source:
         if given.command == "render":
             Job(source, given, _warn).run()

@@ -56,9 +56,10 @@ class ArchiveFile:
         self._store = Store() if len(self.frames) > 1 else None
         self._channels: dict[str, Array] = {}
 
-    def check_output(self, path: Path) -> None:
+    def files(self, path: Path) -> list[Path]:
         if path.suffix.lower() != ".exr":
             raise SceneError("An archive renders to .exr, since only Blender has the view transforms")
+        return [path]
 
     def shots(self, frame: int) -> list[Shot]:
         shots = self._archive.shots(frame, self._resized)

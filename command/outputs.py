@@ -2,19 +2,22 @@
 
 import re
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
+from ..engine import SceneError
 from ..engine.storage.archive import Rules
+from .source import Source
 
 
 class Outputs:
     """An image appears whole or not at all, so a file that is not empty is a finished frame."""
 
-    def __init__(self, pattern: Path, is_sequence: bool, rules: Rules, resumes: bool) -> None:
-        stem = pattern.stem + "####" * (is_sequence and "#" not in pattern.stem)
-        self._pattern, self._rules = pattern.with_stem(stem).absolute(), rules
-        self._is_sequence, self._resumes = is_sequence, resumes
+    def __init__(self, source: Source, pattern: Path, names_frames: bool, resumes: bool) -> None:
+        source.files(pattern)  # refuses the wrong kind before anything is made
+        stem = pattern.stem + "####" * (len(source.frames) > 1 and "#" not in pattern.stem)
+        self._source, self._pattern, self._resumes = source, pattern.with_stem(stem).absolute(), resumes
+        self.is_animation = len(source.frames) > 1 or (names_frames and "#" in stem)
+        self._rules = source.rules if self.is_animation else Rules()
         self._placeholders: list[Path] = []
 
     def path(self, frame: int) -> Path:
@@ -26,7 +29,9 @@ class Outputs:
 
     def claim(self, frame: int) -> bool:
         """Whether to render the frame. A run that resumes takes over the placeholders that it finds."""
-        path = self.path(frame)
+        path = self._source.files(self.path(frame))[-1]  # the last to arrive
+        if path.is_dir():
+            raise SceneError(f'The output "{path}" is a folder')
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()  # fail now, not after the render
         is_new = not path.exists()
@@ -36,16 +41,16 @@ class Outputs:
                 self._placeholders.append(path)
             except FileExistsError:  # another machine was quicker
                 is_new = False
-        if self._resumes:
-            return is_new or not (self._is_sequence and path.stat().st_size)
+        if self._resumes and self.is_animation:
+            return is_new or not path.stat().st_size or self.checkpoint(frame).exists()
         return is_new or self._rules.overwrites
 
-    def deliver(self, frame: int, save: Callable[[Path], None]) -> None:
-        """Stereo may save several files, so a folder of them is moved into place."""
+    def deliver(self, frame: int) -> None:
+        """Save the source's last picture."""
         path = self.path(frame)
         with tempfile.TemporaryDirectory(prefix=".cardioid-", dir=path.parent) as folder:
-            save(Path(folder, path.name))
-            for made in Path(folder).iterdir():
+            self._source.save(Path(folder, path.name))
+            for made in self._source.files(Path(folder, path.name)):
                 made.replace(path.with_name(made.name))
 
     def release(self) -> None:

@@ -1,13 +1,16 @@
 """`cardioid render`: frame after frame, here or on a cluster."""
 
 import argparse
+import os
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
 from ..engine import Progress, SceneError, Warn
-from ..engine.storage.archive import Rules
 from ..engine.storage.checkpoint import Checkpoint
 from .outputs import Outputs
 from .source import Source
@@ -24,13 +27,27 @@ def _bar(title: str) -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
+@contextmanager
+def _interruption() -> Iterator[threading.Event]:
+    """The first Ctrl-C only sets the event. The second ends the process."""
+    interrupted = threading.Event()
+
+    def note(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        interrupted.set()
+        print("\nStopping after this sample. --resume carries on", file=sys.stderr, flush=True)
+
+    earlier = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+
+
 class Job:
     def __init__(self, source: Source, given: argparse.Namespace, warn: Warn) -> None:
-        source.check_output(given.output)
         self._source, self._given, self._warn = source, given, warn
-        self._is_sequence = len(source.frames) > 1
-        rules = source.rules if given.frames or self._is_sequence else Rules()  # a still is no animation
-        self._outputs = Outputs(given.output, self._is_sequence, rules, given.resume)
+        self._outputs = Outputs(source, given.output, bool(given.frames), given.resume)
 
     def run(self) -> None:
         try:
@@ -68,12 +85,23 @@ class Job:
         """A still keeps its checkpoint, for adding samples. Those of an animation would fill the disk."""
 
         def watch(progress: Progress) -> None:
-            checkpoint.save_if_due()
+            is_level = checkpoint.save_if_due(interrupted.is_set())
+            if interrupted.is_set() and (is_level or not progress.samples):
+                self._outputs.release()
+                os._exit(
+                    128 + signal.SIGINT
+                )  # Blender would catch an exception, and save the unfinished frame
             show(progress)
 
-        self._source.render(frame, checkpoint.exposure_for, watch)
-        if not self._is_sequence:
+        with _interruption() as interrupted:
+            self._source.render(frame, checkpoint.exposure_for, watch)
+        if not self._outputs.is_animation:
             checkpoint.save()
-        self._outputs.deliver(frame, self._source.save)
-        if self._is_sequence:
+        self._outputs.deliver(frame)
+        if self._outputs.is_animation:
             checkpoint.path.unlink(missing_ok=True)
+        samples = max((exposure.samples for exposure in checkpoint.exposures.values()), default=0)
+        earlier = f", {checkpoint.resumed} of them from its checkpoint" * bool(checkpoint.resumed)
+        tqdm.write(f'Saved "{self._outputs.path(frame)}" with {samples} samples{earlier}')
+        if interrupted.is_set():
+            raise KeyboardInterrupt

@@ -30,8 +30,8 @@ class Source(Protocol):
     frames: Sequence[int]
     rules: Rules
 
-    def check_output(self, path: Path) -> None:
-        """Refuse a kind of image that cannot be written."""
+    def files(self, path: Path) -> list[Path]:
+        """Those that saving to the path makes: in stereo, several. It refuses a kind that it cannot write."""
 
     def shots(self, frame: int) -> list[Shot]:
         """To be stored, or rendered elsewhere."""

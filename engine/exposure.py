@@ -27,26 +27,27 @@ def _mixed(old: Layers, new: Layers, share: float) -> Layers:
     return {name: old[name] if name in UNMIXED else mix(name) for name in new} if old else new
 
 
-def counted(shot: Shot, work: Work, progress: Progress) -> Take:
-    """A moment that ran out of time counts in full, or the cheap moments would outshine the others."""
-    is_whole = progress.share == 1 and len(shot.moments) > 1
-    return work.take if is_whole else work.take._replace(samples=progress.samples)
-
-
 class Exposure:
     """The mean of some takes, by their samples. The last may be a film that is still filling."""
 
     def __init__(
-        self, takes: tuple[Take, ...] = (), means: Mapping[str, Layers] = {}, is_finished: bool = False
+        self,
+        takes: tuple[Take, ...] = (),
+        means: Mapping[str, Layers] = {},
+        is_filled_elsewhere: bool = False,
     ) -> None:
         self._takes, self._means = list(takes), dict(means)
         self._filling: tuple[Take, Film] | None = None
-        self.is_finished = is_finished  # then `fill` adds nothing
+        self.is_filled_elsewhere = is_filled_elsewhere  # so `fill` must add none
 
     @property
     def takes(self) -> list[Take]:
         """They change only at a step after which every pixel has the same samples."""
         return self._takes + [take for take, _ in filter(None, [self._filling]) if take.samples]
+
+    @property
+    def samples(self) -> int:
+        return sum(take.samples for take in self.takes if take.part == "subject")
 
     def has(self, part: str) -> bool:
         return part in self._means or bool(self._filling and self._filling[0].part == part)
@@ -63,9 +64,9 @@ class Exposure:
         """Render what the shot still needs. Its progress is that of the whole."""
         moments, started = min(len(shot.moments), shot.settings.samples), time.monotonic()
         store = store or (Store() if moments > 1 else None)
-        for work in () if self.is_finished else work_left(shot, self.takes):
+        for work in () if self.is_filled_elsewhere else work_left(shot, self.takes):
             earlier = sum(take.samples for take in self.takes if take.part == work.take.part)
-            for progress in self._take(shot, work, store if work.take.part == "subject" else None, warn):
+            for progress in self._take(work, store if work.take.part == "subject" else None, warn):
                 samples, status = earlier + progress.samples, progress.status
                 if moments > 1:
                     share = (work.take.moment + progress.share) / moments
@@ -76,7 +77,7 @@ class Exposure:
                     status = f"Sample {samples}/{earlier + work.take.samples}"
                 yield replace(progress, status=status, samples=samples)
 
-    def _take(self, shot: Shot, work: Work, store: Store | None, warn: Warn) -> Iterator[Progress]:
+    def _take(self, work: Work, store: Store | None, warn: Warn) -> Iterator[Progress]:
         if self._filling:
             (take, film), self._filling = self._filling, None
             self.add(take, film.signed_layers())
@@ -84,7 +85,8 @@ class Exposure:
         session = Session(work.moment.scene, store)
         for progress in session.render(work.moment.camera, work.settings):
             if progress.film:
-                self._filling = counted(shot, work, progress), progress.film
+                so_far = work.take.cut(work.take.first, progress.samples)
+                self._filling = work.ended(progress.samples) if progress.share == 1 else so_far, progress.film
             for warning in session.warnings:
                 warn(warning)
             yield progress

@@ -4,18 +4,19 @@ A task is one take. Dask runs it again if its worker dies, and delivers its resu
 is lost or counted twice. Each array is a task too: the scheduler then keeps it, whatever workers die.
 """
 
+import logging
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import dask.config
 import distributed
 
-from .exposure import Exposure, counted
+from .exposure import Exposure
 from .film import Layers
 from .scene.description import SceneError, Settings, Warn
 from .scene.store import Store
@@ -27,7 +28,7 @@ from .storage.codec import decode, encode
 CONNECT_SECONDS = 5
 TASKS_PER_WORKER = 2  # in flight, so that none waits for the next
 PIECES_PER_WORKER = 4  # of the frames that are left, so that slow and fast machines end level
-FEWEST_SAMPLES = 8  # that repay a take's building and aiming
+PIECE_SAMPLES = 8, 128  # enough to repay a take's building and aiming; few enough to lose
 _own = threading.local()
 
 
@@ -63,7 +64,8 @@ class _Task:
 def _pieces(work: Work, count: int) -> Iterator[Work]:
     """Work with a time limit stays whole: no one knows how many samples it will take."""
     first, samples = work.take.first, work.take.samples
-    count = 1 if work.settings.time_limit else max(min(count, samples // FEWEST_SAMPLES), 1)
+    count = max(min(count, samples // PIECE_SAMPLES[0]), -(-samples // PIECE_SAMPLES[1]))
+    count = 1 if work.settings.time_limit else count
     for piece in range(count):
         start, stop = (samples * each // count for each in (piece, piece + 1))
         yield work.cut(first + start, stop - start)
@@ -97,6 +99,7 @@ class Farm:
         self._tasks: dict[Any, _Task] = {}
         self._members: dict[str, Any] = {}
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # `_reported` says it in a line
         self._client = _connect(address)
 
     def __enter__(self) -> Self:
@@ -107,6 +110,10 @@ class Farm:
 
     def render(self, frames: Iterable[Frame], count: int) -> Iterator[Frame]:
         """Take about `count` frames as workers come free, and give each back once its exposures are full."""
+        with self._reported():
+            yield from self._render(frames, count)
+
+    def _render(self, frames: Iterable[Frame], count: int) -> Iterator[Frame]:
         issued: list[Frame] = []
         for done, frame in enumerate(frames):
             for shot in frame.shots:
@@ -119,7 +126,7 @@ class Farm:
                             self._collect()
                             yield from self._complete(issued)
                         self._submit(_Task(frame, shot, exposure, piece, members), name)
-                exposure.is_finished = True
+                exposure.is_filled_elsewhere = True
             issued.append(frame)
         yield from self._complete(issued)
         while self._tasks:
@@ -128,19 +135,23 @@ class Farm:
 
     def _workers(self) -> int:
         """It waits until there is one."""
-        while not (count := len(self._asked(self._client.nthreads))):
+        while not (count := len(self._client.nthreads())):
             self._warn(f'The scheduler "{self._address}" has no workers. Waiting for one')
             time.sleep(0.5)
         return count
 
-    def _asked(self, call: Callable[[], Any]) -> Any:
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
         try:
             with self._client.as_current():
-                return call()
+                yield
         except SceneError:
             raise
         except Exception as error:  # a worker's fault can be of any kind
-            raise SceneError(f'The cluster at "{self._address}" failed: {error!r}') from error
+            cause = repr(error) if self._client.status == "running" else "the connection was lost"
+            raise SceneError(
+                f'The cluster at "{self._address}" failed: {cause}. --resume carries on'
+            ) from error
 
     def _send(self, moment: Moment) -> tuple[dict[str, Any], str]:
         """Only what the last moment did not have travels."""
@@ -163,10 +174,10 @@ class Farm:
 
     def _collect(self) -> None:
         """Wait for some tasks, and add each to its exposure."""
-        ended = self._asked(lambda: distributed.wait([*self._tasks], return_when="FIRST_COMPLETED").done)
+        ended = distributed.wait([*self._tasks], return_when="FIRST_COMPLETED").done
         for future in ended:
-            task, (layers, samples, warnings) = self._tasks.pop(future), self._asked(future.result)
-            task.exposure.add(counted(task.shot, task.work, Progress("", 1.0, samples)), layers)
+            task, (layers, samples, warnings) = self._tasks.pop(future), future.result()
+            task.exposure.add(task.work.ended(samples), layers)
             task.frame.checkpoint.save_if_due()
             for warning in warnings:
                 self._warn(warning)
@@ -177,7 +188,7 @@ class Farm:
             )
 
     def _complete(self, issued: list[Frame]) -> Iterator[Frame]:
-        busy = Counter(task.frame for task in self._tasks.values())
-        for frame in [frame for frame in issued if not busy[frame]]:
+        busy = {task.frame for task in self._tasks.values()}
+        for frame in [frame for frame in issued if frame not in busy]:
             issued.remove(frame)
             yield frame

@@ -113,8 +113,9 @@ def note_rows(settings: Settings) -> int:
 
 def layer_shapes(camera: Camera, settings: Settings) -> dict[str, tuple[int, ...]]:
     """Of the layers that a render will have."""
-    width, height = camera.border[2:] if camera.border else camera.size
-    layers = Film(Workers(1), 1, 1, note_rows(settings)).layers()
+    width, height = camera.region[2:]
+    with Workers(1) as workers:
+        layers = Film(workers, 1, 1, note_rows(settings)).layers()
     return {name: (height, width, layer.shape[2]) for name, layer in layers.items()}
 
 

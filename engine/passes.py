@@ -23,14 +23,14 @@ SCOUTS = range(2048)
 class _Pace:
     """How many items of some work fit in a step."""
 
-    def __init__(self) -> None:
-        self.items = 2048
+    def __init__(self, fewest: int) -> None:
+        self._fewest, self.items = fewest, max(fewest, 2048)
 
     def run(self, items: int, work: Callable[..., None], *arguments: object) -> None:
         before = time.perf_counter()
         work(*arguments)
         fitting = items * STEP_SECONDS / (time.perf_counter() - before)
-        self.items = max(int(min(4 * self.items, fitting)), 1)
+        self.items = max(int(min(4 * self.items, fitting)), self._fewest)
 
 
 class Passes:
@@ -41,7 +41,7 @@ class Passes:
         self._casters = (
             casters if settings.technique is not Technique.EYE_PATHS and settings.max_bounces else None
         )
-        self._eye_pace, self._light_pace = _Pace(), _Pace()
+        self._eye_pace, self._light_pace = _Pace(device.fewest_items), _Pace(device.fewest_items)
         self.film = Film(device, stage["camera"]["width"], stage["camera"]["height"], stage["note_rows"])
         self.done = 0.0
 

@@ -72,7 +72,7 @@ class Refiner:
 
     def _sketch(self, session: Session, camera: Camera, settings: Settings) -> Array | None:
         """One sample of a few pixels, whatever has been asked since: a moving view must show something."""
-        left, bottom, width, height = camera.border or (0, 0, *camera.size)
+        left, bottom, width, height = camera.region
         shrink, film = max((width * height / COARSE_PIXELS) ** 0.5, 1), None
         corners = np.reshape(camera.window, (2, 2))
         shares = np.array([(left, left + width), (bottom, bottom + height)]) / np.array(camera.size)[:, None]
@@ -97,7 +97,7 @@ class Refiner:
         self.state = State(self.state.status, small, camera)
         if not self._is_wanted():
             return
-        width, height = camera.border[2:] if camera.border else camera.size
+        width, height = camera.region[2:]
         canvas = small[np.arange(height) * len(small) // height][
             :, np.arange(width) * small.shape[1] // width
         ]

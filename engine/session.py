@@ -45,7 +45,6 @@ class Session:
     def __init__(self, scene: Scene, store: Store | None = None) -> None:
         self._store = store
         self.warnings: list[str] = []
-        self._gpu: Device | None = None  # which keeps the scene from one render to the next
         self._scene: Scene | None = scene
         self._stage: Future[tuple[Resident, Casters | None]] | None = None
 
@@ -56,7 +55,7 @@ class Session:
         if not 0 <= settings.max_bounces <= MAX_STEPS:
             raise SceneError(f"The bounces must number from 0 to {MAX_STEPS:,}, not {settings.max_bounces:,}")
         lens = build_camera(camera, settings.filter_width)
-        gpu = None if settings.device == "CPU" else self._open_gpu()
+        gpu = None if settings.device == "CPU" else _open_gpu()
         status = "Loading kernels" if is_compiled(settings.device) else COMPILING
         yield from _await(status, load_kernels(settings.device))
         yield from _await("Building the scene", [self._built(settings.threads)])
@@ -76,14 +75,6 @@ class Session:
         """A diagram of these rays. It waits for the scene to be built."""
         return trace(self._built(0).result()[0], origins, directions, nanometres)
 
-    def _open_gpu(self) -> Device:
-        from .device.gpu import Gpu, why_no_gpu  # numba-cuda takes a second to import
-
-        if reason := why_no_gpu():
-            raise SceneError(f"{reason}. Render on the CPU, or see docs/gpu.md")
-        self._gpu = self._gpu or Gpu()
-        return self._gpu
-
     def _built(self, threads: int) -> Future[tuple[Resident, Casters | None]]:
         if self._stage is None:
             pool = ThreadPoolExecutor(1, "cardioid-builder")
@@ -100,6 +91,14 @@ class Session:
         return built
 
 
+def _open_gpu() -> Device:
+    from .device import gpu  # numba-cuda takes a second to import
+
+    if reason := gpu.why_no_gpu():
+        raise SceneError(f"{reason}. Render on the CPU, or see docs/gpu.md")
+    return gpu.open_gpu()
+
+
 def _await(status: str, futures: list[Future[Any]]) -> Iterator[Progress]:
     while wait(futures, STEP_SECONDS).not_done:
         yield Progress(status)
@@ -114,8 +113,8 @@ def _report(passes: Passes, settings: Settings) -> Iterator[Progress]:
         elapsed = time.perf_counter() - started
         samples = int(passes.done)
         share = passes.done / settings.samples
-        if settings.time_limit and samples:
-            share = min(max(share, elapsed / settings.time_limit), 1.0)
+        if settings.time_limit:
+            share = min(max(share, elapsed / settings.time_limit), passes.done, 1.0)
         left = elapsed * (1 - share) / share if share else None
         yield Progress(f"Sample {samples}/{settings.samples}", share, samples, left, passes.film, rows)
         if share == 1:

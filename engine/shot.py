@@ -1,12 +1,13 @@
 """A picture to be made, and the renders that it takes."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .catchers import parts_of
 from .scene.description import Camera, Scene, Settings
+
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -31,39 +32,57 @@ class Take(NamedTuple):
     moment: int
     first: int
     samples: int
-    worth: float  # of each. It makes all moments weigh the same, though their samples may differ by one
+    weight: float  # in the mean. It is the samples, but for making all of a shutter's moments weigh the same
 
-    @property
-    def weight(self) -> float:
-        return self.samples * self.worth
+    def cut(self, first: int, samples: int) -> "Take":
+        return self._replace(first=first, samples=samples, weight=self.weight * samples / self.samples)
 
 
 class Work(NamedTuple):
     take: Take
     moment: Moment  # with only what the part sees
     settings: Settings  # for exactly the take's samples
+    is_blurred: bool
 
     def cut(self, first: int, samples: int) -> "Work":
-        take = self.take._replace(first=first, samples=samples)
-        return Work(take, self.moment, replace(self.settings, first_sample=first, samples=samples))
+        settings = replace(self.settings, first_sample=first, samples=samples)
+        return self._replace(take=self.take.cut(first, samples), settings=settings)
+
+    def ended(self, samples: int) -> Take:
+        """A moment that ran out of time weighs in full, or the cheap moments would outshine the others."""
+        return (
+            self.take._replace(samples=samples)
+            if self.is_blurred
+            else self.take.cut(self.take.first, samples)
+        )
+
+
+def _level(takes: list[Take], whole: Settings, count: int) -> float:
+    """The weight to which each moment of a part is to be brought."""
+    weights = [sum(take.weight for take in takes if take.moment == index) for index in range(count)]
+    level, samples = max(*weights, whole.samples / count), sum(take.samples for take in takes)
+    if min(weights) < level * (1 - ROUNDING) or samples >= whole.samples:
+        return level
+    return level * (2 if whole.time_limit else whole.samples / samples)  # an earlier run was out of time
 
 
 def work_left(shot: Shot, takes: Sequence[Take]) -> Iterator[Work]:
     """What the shot needs beyond these takes. Its moments share the samples and the time."""
-    done, unused = Counter[tuple[str, int]](), Counter[str]()
-    for take in takes:
-        done[take.part, take.moment] += take.samples
-        unused[take.part] = max(unused[take.part], take.first + take.samples)
     whole, count = shot.settings, min(len(shot.moments), shot.settings.samples)
+    unused, levels = dict[str, int](), dict[str, float]()
     for index in range(count):
         moment, samples = shot.moments[index], len(range(index, whole.samples, count))
         shared = replace(whole, samples=samples, time_limit=whole.time_limit / count)
         for part, scene, settings in parts_of(moment.scene, shared):
-            if (missing := settings.samples - done[part, index]) > 0:
-                work = Work(
-                    Take(part, index, 0, 0, whole.samples / count / samples),
-                    Moment(scene, moment.camera),
-                    settings,
+            own = [take for take in takes if take.part == part]
+            if part not in levels:
+                unused[part] = max((take.first + take.samples for take in own), default=0)
+                levels[part] = _level(own, whole, count)
+            missing = settings.samples - sum(take.samples for take in own if take.moment == index)
+            held = sum(take.weight for take in own if take.moment == index)
+            if (weight := levels[part] - held if count > 1 else missing) > ROUNDING * levels[part]:
+                take = Take(part, index, unused[part], max(missing, 1), weight)
+                yield Work(take, Moment(scene, moment.camera), settings, count > 1).cut(
+                    take.first, take.samples
                 )
-                yield work.cut(unused[part], missing)
-                unused[part] += missing
+                unused[part] += take.samples

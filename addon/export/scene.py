@@ -96,11 +96,10 @@ class _Exporter:
         mesh = self._library.meshes.setdefault(uid, {})[key] = self._meshes[key]
         if mesh is None:
             return []
-        return [
-            replace(ball, transforms=sphere_filling(mesh))
-            if item.cardioid.is_sphere
-            else replace(ball, shape=mesh, materials=materials)
-        ]
+        # Asking an instance's own short-lived object for its settings would leak them.
+        if item.original.evaluated_get(self._depsgraph).cardioid.is_sphere:
+            return [replace(ball, transforms=sphere_filling(mesh))]
+        return [replace(ball, shape=mesh, materials=materials)]
 
     def _material(self, material: bpy.types.Material | None) -> Material:
         material = self._layer.material_override or material

@@ -3,7 +3,8 @@
 import functools
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,12 @@ def why_no_gpu() -> str | None:
     if cuda.implementation != "NVIDIA":  # numba has an old one of its own
         return "CUDA needs the Python package numba-cuda, which is not installed"
     if not cuda.is_available():
-        return "CUDA needs an NVIDIA GPU and its driver, and found none"
+        has_driver = cuda.cudadrv.driver.driver.is_available
+        return "CUDA needs " + (
+            "NVIDIA's compiler, which numba-cuda[cu12] installs"
+            if has_driver
+            else "an NVIDIA GPU and its driver, and found none"
+        )
     if tuple(cuda.get_current_device().compute_capability) < OLDEST_GPU:
         return "CUDA needs a GPU of compute capability {}.{} or more".format(*OLDEST_GPU)
     return None
@@ -52,6 +58,17 @@ def load_for_gpu(entry: Entry) -> Any:
     return cuda.jit(types.void(words, types.int64, types.int64), lto=False)(launcher(device_function(entry)))
 
 
+@contextmanager
+def _reported() -> Iterator[None]:
+    """The driver's errors, such as a want of memory, are of several kinds that no caller knows."""
+    try:
+        yield
+    except Exception as error:
+        if not type(error).__module__.startswith(("numba.cuda", "cuda.")):
+            raise
+        raise OSError(f"CUDA failed: {error}") from error
+
+
 @dataclass
 class _Copy:
     memory: Any
@@ -63,16 +80,18 @@ class _Copy:
 class Gpu:
     """A `Device`. An array is copied over when first used, and stays for as long as the host keeps it."""
 
+    fewest_items = 1 << 18  # a launch lasts as long as its slowest path, however few there are
+
     def __init__(self) -> None:
         self._copies: dict[int, _Copy] = {}
         self._launches = 0
 
     def launch(self, entry: Entry, items: range, *arguments: object) -> None:
-        words = tuple(entry.words(arguments, self._locate))
-        with warnings.catch_warnings():
+        with _reported(), warnings.catch_warnings():
+            words = tuple(entry.words(arguments, self._locate))
             warnings.filterwarnings("ignore", ".*Grid size")  # a pilot's launches are small on purpose
             self._kernel(entry)[-(-len(items) // BLOCK), BLOCK](words, items.start, items.stop)
-        cuda.synchronize()
+            cuda.synchronize()
         self._launches += 1
 
     launch_in_order = launch
@@ -91,7 +110,7 @@ class Gpu:
     def _locate(self, value: Array | Resident) -> int:
         key, updates = id(value), value.updates if isinstance(value, Resident) else 0
         if (copy := self._copies.get(key)) is None:
-            end = weakref.ref(value, functools.partial(_forget, weakref.ref(self), key))
+            end = weakref.ref(value, lambda _: self._copies.pop(key, None))
             memory = cuda.to_device(bytes_for(value, self._locate))
             copy = self._copies[key] = _Copy(memory, end, updates, self._launches)
         elif copy.updates != updates:
@@ -106,6 +125,7 @@ class Gpu:
         return int(memory.__cuda_array_interface__["data"][0] or 0)
 
 
-def _forget(owner: "weakref.ref[Gpu]", key: int, _: object) -> None:
-    if gpu := owner():
-        del gpu._copies[key]
+@functools.cache
+def open_gpu() -> Gpu:
+    """There is one, so meshes that a `Store` keeps stay on it from frame to frame."""
+    return Gpu()

@@ -19,6 +19,8 @@ R = TypeVar("R")
 class Device(Protocol):
     """What runs the integrator: `Workers`, or a `Gpu`. An entry's last two parameters bound its items."""
 
+    fewest_items: int  # that are worth a launch
+
     def launch(self, entry: Entry, items: range, *arguments: object) -> None:
         """Run all the items, in any order, and wait."""
 
@@ -34,6 +36,8 @@ class Device(Protocol):
 
 class Workers:
     """A pool of threads, as a context manager. Zero threads means one per core."""
+
+    fewest_items = 1
 
     def __init__(self, threads: int = 0) -> None:
         self.count = threads or os.cpu_count() or 1

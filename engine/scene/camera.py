@@ -33,7 +33,7 @@ def check_pixels(width: int, height: int) -> None:
 
 
 def build_camera(camera: Camera, filter_width: float | None) -> Resident:
-    column, row, width, height = camera.border or (0, 0, *camera.size)
+    column, row, width, height = camera.region
     check_pixels(width, height)
     transform = np.asarray(camera.transform, "f8")
     if not (np.isfinite(transform).all() and np.isfinite(camera.window).all() and determinants(transform)):

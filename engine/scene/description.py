@@ -283,6 +283,11 @@ class Camera:
     blades: int = 0
     blade_turn: float = 0.0
 
+    @property
+    def region(self) -> tuple[int, int, int, int]:
+        """The border, or else the whole frame."""
+        return self.border or (0, 0, *self.size)
+
 
 @dataclass(frozen=True)
 class Scene:

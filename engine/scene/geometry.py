@@ -12,7 +12,7 @@ from ..kernel.layout import BODY_RAY, HELD_OUT, NONE
 from .boxes import cofactors, determinants, moved_boxes, set_axes
 from .description import Object, Rays, SceneError, Sphere, Warn
 from .materials import UNSEEN, Materials
-from .pieces import CAP, UNPLACED, Piece, merged
+from .pieces import CAP, UNPLACED, Piece, joined
 from .placements import Placement
 from .programs import Programs
 from .store import Store
@@ -95,11 +95,11 @@ def build_geometry(
     warn: Warn,
 ) -> Built:
     table, parts = _part_table(placements, materials)
-    whole = [placement for placement in placements if placement.is_merged]
+    whole = [placement for placement in placements if placement.is_joined]
     users: dict[Piece, list[tuple[Array, Object | None, Array]]] = defaultdict(list)
     owners: dict[Piece, list[Placement]] = {}
     if whole:
-        piece = merged([each.piece for each in whole], [each.transforms[0] for each in whole])
+        piece = joined([each.piece for each in whole], [each.transforms[0] for each in whole])
         users[piece].append((np.eye(4)[None], None, np.arange(len(piece.part_slots))[None]))
         owners[piece] = [each for each in whole for _ in each.piece.part_slots]
     for placement, own in list(zip(placements, parts, strict=True))[len(whole) :]:

@@ -81,7 +81,7 @@ def sphere_piece(is_filled: bool) -> Piece:
     return replace(piece, shells=shells, part_shells=np.array([0])) if is_filled else piece
 
 
-def merged(pieces: list[Piece], transforms: list[Array]) -> Piece:
+def joined(pieces: list[Piece], transforms: list[Array]) -> Piece:
     """The pieces as one mesh in the world's space, with their parts numbered one after another."""
     columns: list[tuple[Array, ...]] = []
     points = normals = parts = 0

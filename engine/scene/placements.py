@@ -1,6 +1,6 @@
-"""Decides how each object enters the scene: merged into one mesh in world space, or as instances.
+"""Decides how each object enters the scene: joined into one mesh in world space, or as instances.
 
-Merging spares a ray the upper level of the tree. It is kept to meshes that are used once, so
+Joining spares a ray the upper level of the tree. It is kept to meshes that are used once, so
 memory grows only with unique geometry.
 """
 
@@ -20,7 +20,7 @@ from .store import Store, digest
 
 MAX_TRIANGLES = 50_000_000  # unique ones, in the whole scene
 MAX_INSTANCES = 20_000_000
-LARGEST_MERGED = 100_000  # triangles; larger meshes build their trees side by side
+LARGEST_JOINED = 100_000  # triangles; larger meshes build their trees side by side
 FLATTEST = 1e-6  # a transform's volume over that of a box with its longest side
 
 
@@ -29,7 +29,7 @@ class Placement:
     item: Object
     piece: Piece
     transforms: Array
-    is_merged: bool = False  # then it has one transform
+    is_joined: bool = False  # then it has one transform
 
 
 def _swell(material: Material) -> int:
@@ -78,15 +78,15 @@ def _cut(users: list[tuple[Object, Array]], store: Store | None) -> Piece:
     return store.fetch((digest(mesh), tuple(swells), remoteness), cut)
 
 
-def _place(item: Object, piece: Piece, transforms: Array, may_merge: bool) -> Placement:
+def _place(item: Object, piece: Piece, transforms: Array, may_join: bool) -> Placement:
     is_mesh = isinstance(item.shape, Mesh)
     is_plain = (
         item.visibility == Rays.ALL
         and not item.is_holdout
         and not any(material.is_textured for material in item.materials)
     )
-    if is_mesh and may_merge and len(transforms) == 1 and is_plain:
-        return Placement(item, piece, transforms, is_merged=True)
+    if is_mesh and may_join and len(transforms) == 1 and is_plain:
+        return Placement(item, piece, transforms, is_joined=True)
     # A flattened transform has no inverse: give it a thickness too small to see.
     longest = abs(transforms[:, :3, :3]).max((1, 2))
     is_flat = abs(determinants(transforms)) < FLATTEST * longest**3
@@ -99,7 +99,7 @@ def _place(item: Object, piece: Piece, transforms: Array, may_merge: bool) -> Pl
 def place_objects(
     objects: Sequence[Object], store: Store | None, workers: Workers, warn: Warn
 ) -> list[Placement]:
-    """The merged placements, then the others."""
+    """The joined placements, then the others."""
     groups = defaultdict(list)
     triangles = instances = 0
     for item in objects:
@@ -118,11 +118,11 @@ def place_objects(
     for users, piece in zip(
         groups.values(), workers.map(lambda users: _cut(users, store), groups.values()), strict=True
     ):
-        may_merge = (
-            len(users) == 1 and len(piece.triangles) <= LARGEST_MERGED and (not store or store.may_merge)
+        may_join = (
+            len(users) == 1 and len(piece.triangles) <= LARGEST_JOINED and (not store or store.may_join)
         )
         for item, transforms in users:
             for fault in piece.faults:
                 warn(f'Object "{item.name}" {fault}')
-            placements.append(_place(item, piece, transforms, may_merge))
-    return sorted(placements, key=lambda placement: not placement.is_merged)
+            placements.append(_place(item, piece, transforms, may_join))
+    return sorted(placements, key=lambda placement: not placement.is_joined)

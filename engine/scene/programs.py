@@ -13,7 +13,7 @@ from ..kernel.program import MAX_REGISTERS, Op
 from .description import SceneError
 from .expressions import Expr, Image, in_order
 
-MAX_STEPS = 8192
+LONGEST_PROGRAM = 8192
 K = TypeVar("K")
 
 
@@ -60,7 +60,7 @@ class Programs:
         """The program's number; NONE if it is too large."""
         steps = [each for each in in_order(outputs) if each.op is not None]
         registers = _registers(steps, outputs)
-        if len(steps) > MAX_STEPS or max(registers.values(), default=0) >= MAX_REGISTERS:
+        if len(steps) > LONGEST_PROGRAM or max(registers.values(), default=0) >= MAX_REGISTERS:
             return NONE
 
         def operand(each: Expr) -> int:

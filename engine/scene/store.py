@@ -34,9 +34,9 @@ def digest(mesh: Mesh) -> bytes:
 class Store:
     """Holds only what the latest scene used. Meshes are recognised by their contents."""
 
-    def __init__(self, may_merge: bool = True) -> None:
-        """Merged meshes render a little faster, but are all built again when one of them moves."""
-        self.may_merge, self.builds = may_merge, 0
+    def __init__(self, may_join: bool = True) -> None:
+        """Joined meshes render a little faster, but are all built again when one of them moves."""
+        self.may_join, self.builds = may_join, 0
         self._lock = threading.Lock()
         self._kept: dict[Hashable, Any] = {}
         self._used: dict[Hashable, Any] = {}

@@ -10,7 +10,7 @@ from ..exposure import Exposure
 from ..film import layer_shapes
 from ..scene.description import SceneError, Warn
 from ..shot import Shot, Take
-from .codec import Put, decode_array, encode, encode_array, store
+from .codec import Put, decode_array, encode, encode_array, put_by_digest
 from .container import Format, Reader, writing
 
 CHECKPOINT = Format("checkpoint", 1, zipfile.ZIP_STORED)
@@ -24,7 +24,7 @@ def fingerprint(shot: Shot) -> str:
     """A digest of all that decides the picture, but not of how long or where it is rendered."""
     settings = replace(shot.settings, samples=1, time_limit=0.0, noise_threshold=0.0, threads=0, device="CPU")
     names = [encode(settings, _discard), *(encode(moment, _discard) for moment in shot.moments)]
-    return store("".join(names).encode(), _discard)
+    return put_by_digest("".join(names).encode(), _discard)
 
 
 def _described(exposure: Exposure, put: Put) -> dict[str, Any]:
@@ -39,8 +39,8 @@ def _described(exposure: Exposure, put: Put) -> dict[str, Any]:
 
 def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Exposure:
     takes = tuple(
-        Take(part, int(moment), int(first), int(samples), float(worth))
-        for part, moment, first, samples, worth in stored["takes"]
+        Take(part, int(moment), int(first), int(samples), float(weight))
+        for part, moment, first, samples, weight in stored["takes"]
     )
     means = {
         part: {name: decode_array(form, file.get) for name, form in layers.items()}
@@ -60,6 +60,9 @@ class Checkpoint:
     def __init__(self, path: Path, seconds: float, resumes: bool, warn: Warn) -> None:
         self.path, self._seconds, self._warn = path, seconds, warn
         self._earlier = Reader(path, CHECKPOINT, is_held=False) if resumes and path.exists() else None
+        if path.exists() and seconds and not resumes:
+            warn(f'Starting afresh, so "{path}" will be replaced. --resume would carry on from it')
+        self.resumed = 0  # samples
         self.exposures: dict[str, Exposure] = {}
         self._fingerprints: dict[str, str] = {}
         self._seen: list[list[Take]] = []
@@ -71,7 +74,7 @@ class Checkpoint:
             if self._seconds or self._earlier:
                 self._fingerprints[shot.name] = fingerprint(shot)
             self.exposures[shot.name] = self._resume(shot, self._earlier) if self._earlier else Exposure()
-            self._seen = self._takes()
+            self._seen, self.resumed = self._takes(), max(self.resumed, self.exposures[shot.name].samples)
         return self.exposures[shot.name]
 
     def _resume(self, shot: Shot, file: Reader) -> Exposure:
@@ -81,16 +84,21 @@ class Checkpoint:
                 return Exposure()
             if shot.name in shots and shots[shot.name]["fingerprint"] == self._fingerprints[shot.name]:
                 return _restored(shots[shot.name], file, shot)
-        raise SceneError(f'The checkpoint "{self.path}" is for another scene, frame, size or seed')
+        raise SceneError(
+            f'The checkpoint "{self.path}" is for another scene, frame, size, seed or shutter. '
+            "Leave out --resume to start afresh"
+        )
 
     def _takes(self) -> list[list[Take]]:
         return [exposure.takes for exposure in self.exposures.values()]
 
-    def save_if_due(self) -> None:
-        """Call it at every step. It saves only at one that ends a sample."""
-        takes, seen, self._seen = self._takes(), self._seen, self._takes()
-        if takes != seen and time.monotonic() > self._saved_at + self._seconds:
+    def save_if_due(self, is_urgent: bool = False) -> bool:
+        """Call it at every step. It saves only at one that ends a sample, and says whether this one did."""
+        seen, self._seen = self._seen, self._takes()
+        is_level = self._seen != seen
+        if is_level and (is_urgent or time.monotonic() > self._saved_at + self._seconds):
             self.save()
+        return is_level
 
     def save(self) -> None:
         """If the disk is full, the earlier file stays and the render goes on."""

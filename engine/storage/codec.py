@@ -32,7 +32,7 @@ CLASSES: dict[str, Any] = {
 }
 
 
-def store(content: bytes | memoryview, put: Put) -> str:
+def put_by_digest(content: bytes | memoryview, put: Put) -> str:
     put(name := hashlib.sha256(content).hexdigest()[:32], content)
     return name
 
@@ -42,7 +42,7 @@ def encode_array(array: Array, put: Put) -> dict[str, Any]:
     form = {"dtype": array.dtype.str, "shape": array.shape}
     if array.size <= LARGEST_INLINE:
         return form | {"numbers": array.ravel().tolist()}
-    return form | {"member": store(array.reshape(-1).view("u1").data, put)}
+    return form | {"member": put_by_digest(array.reshape(-1).view("u1").data, put)}
 
 
 def decode_array(form: dict[str, Any], get: Get) -> Array:
@@ -89,7 +89,7 @@ def encode(whole: object, put: Put) -> str:
         return value.item() if isinstance(value, np.generic) else value
 
     note(whole)
-    return store(json.dumps(items, separators=(",", ":")).encode(), put)
+    return put_by_digest(json.dumps(items, separators=(",", ":")).encode(), put)
 
 
 def decode(name: str, get: Get, kind: type[T]) -> T:

@@ -1,10 +1,12 @@
 """The `cardioid` command, each time in a process of its own."""
 
+import signal
+
 import bpy
 import pytest
 
 from tests.addon.helpers import stage
-from tests.engine.commands import cardioid, cluster, read_exr, takes_in
+from tests.engine.commands import cardioid, cluster, line, read_exr, running, takes_in, wait_until
 from tools import studio
 
 
@@ -16,6 +18,7 @@ def file(tmp_path_factory):
         studio.assign(scene.objects["Ball"], location=(frame - 1, 0, 0)).keyframe_insert(
             "location", frame=frame
         )
+    bpy.ops.object.text_add()
     bpy.data.scenes.new("Bare")
     path = tmp_path_factory.mktemp("scènes #1") / "a ball.blend"
     bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
@@ -88,7 +91,8 @@ def test_an_archive_gives_the_picture_of_its_file(file, tmp_path, change):
 def test_resuming_adds_samples_to_a_finished_image_of_the_same_scene(file, tmp_path):
     output, checkpoint = tmp_path / "ball.png", tmp_path / "ball.png.checkpoint"
     assert cardioid(file, "-o", output).returncode == 0
-    assert cardioid(file, "-o", output, "--samples", 10, "--resume").returncode == 0
+    result = cardioid(file, "-o", output, "--samples", 10, "--resume")
+    assert "10 samples, 4 of them from" in result.stdout and "Error" not in result.stdout + result.stderr
     assert takes_in(checkpoint) == [(0, 4), (4, 6)]
     before = output.read_bytes(), checkpoint.read_bytes()
     result = cardioid(file, "-o", output, "--frames", 2, "--resume")
@@ -122,3 +126,33 @@ def test_a_cluster_gives_blender_the_samples_to_finish(file, tmp_path):
     for frame in (1, 2):
         far, near = (studio.read_image(tmp_path / f"{name}{frame}.png") for name in ("far", "near"))
         assert far == pytest.approx(near, abs=1.1 / 255)
+
+
+def test_stereo_gives_both_eyes_and_is_then_finished(file, tmp_path):
+    file = variant(file, tmp_path, lambda scene: studio.assign(scene.render, use_multiview=True))
+    options = "-o", tmp_path / "out" / "f#.png", "--frames", 1, "--resume"
+    assert cardioid(file, *options).returncode == 0
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["f1_L.png", "f1_R.png"]
+    assert "skipped" in cardioid(file, *options).stdout
+
+
+def test_a_multilayer_file_keeps_its_passes(file, tmp_path):
+    def change(scene):
+        if bpy.app.version >= (5, 0):
+            scene.render.image_settings.media_type = "MULTI_LAYER_IMAGE"
+        scene.render.image_settings.file_format = "OPEN_EXR_MULTILAYER"
+        scene.view_layers[0].use_pass_z = True
+
+    assert cardioid(variant(file, tmp_path, change), "-o", tmp_path / "a.exr").returncode == 0
+    assert b"Depth.Z" in (tmp_path / "a.exr").read_bytes()
+
+
+def test_ctrl_c_keeps_the_samples_and_writes_no_image(file, tmp_path):
+    output, checkpoint = tmp_path / "a.png", tmp_path / "a.png.checkpoint"
+    options = "--samples", 9999999, "--checkpoint-every", 1
+    with running(line("cardioid", "render", file, "-o", output, *options, has_bpy=True)) as (command,):
+        wait_until(checkpoint.exists)
+        checkpoint.unlink()
+        command.send_signal(signal.SIGINT)
+        assert command.wait(60) == 130
+    assert list(tmp_path.iterdir()) == [checkpoint] and takes_in(checkpoint)[0][1] > 0

@@ -82,7 +82,7 @@ def main(target):
     results["scene uploads"] = Simulated.uploads.count(nodes.ctypes.data)
     gc.collect()
     results["films kept"] = sum(
-        getattr(copy.original(), "shape", None) == (16, 16, 4) for copy in session._gpu._copies.values()
+        getattr(copy.original(), "shape", None) == (16, 16, 4) for copy in gpu.open_gpu()._copies.values()
     )
     np.savez(target, **results)
 

@@ -1,6 +1,7 @@
 """Long renders from archives, with no bpy: killed and resumed, or spread over a cluster."""
 
 import socket
+import subprocess
 import time
 from dataclasses import replace
 
@@ -119,3 +120,15 @@ def test_the_comparison_tells_a_difference_from_noise(tmp_path, monkeypatch, cap
     compare.print_comparison([archive_in(tmp_path)], 32)
     *row, difference, noise = capsys.readouterr().out.splitlines()[-1].strip("| ").split(" | ")
     assert row == ["scene", "2.00", "0.50", "4.0", "+50.00%"] and float(difference) > float(noise) > 0
+
+
+def test_a_scheduler_that_dies_midway_is_reported_in_a_line(tmp_path):
+    options = "-o", tmp_path / "a.exr", "--checkpoint-every", 0.01
+    with cluster(tmp_path, 1) as (address, _):
+        whole = line(
+            "cardioid", "render", archive_in(tmp_path, samples=99999), *options, "--scheduler", address
+        )
+        command = subprocess.Popen(whole, stderr=subprocess.PIPE, text=True)
+        wait_until((tmp_path / "a.exr.checkpoint").exists)
+    message = command.communicate(timeout=60)[1]
+    assert command.returncode == 1 and "--resume" in message and "Traceback" not in message

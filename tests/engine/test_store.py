@@ -10,7 +10,7 @@ from tools.shapes import ball, level
 
 
 def test_only_an_edited_mesh_is_built_again():
-    store = Store(may_merge=False)
+    store = Store(may_join=False)
     floor = thing(level(2), matte(0.5))
     globe = thing(ball((0, 0, 0), 0.5, 4), glass())
 
