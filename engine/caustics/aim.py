@@ -50,8 +50,9 @@ class Aim:
         measured = noise * paths * self._chances / pixels**2
         trust = photons / np.maximum(self._evidence, 1e-30)
         self._needs += (measured - self._needs) * trust * traced["attention"].any()
-        near = nearness(device.read(traced["slots"]), sights, trust.size).reshape(trust.shape)
-        self._nearness += (near - self._nearness) * trust
+        if traced["is_scouting"]:
+            near = nearness(device.read(traced["slots"]), sights, trust.size).reshape(trust.shape)
+            self._nearness += (near - self._nearness) * trust
         if visits.any():
             self._visits = self._visits / 2 + visits
         self._fringes = _shares(fringes)
@@ -78,6 +79,7 @@ class Aim:
         cumulative = np.round(_shares(wanted).cumsum() * 2**24) / 2**24
         self._chances = np.diff(cumulative, prepend=0).reshape(wanted.shape)
         densities = self._chances / np.maximum(cells.areas, 1e-30) / np.diff(casters.channels)[:, None]
+        steps = 1 << wanted.size.bit_length()
         self.resident = Resident(
             layout.Aim,
             cells=cells.table.copy(),
@@ -87,7 +89,8 @@ class Aim:
             face_shares=casters.roots.face_shares,
             lamps=casters.lamps,
             channels=casters.channels,
-            entries=wanted.size,
+            guide=np.searchsorted(cumulative, np.arange(steps) / steps, "right").astype("i4"),
+            guide_size=steps,
             cumulative=cumulative.astype("f4"),
             densities=np.ascontiguousarray(densities, "f4"),
             scores=np.zeros(wanted.shape, "i8"),

@@ -50,9 +50,12 @@ def _pick_face(aim: Aim, cell: Cell, u: float) -> tuple[int, float]:
 @kernel
 def pick_start(aim: Aim, geometry: Geometry, u: Float4, more: Float4, surface: Surface) -> tuple[int, int]:
     """Locate a point from `u.x` and `u.y`. Returns its entry and its lamp."""
-    entry, within = pick_from(aim.cumulative, 0, aim.entries, u.x)
-    chance = aim.cumulative[entry] - (aim.cumulative[entry - 1] if entry else 0.0)
-    within = minimum(fma(5.9604645e-8 / chance, more.x, within), ALMOST_ONE)  # the digits that u.x lacks
+    entry = aim.guide[to_int(u.x * to_float(aim.guide_size))]
+    while aim.cumulative[entry] <= u.x:
+        entry += 1
+    start = aim.cumulative[entry - 1] if entry else 0.0
+    offset = fma(5.9604645e-8, more.x, u.x - start)  # with the digits that u.x lacks
+    within = minimum(offset / (aim.cumulative[entry] - start), ALMOST_ONE)
     channel = entry // aim.leaf_count
     cell = aim.cells[aim.leaves[entry - channel * aim.leaf_count]]
     face, within = _pick_face(aim, cell, within)

@@ -23,7 +23,7 @@ from .phase import evaluate_phase
 from .photon_grid import MOST_TESTED, Found, find_photons, is_in_mist, paths_at, radius_at
 from .sampler import draw
 from .surface import Surface
-from .traverse import Hit, any_hit, is_opaque
+from .traverse import Hit, any_hit, is_opaque, nearest_hit
 from .weights import is_splatted, landing_at, landing_share, landing_term, level_at, mist_reach, received
 
 FEW_TESTED = 32  # photons, for light that is seen only after a diffuse bounce
@@ -89,7 +89,7 @@ def _edge_gain(stage: Stage, path: Path, surface: Surface, centre: Vec3, radius:
     for tries in range(1, 8):
         u = draw(path.sampler)
         tried = fma(about(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)), radius, centre)
-        is_over_surface = any_hit(stage.geometry, tried + lift, -lift, 2.0, BOUNCED_RAYS, hit)
+        is_over_surface = nearest_hit(stage.geometry, tried + lift, -lift, 2.0, BOUNCED_RAYS, hit)
         landing = fma(lift, minimum(1.0 - hit.distance, 0.0), tried)
         if is_over_surface and not _is_out_of_sight(stage, surface, landing):
             return to_float(tries)

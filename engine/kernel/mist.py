@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ..device import Float8, Vec3, fma, kernel, maximum, minimum
+from ..device import Float8, Vec3, fma, kernel, maximum, minimum, single
 from .layout import SCATTER_RAY, Medium, Stage, Wavelengths
 from .maths import FAR, clamp, decay, dot, length, mean
 from .media import Media
@@ -11,6 +11,8 @@ from .path import FAINT, Path, survives, turn
 from .phase import evaluate_phase, sample_phase
 from .sampler import draw
 from .spectrum import tabulated
+
+ADDED_DEPTH = single(0.5)
 
 
 class Haze(NamedTuple):
@@ -44,9 +46,12 @@ def fly(path: Path, haze: Haze, span: float) -> float:
     if mean(haze.scattering) == 0.0:
         path.weight *= decay(haze.extinction * span)
         return span
-    distance = minimum(-math.log1p(-draw(path.sampler).x) / haze.scattering[path.lane], span)
+    rate = haze.scattering
+    if path.chain.is_sharp:  # thin mist is sampled as if thicker, since few paths would scatter in it
+        rate *= 1.0 + minimum(ADDED_DEPTH / (mean(rate) * span), 1.5)
+    distance = minimum(-math.log1p(-draw(path.sampler).x) / rate[path.lane], span)
     collision = haze.scattering if distance < span else Float8(1.0)
-    odds = path.odds * collision * decay(haze.scattering * distance)
+    odds = path.odds * (rate if distance < span else Float8(1.0)) * decay(rate * distance)
     per_odds = 1.0 / maximum(mean(odds), 1e-30)
     path.weight *= collision * decay(haze.extinction * distance) * per_odds
     path.odds = odds * per_odds

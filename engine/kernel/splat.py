@@ -69,19 +69,19 @@ def splat_surface(stage: Stage, path: Path, light: Light, surface: Surface, inte
     if not (surface.visible & (CAMERA_RAY | HELD_OUT) == CAMERA_RAY and is_in_view(camera, seen)):
         return
     to_eye, distance, pixel_area = line_of_sight(camera, lens, point, seen)
-    cos_eye, bsdf, media = dot(to_eye, surface.normal), Bsdf(), path.media
+    cos_eye, bsdf = dot(to_eye, surface.normal), Bsdf()
     if stage.materials[surface.part.material].one_sided and surface.is_front != (cos_eye > 0.0):
+        return
+    is_behind = cos_eye < 0.0 and surface.part.body != 0
+    media = interface.beyond if is_behind else path.media
+    kept = transmittance(stage, path, media, leave(surface, to_eye), to_eye, distance, CAMERA_RAY)
+    if not largest(kept) > 0.0:
         return
     surface.ray, surface.bounces, surface.distance = CAMERA_RAY, 0, distance
     shade_towards(stage, path.colours, surface, interface, to_eye, bsdf)
     area = splat_area(stage, point, cos_eye)
     value = received(bsdf, -path.direction, light.rays, light.rivals, Landing(area, area, 0.0))
-    if not largest(value) > 0.0:
-        return
-    if cos_eye < 0.0 and surface.part.body:
-        media = interface.beyond
-        value *= own_lane_only(path) if interface.is_dispersive else Float8(1.0)
-    value *= transmittance(stage, path, media, leave(surface, to_eye), to_eye, distance, CAMERA_RAY)
+    value *= kept * own_lane_only(path) if is_behind and interface.is_dispersive else kept
     spread = abs(cos_eye / dot(path.direction, surface.normal)) / pixel_area
     _deposit(stage, path, light, seen, light.power * path.weight * value * spread)
 

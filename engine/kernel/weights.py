@@ -91,7 +91,8 @@ def mist_reach(stage: Stage, path: Path, haze: Haze, point: Vec3) -> tuple[int, 
     """The level, the radius and the catching area at a point in mist."""
     if is_splatted(stage, path):
         return 0, 0.0, MIST_GAIN * splat_area(stage, point, 1.0)
-    level = max(level_at(stage, path, point), stage.photons.mist_level)
+    least = min(stage.photons.mist_level + (2 if path.chain.receivers else 0), LEVELS - 1)
+    level = max(level_at(stage, path, point), least)
     widest = 0.25 / mean(haze.extinction)  # light changes within a free path
     while level and radius_at(stage, point, level - 1) > widest:
         level -= 1
