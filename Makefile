@@ -28,7 +28,7 @@ gallery: $(VENV)/installed
 	$(RUN) -m tools.gallery $(ARGS)
 
 benchmark: $(VENV)/installed-dev
-	$(RUN) -m pip install --quiet pyluxcore==2.11.2
+	$(RUN) -m pip install --quiet mitsuba==3.9.1 pyluxcore==2.11.2
 	$(RUN) -m tools.benchmark $(ARGS)
 
 $(VENV)/installed: requirements.txt

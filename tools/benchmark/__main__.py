@@ -11,7 +11,13 @@ from pathlib import Path
 from tools.benchmark import race, rays, waits
 
 DOCS = Path(__file__).parents[2] / "docs"
-PARTS = {"race": race.table, "rays": rays.table, "scale": waits.scale_table, "waits": waits.table}
+PARTS = {
+    "race": race.table,
+    "mitsuba": race.mitsuba_table,
+    "rays": rays.table,
+    "scale": waits.scale_table,
+    "waits": waits.table,
+}
 
 
 def markdown(rows: list[list[str]]) -> str:

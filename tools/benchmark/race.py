@@ -41,36 +41,33 @@ def _write_sheet(rows: list[list[NDArray]]) -> None:
     sheet.save(SHEET, quality=92)
 
 
+def _reference(name: str) -> NDArray:
+    grey = np.load(Path(__file__).with_name("references") / f"{name}.npy").astype("f4")
+    return np.repeat(grey[..., None], 3, 2)
+
+
+def _run(name: str, *entrants: tuple[str, str]) -> tuple[list[NDArray], list[str]]:
+    """Cardioid's picture and these modules' in these modes; then each one's error, and the leads."""
+    entrants = ("in_blender", "cardioid"), *entrants
+    results = [apart(f"{module}.race", name, mode, SECONDS) for module, mode in entrants]
+    errors = np.array([squared_error(pixels, _reference(name)) for pixels, _ in results])
+    costs = errors * [max(took, SECONDS) for _, took in results]
+    figures = [*(f"{error**0.5:.4f}" for error in errors), *(f"{cost / costs[0]:.1f}" for cost in costs[1:])]
+    return [pixels for pixels, _ in results], figures
+
+
 def table() -> list[list[str]]:
-    rows = [
-        [
-            "Scene",
-            "Cardioid's error",
-            "Cycles'",
-            "LuxCore's",
-            "Lead over Cycles",
-            "Lead over LuxCore",
-            "Cardioid's, denoised",
-        ]
-    ]
-    pictures = []
+    errors, leads = ["Cardioid's error", "Cycles'", "LuxCore's"], ["Lead over Cycles", "Lead over LuxCore"]
+    rows, sheet = [["Scene", *errors, *leads, "Cardioid's, denoised"]], []
     for name, (cycles, luxcore) in BEST_MODES.items():
-        reference = np.load(Path(__file__).with_name("references") / f"{name}.npy").astype("f4")
-        reference = np.repeat(reference[..., None], 3, 2)
-        entrants = ("in_blender", "cardioid"), ("in_blender", cycles), ("luxcore", luxcore)
-        results = [apart(f"{module}.race", name, mode, SECONDS) for module, mode in entrants]
-        errors = np.array([squared_error(pixels, reference) for pixels, _ in results])
-        costs = errors * [max(took, SECONDS) for _, took in results]
-        rows.append(
-            [
-                name,
-                *(f"{error**0.5:.4f}" for error in errors),
-                *(f"{cost / costs[0]:.1f}" for cost in costs[1:]),
-            ]
-        )
-        rows[-1].append(
-            f"{squared_error(apart('in_blender.race', name, 'denoised', SECONDS)[0], reference) ** 0.5:.4f}"
-        )
-        pictures.append([*(pixels for pixels, _ in results), reference])
-    _write_sheet(pictures)
+        pictures, figures = _run(name, ("in_blender", cycles), ("luxcore", luxcore))
+        denoised, _ = apart("in_blender.race", name, "denoised", SECONDS)
+        rows.append([name, *figures, f"{squared_error(denoised, _reference(name)) ** 0.5:.4f}"])
+        sheet.append([*pictures, _reference(name)])
+    _write_sheet(sheet)
     return rows
+
+
+def mitsuba_table() -> list[list[str]]:
+    _, figures = _run("room", ("mitsuba", "llvm_ad_rgb"))
+    return [["Scene", "Cardioid's error", "Mitsuba's", "Lead over Mitsuba"], ["room", *figures]]
