@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from .caustics.aim import Aim
-from .caustics.photons import Photons
+from .caustics.photons import Budget, Photons
 from .device import Device, Resident
 from .film import Film
 from .kernel.eye_path import render_pixels
@@ -74,16 +74,16 @@ class Passes:
         )
         pilot_film = Film(self._device, pilot_stage["camera"]["width"], pilot_stage["camera"]["height"])
         aim = Aim(casters, camera["position"], pilot_film.width * pilot_film.height)
-        pilot = Photons(aim, pilot_film, pilot_film.width, self._settings.technique)
+        pilot = Photons(aim, pilot_film, pilot_film.width, self._settings.technique, Budget())
         for index in range(min(PILOT_ROUNDS[1], 2 * self._settings.samples)):
             yield from (range(0) for _ in self._pass(pilot_stage, aim, pilot, pilot_film, index, True))
             if beams := len(casters.beams):
                 self._device.launch(scout_beams, SCOUTS, pilot_stage, casters.beams, beams)
             self._device.launch(scout_fringes, SCOUTS, pilot_stage)
-            pilot.end_epoch(PILOT_PATHS / (pilot_film.width * pilot_film.height))
+            pilot.end_epoch(PILOT_PATHS)
             if aim.is_settled and index + 1 >= PILOT_ROUNDS[0]:
                 break
-        photons = Photons(aim, self.film, camera["frame_width"], self._settings.technique, pilot.per_pixel)
+        photons = Photons(aim, self.film, camera["frame_width"], self._settings.technique, pilot.budget)
         for index in range(self._settings.samples):
             yield from self._pass(stage, aim, photons, self.film, index, False)
             if index & (index + 1) == 0:  # epochs double in length

@@ -13,7 +13,7 @@ from sample_blends.build import SAMPLES
 from tools.studio import assign
 
 ROOT = Path(__file__).parents[1]
-PERCENTAGE, SECONDS = 67, 30
+PERCENTAGE, SECONDS = 60, 18
 
 
 def main(names: list[str]) -> None:

@@ -1,5 +1,7 @@
 """The light paths of one picture, pass by pass: their number, their radius and their memory."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..device import Array, Device, Resident
@@ -11,7 +13,7 @@ from ..kernel.photon_sort import SHELF, count_buckets, fill_buckets, find_bucket
 from ..scene.description import Technique
 from .aim import Aim
 
-FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 20
+FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 21
 FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
 PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
 THRIFT = 0.45  # light paths are worth more than their noise and effort say, since they stratify better
@@ -28,16 +30,25 @@ def _attention(film: Film) -> tuple[int, Array]:
     return block, (1 / (knee**2 * (levels / knee + 0.02) * (1 + levels / knee) ** 3)).astype("f4")
 
 
+class Budget(NamedTuple):
+    """Light paths for each pixel."""
+
+    whole: float = 1.0
+    for_splats: float = 1.0  # which alone gain by paths that have no slot
+
+    def paths(self, pixels: int) -> int:
+        wanted = max(min(self.whole * pixels, MOST_STORED), self.for_splats * pixels, FEWEST_PATHS)
+        return 1 << round(np.log2(wanted))
+
+
 class Photons:
     """Plans the passes in epochs, between which the aim and the number of paths may change."""
 
-    def __init__(
-        self, aim: Aim, film: Film, frame_width: int, technique: Technique, per_pixel: float = 1.0
-    ) -> None:
+    def __init__(self, aim: Aim, film: Film, frame_width: int, technique: Technique, budget: Budget) -> None:
         self._aim, self._film, self._pixels = aim, film, film.width * film.height
         self._device: Device = film.device
         self._passes = 0
-        self.per_pixel = per_pixel
+        self.budget = budget
         self.resident = Resident(
             layout.Photons,
             first_path=0,
@@ -48,10 +59,9 @@ class Photons:
             patches=layout.Patch.zeros(self._pixels),
             splats=film.splats(),
         )
-        self._start_epoch(per_pixel)
+        self._start_epoch(budget.paths(self._pixels))
 
-    def _start_epoch(self, per_pixel: float) -> None:
-        paths = 1 << round(np.log2(max(per_pixel * self._pixels, FEWEST_PATHS)))
+    def _start_epoch(self, paths: int) -> None:
         stored, (block, attention) = min(paths, MOST_STORED), _attention(self._film)
         if stored != self.resident["stored"]:
             self.resident.update(
@@ -69,7 +79,7 @@ class Photons:
             first_path=first_path,
             block=block,
             attention=attention,
-            eye_noise=np.zeros(1, "i8"),
+            noises=np.zeros(2, "i8"),
             efforts=np.zeros(2, "i8"),
         )
         self._passes = 0
@@ -90,17 +100,17 @@ class Photons:
         launch(start_buckets, shelves, stage)
         launch(fill_buckets, slots, stage)
 
-    def end_epoch(self, per_pixel: float | None = None) -> None:
+    def end_epoch(self, next_paths: int | None = None) -> None:
         """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
-        paths = self.resident["paths"]
+        paths, stored, read = self.resident["paths"], self.resident["stored"], self._device.read
         light_noise = self._aim.learn(self._device, self.resident, self._passes, self._pixels)
-        if eye_noise := self._device.read(self.resident["eye_noise"])[0] / (NOISE_UNIT * self._passes):
-            eye_effort, light_effort = self._device.read(self.resident["efforts"]) + 1
-            best = (
-                paths / self._pixels * np.sqrt(light_noise * eye_effort / (eye_noise * light_effort * THRIFT))
-            )
-            self.per_pixel = float(np.clip(best, *PATHS_PER_PIXEL))
+        eye_noise, splat_noise = read(self.resident["noises"]) / (NOISE_UNIT * self._passes)
+        if eye_noise:
+            eye_effort, light_effort = read(self.resident["efforts"]) + 1
+            noises = np.array([max(light_noise - splat_noise, 0) * stored / paths + splat_noise, splat_noise])
+            best = paths / self._pixels * np.sqrt(noises * eye_effort / (eye_noise * light_effort * THRIFT))
+            self.budget = Budget(*best.clip(*PATHS_PER_PIXEL))
         elif light_noise:
-            self.per_pixel = max(self.per_pixel, 1.0)
+            self.budget = Budget(*np.maximum(self.budget, 1.0))
         self.resident.update(first_path=self.resident["first_path"] + paths)
-        self._start_epoch(per_pixel or self.per_pixel)
+        self._start_epoch(next_paths or self.budget.paths(self._pixels))

@@ -36,8 +36,10 @@ from .vectors import F32, I32, I64, Float4, Float8, Vec3, Vector, resized
 
 T = TypeVar("T")
 Array = NDArray[Any]
-Long = NewType("Long", int)
-"""An integer stored in 64 bits; a plain `int` is stored in 32."""
+if TYPE_CHECKING:
+    Long = int
+else:
+    Long = NewType("Long", int)  # an integer stored in 64 bits; a plain `int` is stored in 32
 
 SCALARS[Long] = types.int64
 STORED = {float: "f4", int: "i4", bool: "i4", Long: "i8"}

@@ -161,5 +161,5 @@ def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, 
                     file_notes(stage, path, radiance, notes, film.notes, pixel, index)
         film.means[pixel] = average
     if stage.photons.paths:
-        atomic_add(stage.photons.eye_noise, 0, noise)
+        atomic_add(stage.photons.noises, 0, noise)
         atomic_add(stage.photons.efforts, 0, path.effort)

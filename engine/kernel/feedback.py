@@ -27,9 +27,11 @@ def noise_of(attention: float, square: float) -> int:
 
 
 @kernel
-def blame(stage: Stage, entry: int, attention: float, square: float) -> None:
-    """Count a contribution against the entry that its photon came from."""
-    atomic_add(stage.aim.scores, entry, noise_of(attention, square))
+def blame(stage: Stage, entry: int, attention: float, square: float) -> int:
+    """Count a contribution against the entry that its photon came from. Returns its noise."""
+    noise = noise_of(attention, square)
+    atomic_add(stage.aim.scores, entry, noise)
+    return noise
 
 
 @kernel

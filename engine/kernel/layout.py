@@ -345,7 +345,7 @@ class Photons(Record):
     splats: Table[Long]  # [pixel, channel]
     attention: Table[float]  # how much noise matters in each block of pixels
     block: int  # its side
-    eye_noise: Table[Long]
+    noises: Table[Long]  # of the eye paths, and of the splats
     efforts: Table[Long]  # of the eye paths, and of the light paths
 
 

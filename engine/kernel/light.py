@@ -1,6 +1,6 @@
 """What a light path carries beside its `Path`, and the photon that it leaves."""
 
-from ..device import Float8, Record, Vec3, kernel, to_float
+from ..device import Float8, Long, Record, Vec3, kernel, to_float
 from .layout import Stage
 from .path import Path
 from .sampler import draw
@@ -13,6 +13,7 @@ class Light(Record):
     entry: int
     slot: int
     landings: int
+    noise: Long  # that its splats have made
 
 
 @kernel

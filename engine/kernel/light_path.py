@@ -198,7 +198,7 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
     """Trace a run of this pass's light paths, at the wavelengths of its eye paths."""
     photons, path, light = stage.photons, Path(), Light()
     path.colours = stage.wavelengths[(stage.first_sample + sample_index) % WAVELENGTH_SETS]
-    path.effort = 0
+    path.effort = light.noise = 0
     for slot in range(start, stop):
         index = stage.first_sample * MOST_PATHS + photons.first_path + rank_of(photons, slot)
         start_sampler(path.sampler, stage.sobol, stage.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
@@ -208,3 +208,4 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
             photons.slots[slot].power *= to_float(light.landings)
             photons.slots[slot].rays *= light.landings > 0
     atomic_add(photons.efforts, 1, path.effort)
+    atomic_add(photons.noises, 1, light.noise)

@@ -56,7 +56,7 @@ def _deposit(stage: Stage, path: Path, light: Light, seen: Float4, radiance: Flo
             for channel in range(3):
                 atomic_add(stage.photons.splats, first + channel, to_int(rgb[channel] * weight))
     if noise > 0.0:
-        blame(stage, light.entry, attention_at(stage, left, bottom), noise * grey * grey)
+        light.noise += blame(stage, light.entry, attention_at(stage, left, bottom), noise * grey * grey)
 
 
 @kernel

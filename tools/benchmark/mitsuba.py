@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tools.benchmark.scenes import BOUNCES, COURSES, SIZE, Course, Solid
 
-BATCH = 32  # samples
+BATCH = 64  # samples
 
 
 def _mesh(solid: Solid) -> "mi.Mesh":
@@ -31,7 +31,13 @@ def _scene(course: Course) -> "mi.Scene":
         {
             "type": "scene",
             "integrator": {"type": "path", "max_depth": BOUNCES + 2},
-            "camera": {"type": "perspective", "fov": course.degrees, "to_world": view, "film": film},
+            "camera": {
+                "type": "perspective",
+                "fov": course.degrees,
+                "to_world": view,
+                "film": film,
+                "sampler": {"type": "multijitter"},
+            },
             "lamp": {
                 "type": "rectangle",
                 "to_world": moved.translate(lamp.at).rotate((1, 0, 0), 180).scale(lamp.size / 2),
