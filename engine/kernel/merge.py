@@ -90,7 +90,7 @@ def _edge_gain(stage: Stage, path: Path, surface: Surface, centre: Vec3, radius:
         u = draw(path.sampler)
         tried = fma(about(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)), radius, centre)
         is_over_surface = nearest_hit(stage.geometry, tried + lift, -lift, 2.0, BOUNCED_RAYS, hit)
-        landing = fma(lift, minimum(1.0 - hit.distance, 0.0), tried)
+        landing = fma(lift, 1.0 - hit.distance, tried)
         if is_over_surface and not _is_out_of_sight(stage, surface, landing):
             return to_float(tries)
     return 8.0

@@ -18,7 +18,7 @@ def file(tmp_path_factory):
         studio.assign(scene.objects["Ball"], location=(frame - 1, 0, 0)).keyframe_insert(
             "location", frame=frame
         )
-    bpy.ops.object.text_add()
+    bpy.ops.object.text_add(location=(0, 0, 0.1))
     bpy.data.scenes.new("Bare")
     path = tmp_path_factory.mktemp("scènes #1") / "a ball.blend"
     bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
