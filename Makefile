@@ -7,7 +7,7 @@ RUN = $(VENV)/bin/python
 export PYTHONPATH = $(abspath $(VENV))/linked
 export MYPYPATH = $(PYTHONPATH)
 
-.PHONY: demo test test-addon package gallery benchmark
+.PHONY: demo test test-addon test-engine package gallery benchmark
 
 demo: $(VENV)/installed
 	$(RUN) -m cardioid render sample_blends/drink.blend -o out/demo.png --size 640x480 --time-limit 20 --checkpoint-every 0
@@ -16,10 +16,13 @@ test: $(VENV)/installed-dev
 	$(RUN) -m ruff check
 	$(RUN) -m ruff format --check
 	$(RUN) -m mypy
-	$(RUN) -m pytest
+	$(MAKE) --keep-going --jobs 2 test-addon test-engine
 
 test-addon: $(VENV)/installed-dev
 	$(RUN) -m pytest tests/addon
+
+test-engine: $(VENV)/installed-dev
+	$(RUN) -m pytest tests/engine
 
 package: $(VENV)/installed
 	$(RUN) -m tools.package

@@ -69,7 +69,8 @@ SURFACES = {
 
 @pytest.mark.parametrize("name", SURFACES)
 def test_a_surface(name):
-    stage(lambda: material_of(SURFACES[name]), samples=512)
+    # A film's spectrum is up to 4.7% from the RGB of Cycles 4.5, which leaves little room for noise.
+    stage(lambda: material_of(SURFACES[name]), samples=2048 if name == "soap bubble" else 512)
     assert_like_cycles(0.05)
 
 
@@ -169,9 +170,9 @@ def coloured(colour, ior):
     ],
 )
 def test_a_trick_gives_the_glass_that_was_meant(trick, abbe):
-    stage(lambda: studio.look("Glass", "GLASS", abbe=abbe))
+    stage(lambda: studio.look("Glass", "GLASS", abbe=abbe), samples=512)
     meant = studio.render()
-    stage(lambda: material_of(trick))
+    stage(lambda: material_of(trick), samples=512)
     np.testing.assert_allclose(blocks(studio.render(), 8), blocks(meant, 8), rtol=0.02)
 
 
