@@ -89,10 +89,13 @@ def _edge_gain(stage: Stage, path: Path, surface: Surface, centre: Vec3, radius:
     for tries in range(1, 8):
         u = draw(path.sampler)
         tried = fma(about(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)), radius, centre)
-        is_over_surface = nearest_hit(stage.geometry, tried + lift, -lift, 2.0, BOUNCED_RAYS, hit)
-        landing = fma(lift, 1.0 - hit.distance, tried)
-        if is_over_surface and not _is_out_of_sight(stage, surface, landing):
-            return to_float(tries)
+        if not nearest_hit(stage.geometry, tried + lift, -lift, 2.0, BOUNCED_RAYS, hit):
+            continue
+        height = 1.0 - hit.distance
+        if not _is_out_of_sight(stage, surface, fma(lift, minimum(height, 0.0), tried)):
+            return to_float(tries)  # whatever was met above it, such as shallow water
+        if height > 0.0 and not _is_out_of_sight(stage, surface, fma(lift, height, tried)):
+            return to_float(tries)  # the surface curves up
     return 8.0
 
 

@@ -205,3 +205,14 @@ def test_merging_does_not_widen_the_edge_of_a_caustic():
     columns = picture(scene, camera, 256, filter_width=1.5, max_bounces=3).mean((0, 2))
     sharp = picture(Scene([scene.objects[0], shade], [sun]), camera, 256, filter_width=1.5).mean((0, 2))
     assert (columns / columns[:12].mean())[14:18] == pytest.approx((sharp / sharp[0])[14:18], abs=0.02)
+
+
+def test_shallow_water_is_no_edge_to_the_photons_under_it():
+    """Light that is trapped under the surface is gathered over far more than the water's depth."""
+    sun = Sun(name="Sun", transform=placed((0, 0, 5)), power=grey(1.0))
+    scenes = (
+        Scene([thing(level(8), matte(0.5)), thing(level(9, depth), glass(1.33))], [sun])
+        for depth in (0.05, 0.5)
+    )
+    shallow, deep = (picture(scene, parallel((0, 0, 2), pixels=32), 256).mean() for scene in scenes)
+    assert shallow == pytest.approx(deep, rel=0.02)
