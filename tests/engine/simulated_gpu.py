@@ -43,11 +43,14 @@ class Simulated(gpu.Gpu):
 
 
 def note_grid(device, entry, stage):
+    """Also orders each bucket. A GPU's order is chance, and decides which photon a merge tests for walls."""
     if entry.function.__name__ == "fill_buckets":
         buckets = device.read(stage["photons"]["buckets"]).copy()
         items = device.read(stage["photons"]["items"])[: buckets[-1]]
         homes = np.searchsorted(buckets, np.arange(len(items)), "right")
-        Simulated.grids.append((buckets, items[np.lexsort((items[:, 3], homes))]))
+        items[:] = items[np.lexsort((items[:, 3], homes))]
+        device.write(stage["photons"]["items"])
+        Simulated.grids.append((buckets, items.copy()))
 
 
 def scene():

@@ -57,14 +57,10 @@ def simulated(tmp_path_factory):
     return np.load(target)
 
 
-@pytest.mark.parametrize("name", ["buckets", "items", "splats", "albedo", "normal", "depth"])
+@pytest.mark.parametrize("name", ["buckets", "items", "splats", "colour", "albedo", "normal", "depth"])
 def test_the_simulator_matches_the_cpu(simulated, name):
     assert simulated[f"CPU {name}"].any()
     assert np.array_equal(simulated[f"CUDA {name}"], simulated[f"CPU {name}"])
-
-
-def test_the_simulated_picture_differs_only_by_the_order_of_photons(simulated):
-    assert simulated["CUDA colour"] == pytest.approx(simulated["CPU colour"], abs=1e-4)
 
 
 def test_the_scene_stays_on_the_device_and_a_film_does_not(simulated):
