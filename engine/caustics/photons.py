@@ -17,6 +17,7 @@ FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 21
 FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
 PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
 THRIFT = 0.45  # light paths are worth more than their noise and effort say, since they stratify better
+SPLAT_COST, WIDEST_STRIDE = 0.4, 16  # the root of its share in a path's effort
 FIRST_RADIUS, SHRINKING = 1.5, -1 / 6  # in pixels; a power of the pass that balances blur and noise
 MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
 
@@ -40,6 +41,11 @@ class Budget(NamedTuple):
         wanted = max(min(self.whole * pixels, MOST_STORED), self.for_splats * pixels, FEWEST_PATHS)
         return 1 << round(np.log2(wanted))
 
+    @property
+    def splat_stride(self) -> int:
+        """Where few caustics are in plain view, as under water, few paths look for the camera."""
+        return 1 << int(np.log2(np.clip(SPLAT_COST * self.whole / self.for_splats, 1, WIDEST_STRIDE)))
+
 
 class Photons:
     """Plans the passes in epochs, between which the aim and the number of paths may change."""
@@ -47,7 +53,7 @@ class Photons:
     def __init__(self, aim: Aim, film: Film, frame_width: int, technique: Technique, budget: Budget) -> None:
         self._aim, self._film, self._pixels = aim, film, film.width * film.height
         self._device: Device = film.device
-        self._passes = 0
+        self._passes, self._may_splat = 0, technique is not Technique.MERGING
         self.budget = budget
         self.resident = Resident(
             layout.Photons,
@@ -55,7 +61,6 @@ class Photons:
             stored=0,
             mist_level=min(int(np.log2(max(frame_width / MIST_PIXELS, 1)) / 2), LEVELS - 1),
             boldness=1.0 if technique is Technique.ALL else 1e5,
-            may_splat=technique is not Technique.MERGING,
             patches=layout.Patch.zeros(self._pixels),
             splats=film.splats(),
         )
@@ -77,6 +82,7 @@ class Photons:
         self.resident.update(
             paths=paths,
             first_path=first_path,
+            splat_stride=self.budget.splat_stride * self._may_splat,
             block=block,
             attention=attention,
             noises=np.zeros(2, "i8"),
@@ -107,7 +113,9 @@ class Photons:
         eye_noise, splat_noise = read(self.resident["noises"]) / (NOISE_UNIT * self._passes)
         if eye_noise:
             eye_effort, light_effort = read(self.resident["efforts"]) + 1
-            noises = np.array([max(light_noise - splat_noise, 0) * stored / paths + splat_noise, splat_noise])
+            merge_noise = max(light_noise - splat_noise, 0) * stored / paths
+            splat_noise /= max(self.resident["splat_stride"], 1)
+            noises = np.array([merge_noise + splat_noise, splat_noise])
             best = paths / self._pixels * np.sqrt(noises * eye_effort / (eye_noise * light_effort * THRIFT))
             self.budget = Budget(*best.clip(*PATHS_PER_PIXEL))
         elif light_noise:

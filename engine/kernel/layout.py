@@ -320,7 +320,8 @@ class Patch(Record):
     """Where the paths of one pixel have landed, behind smooth casters."""
 
     middle: Vec3
-    variance: float
+    squares: Vec3  # their covariances: xx, yy, zz
+    products: Vec3  # xy, yz, zx
     count: int
 
 
@@ -339,7 +340,7 @@ class Photons(Record):
     radius: float  # in pixels' footprints
     mist_level: int
     boldness: float  # scales their share against eye paths; 1 but to test them alone
-    may_splat: bool
+    splat_stride: int  # one path in so many splats; 0 for none
     is_scouting: bool
     patches: Table[Patch]  # [pixel]
     splats: Table[Long]  # [pixel, channel]

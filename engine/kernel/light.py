@@ -13,6 +13,7 @@ class Light(Record):
     entry: int
     slot: int
     landings: int
+    may_splat: bool
     noise: Long  # that its splats have made
 
 

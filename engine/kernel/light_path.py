@@ -150,7 +150,7 @@ def _cross_medium(stage: Stage, path: Path, light: Light, span: float) -> None:
     """Land in it, and weigh the path for going on. Scattered light is for eye paths to carry."""
     haze = haze_in(stage, path.colours, path.media)
     if mean(haze.scattering) > 0.0:
-        if stage.photons.may_splat:
+        if light.may_splat:
             splat_mist(stage, path, light, haze, span)
         if light.slot < stage.photons.stored:
             extinction, u = mean(haze.extinction), draw(path.sampler).x
@@ -165,7 +165,7 @@ def _cross_medium(stage: Stage, path: Path, light: Light, span: float) -> None:
 
 @inlined
 def _land(stage: Stage, path: Path, light: Light, surface: Surface, interface: Interface) -> None:
-    if stage.photons.may_splat:
+    if light.may_splat:
         splat_surface(stage, path, light, surface, interface)
     if light.slot < stage.photons.stored:
         power = light.power * path.weight / -dot(path.direction, surface.normal)
@@ -203,6 +203,7 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
         index = stage.first_sample * MOST_PATHS + photons.first_path + rank_of(photons, slot)
         start_sampler(path.sampler, stage.sobol, stage.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
         light.slot, light.landings = slot, 0
+        light.may_splat = photons.splat_stride > 0 and not slot & photons.splat_stride - 1
         trace_light_path(stage, path, light)
         if slot < photons.stored:
             photons.slots[slot].power *= to_float(light.landings)

@@ -25,6 +25,7 @@ from .sampler import draw
 from .surface import Surface
 from .traverse import Hit, any_hit, is_opaque, nearest_hit
 from .weights import is_splatted, landing_at, landing_share, landing_term, level_at, mist_reach, received
+from .window import Window, ball, fitted, point_in, reach_on
 
 FEW_TESTED = 32  # photons, for light that is seen only after a diffuse bounce
 MIST_POINTS = 3
@@ -80,15 +81,15 @@ def _settle(stage: Stage, path: Path, found: Found, chosen: int, light: Float8, 
 
 
 @kernel
-def _edge_gain(stage: Stage, path: Path, surface: Surface, centre: Vec3, radius: float) -> float:
+def _edge_gain(stage: Stage, path: Path, surface: Surface, window: Window) -> float:
     """One over the share of the kernel that lies on open surface, not past an edge or a wall.
 
     It is the number of tries that it takes to find such a point, which has that mean.
     """
-    hit, lift = Hit(), surface.normal * maximum(0.25 * radius, surface.offset)
+    hit, lift = Hit(), surface.normal * maximum(0.25 * window.radius, surface.offset)
     for tries in range(1, 8):
         u = draw(path.sampler)
-        tried = fma(about(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)), radius, centre)
+        tried = point_in(window, about(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)))
         if not nearest_hit(stage.geometry, tried + lift, -lift, 2.0, BOUNCED_RAYS, hit):
             continue
         height = 1.0 - hit.distance
@@ -97,23 +98,6 @@ def _edge_gain(stage: Stage, path: Path, surface: Surface, centre: Vec3, radius:
         if height > 0.0 and not _is_out_of_sight(stage, surface, fma(lift, height, tried)):
             return to_float(tries)  # the surface curves up
     return 8.0
-
-
-@inlined
-def _centre_for(stage: Stage, path: Path, surface: Surface, radius: float) -> Vec3:
-    """Where to gather: so much nearer the middle of the pixel's landings that the kernel adds no blur.
-
-    The pixel's filter spreads the landings, and the kernel would spread them again. Shrinking them keeps
-    the variance of the two together at the filter's own (Liu and West 2001).
-    """
-    point, normal, patch = surface.position, surface.normal, stage.photons.patches[path.chain.pixel]
-    patch.count += 1
-    share, offset = 1.0 / to_float(patch.count), point - patch.middle
-    patch.middle = fma(offset, share, patch.middle)
-    patch.variance += (dot(offset, offset) * (1.0 - share) - patch.variance) * share
-    kept = sqrt(maximum(1.0 - radius * radius / (3.0 * patch.variance), 0.0))
-    shift = fma(normal, -dot(offset, normal), offset) * ((1.0 - share) * (kept - 1.0))
-    return point + shift if dot(shift, shift) < radius * radius else point
 
 
 @kernel
@@ -125,12 +109,12 @@ def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Inte
     u = draw(path.sampler)
     level = level_at(stage, path, point)
     radius = radius_at(stage, point, level)
-    centre = _centre_for(stage, path, surface, radius) if path.chain.is_sharp else point
+    window = ball(point, radius)
+    if path.chain.is_sharp:
+        window = fitted(photons.patches[path.chain.pixel], point, normal, radius)
     thickness = maximum(0.25 * radius, surface.offset)
-    reach = fma(sqrt(maximum(1.0 - normal * normal, Vec3(0.0))), radius, abs(normal) * thickness)
-    find_photons(
-        stage, centre, minimum(reach, Vec3(radius)), radius, level, False, _most_tested(path), u.y, found
-    )
+    reach = minimum(fma(abs(normal), thickness, reach_on(window, normal)), Vec3(radius * window.stretch))
+    find_photons(stage, window, reach, level, False, _most_tested(path), u.y, found)
     if not found.count:
         return Float8(0.0)
     landing, light = landing_at(stage, path, surface, level), Float8(0.0)
@@ -151,14 +135,14 @@ def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Inte
     path.effort += 2
     density = 2.0 / PI / (radius * radius * to_float(paths_at(photons, level)))
     light = _settle(stage, path, found, chosen, light, Float8(density))
-    return light * _edge_gain(stage, path, surface, centre, radius)
+    return light * _edge_gain(stage, path, surface, window)
 
 
 @inlined
 def _merge_at(stage: Stage, path: Path, haze: Haze, point: Vec3, factor: Float8, u: Float4) -> Float8:
     photons, found, light = stage.photons, Found(), Float8(0.0)
     level, radius, area = mist_reach(stage, path, haze, point)
-    find_photons(stage, point, Vec3(radius), radius, level, True, _most_tested(path), u.z, found)
+    find_photons(stage, ball(point, radius), Vec3(radius), level, True, _most_tested(path), u.z, found)
     for index in range(found.count):
         photon, brought = photons.slots[found.slots[index]], Float8(0.0)
         if is_in_mist(photon) and photon.rays & SCATTER_RAY and _fits(stage, path, photon):

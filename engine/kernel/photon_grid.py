@@ -26,7 +26,7 @@ from ..device import (
 )
 from .camera import footprint
 from .layout import Photon, Photons, Stage
-from .maths import dot
+from .window import Window, weight_in
 
 LEVELS = 4
 BLOCK = 1 << 16
@@ -42,12 +42,12 @@ class _Runs(Record):
 
 
 class Found(Record):
-    """The photons within a radius, or a sample of them."""
+    """The photons in a window, or a sample of them."""
 
     count: int
     stride: int  # how many each stands for
     slots: Annotated[Table[int], MOST_TESTED + 1]
-    weights: Annotated[Table[float], MOST_TESTED + 1]  # Epanechnikov's kernel, which is 1 at the centre
+    weights: Annotated[Table[float], MOST_TESTED + 1]
 
 
 @kernel
@@ -72,7 +72,7 @@ def radius_at(stage: Stage, point: Vec3, level: int) -> float:
 
 @kernel
 def _cell_side(radius: float) -> float:
-    """At least a radius, so that a search meets at most three cells along each axis."""
+    """At least a radius, so that a ball meets at most three cells along each axis."""
     return 2.0 * leading_power(radius)
 
 
@@ -115,13 +115,14 @@ def _add_run(photons: Photons, runs: _Runs, first: int, last: int) -> None:
 
 
 @inlined
-def _find_runs(stage: Stage, point: Vec3, reach: Vec3, level: int, is_mist: bool, runs: _Runs) -> None:
-    """The items that may lie within `reach`, which is at most the level's radius, along each axis."""
+def _find_runs(stage: Stage, window: Window, reach: Vec3, level: int, is_mist: bool, runs: _Runs) -> None:
+    """The items that may lie within `reach` of its centre along each axis. Cells grow with the distance."""
+    point = window.centre
     photons, radius = stage.photons, radius_at(stage, point, level)
     change = (
         0.0
         if stage.camera.is_orthographic
-        else photons.radius * stage.camera.footprint * to_float(1 << 2 * level)
+        else photons.radius * stage.camera.footprint * to_float(1 << 2 * level) * window.stretch
     )
     side, last = _cell_side(radius * maximum(1.0 - change, 0.5)), _cell_side(radius * (1.0 + change))
     runs.count = runs.items = 0
@@ -140,9 +141,8 @@ def _find_runs(stage: Stage, point: Vec3, reach: Vec3, level: int, is_mist: bool
 @kernel
 def find_photons(
     stage: Stage,
-    point: Vec3,
+    window: Window,
     reach: Vec3,
-    radius: float,
     level: int,
     is_mist: bool,
     most: int,
@@ -150,16 +150,15 @@ def find_photons(
     found: Found,
 ) -> None:
     """It tests no more than `most`, without branching, and has the others fetched from memory meanwhile."""
-    photons, runs, per_square = stage.photons, _Runs(), 1.0 / (radius * radius)
-    _find_runs(stage, point, reach, level, is_mist, runs)
+    photons, runs = stage.photons, _Runs()
+    _find_runs(stage, window, reach, level, is_mist, runs)
     stride = 1 if runs.items <= most else 1 + (runs.items - 1) // most
     count, ahead = 0, to_int(u * to_float(stride))
     for run in range(runs.count):
         index, stop = runs.bounds[2 * run] + ahead, runs.bounds[2 * run + 1]
         while index < stop:
             item, index = photons.items[index], index + stride
-            offset, code = Vec3(item.x, item.y, item.z) - point, to_int(item.w)
-            weight = 1.0 - dot(offset, offset) * per_square
+            weight, code = weight_in(window, Vec3(item.x, item.y, item.z)), to_int(item.w)
             found.slots[count], found.weights[count] = code // LEVELS, weight
             count += (weight > 0.0) & (code % LEVELS == level)
         ahead = index - stop

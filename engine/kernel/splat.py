@@ -28,7 +28,7 @@ from .sampler import draw
 from .shadow import transmittance
 from .spectrum import to_rgb
 from .surface import Surface, leave
-from .weights import MIST_GAIN, Landing, landing_share, landing_term, received, splat_area
+from .weights import MIST_GAIN, Landing, landing_share, landing_term, received, splat_area, splatted_paths
 
 SPLAT_UNIT = 1 << 28  # splats are summed in fixed point
 MOST_POINTS = 4
@@ -38,7 +38,7 @@ PIXELS_PER_POINT = 16
 @kernel
 def _deposit(stage: Stage, path: Path, light: Light, seen: Float4, radiance: Float8) -> None:
     """Spread it over the pixels whose filters reach it."""
-    camera, radiance = stage.camera, radiance * (1.0 / to_float(stage.photons.paths))
+    camera, radiance = stage.camera, radiance * (1.0 / splatted_paths(stage))
     grey = mean(radiance)
     if not 0.0 < grey < 1e8:
         return

@@ -43,11 +43,16 @@ class Landing(NamedTuple):
     earlier: float
 
 
+@inlined
+def splatted_paths(stage: Stage) -> float:
+    return to_float(stage.photons.paths) / to_float(stage.photons.splat_stride)
+
+
 @kernel
 def splat_area(stage: Stage, point: Vec3, cos_eye: float) -> float:
     width = footprint(stage.camera, point)
     return (
-        stage.photons.boldness * to_float(stage.photons.paths) * width * width / maximum(abs(cos_eye), 0.05)
+        stage.photons.boldness * splatted_paths(stage) * width * width / maximum(abs(cos_eye), 0.05)
     )
 
 
@@ -59,7 +64,7 @@ def merge_area(stage: Stage, point: Vec3, level: int) -> float:
 
 @inlined
 def is_splatted(stage: Stage, path: Path) -> bool:
-    return path.ray == CAMERA_RAY and stage.photons.may_splat
+    return path.ray == CAMERA_RAY and stage.photons.splat_stride > 0
 
 
 @kernel
