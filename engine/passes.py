@@ -16,8 +16,9 @@ from .scene.description import Settings, Technique
 
 STEP_SECONDS = 0.04
 PILOT_PIXELS, PILOT_PATHS = 4096, 16384
-PILOT_ROUNDS = 7, 16  # the least and the most
+PILOT_ROUNDS = 4, 16  # the least and the most
 SCOUTS = range(2048)
+EPOCH_ENDS = {4**power for power in range(12)}  # seldom, as photons are stratified only under one aim
 
 
 class _Pace:
@@ -86,10 +87,11 @@ class Passes:
         photons = Photons(aim, self.film, camera["frame_width"], self._settings.technique, pilot.budget)
         for index in range(self._settings.samples):
             yield from self._pass(stage, aim, photons, self.film, index, False)
-            if index & (index + 1) == 0:  # epochs double in length
+            if index + 1 in EPOCH_ENDS:
                 yield range(0)  # on a large film, showing the pass has used up this step
                 self._device.launch(scout_fringes, SCOUTS, stage)
                 photons.end_epoch()
+            if (index + 1).bit_count() == 1:
                 yield from self._take_stock()
 
     def _pass(

@@ -20,6 +20,7 @@ BY_NEED, BY_NEARNESS, BY_FRINGES, BY_VISITS, BY_SIZE = 0.8, 0.04, 0.06, 0.07, 0.
 PHOTONS_PER_LEAF = 32  # that it takes to judge one
 FINEST_SHARE = 1 / 4096
 FRINGE_SHARE, UNSETTLED_SHARE = 1 / 128, 1 / 32  # of the fringes in one leaf: to split it; to go on piloting
+UNSETTLED_SHIFT = 0.12  # of all the chances, in one round
 
 
 def _shares(weights: Array) -> Array:
@@ -56,7 +57,8 @@ class Aim:
         if visits.any():
             self._visits = self._visits / 2 + visits
         self._fringes = _shares(fringes)
-        self.is_settled = self._fringes.max() < UNSETTLED_SHARE
+        shift = abs(self._wanted() - self._chances).sum() / 2
+        self.is_settled = self._fringes.max() < UNSETTLED_SHARE and shift < UNSETTLED_SHIFT
         self._refine(paths * passes)
         return float(noise.sum())
 

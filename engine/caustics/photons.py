@@ -18,7 +18,7 @@ FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
 PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
 THRIFT = 0.45  # light paths are worth more than their noise and effort say, since they stratify better
 SPLAT_COST, WIDEST_STRIDE = 0.4, 16  # the root of its share in a path's effort
-FIRST_RADIUS, SHRINKING = 1.5, -1 / 6  # in pixels; a power of the pass that balances blur and noise
+FIRST_RADIUS, SHRINKING = 1.15, -0.1  # in pixels; a power of the pass that balances blur and noise
 MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
 
 

@@ -323,6 +323,8 @@ class Patch(Record):
     squares: Vec3  # their covariances: xx, yy, zz
     products: Vec3  # xy, yz, zx
     count: int
+    strays: int  # landings elsewhere
+    has_edge: bool  # whether a merge there has met one
 
 
 class Photons(Record):

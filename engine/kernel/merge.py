@@ -7,15 +7,17 @@ from ..device import (
     fma,
     inlined,
     kernel,
-    maximum,
     minimum,
+    single,
     sqrt,
     to_float,
 )
 from .bsdf import Bsdf
+from .camera import footprint
+from .edges import edge_gain, is_walled_off, thickness_of
 from .feedback import blame
-from .layout import BOUNCED_RAYS, NONE, SCATTER_RAY, Photon, Stage
-from .maths import PI, about, decay, dot, in_disc, length, mean
+from .layout import NONE, SCATTER_RAY, Patch, Photon, Stage
+from .maths import PI, decay, dot, mean
 from .media import Interface
 from .mist import Haze, sample_towards
 from .path import Path, own_lane_only
@@ -23,12 +25,13 @@ from .phase import evaluate_phase
 from .photon_grid import MOST_TESTED, Found, find_photons, is_in_mist, paths_at, radius_at
 from .sampler import draw
 from .surface import Surface
-from .traverse import Hit, any_hit, is_opaque, nearest_hit
 from .weights import is_splatted, landing_at, landing_share, landing_term, level_at, mist_reach, received
-from .window import Window, ball, fitted, point_in, reach_on
+from .window import ball, fitted, note_landing, reach_on
 
 FEW_TESTED = 32  # photons, for light that is seen only after a diffuse bounce
 MIST_POINTS = 3
+TRUSTED_AFTER, SPOT_CHECKS = 6, single(0.2)  # landings with no edge; and the share checked after those
+VIGILANCE = single(16.0)  # light of about a fifth of the pixel's is always checked
 
 
 @inlined
@@ -56,21 +59,6 @@ def _chosen(found: Found, share: float) -> int:
     return NONE
 
 
-@kernel
-def _is_walled_off(stage: Stage, start: Vec3, end: Vec3) -> bool:
-    hit = Hit()
-    return any_hit(stage.geometry, start, end - start, 1.0, BOUNCED_RAYS, hit) and is_opaque(stage, hit)
-
-
-@inlined
-def _is_out_of_sight(stage: Stage, surface: Surface, landing: Vec3) -> bool:
-    """The line is lifted just over a bulge between them. Any higher, it might start beyond a wall."""
-    offset = landing - surface.position
-    bulge = 0.5 * maximum(-dot(offset, surface.normal), 0.0)
-    lift = surface.normal * (bulge + fma(0.02, length(offset), 2.0 * surface.offset))
-    return _is_walled_off(stage, surface.position + lift, landing + lift)
-
-
 @inlined
 def _settle(stage: Stage, path: Path, found: Found, chosen: int, light: Float8, factor: Float8) -> Float8:
     """Scale the photons' light to radiance, and blame its noise on the chosen one's entry."""
@@ -80,24 +68,13 @@ def _settle(stage: Stage, path: Path, found: Found, chosen: int, light: Float8, 
     return light * factor
 
 
-@kernel
-def _edge_gain(stage: Stage, path: Path, surface: Surface, window: Window) -> float:
-    """One over the share of the kernel that lies on open surface, not past an edge or a wall.
-
-    It is the number of tries that it takes to find such a point, which has that mean.
-    """
-    hit, lift = Hit(), surface.normal * maximum(0.25 * window.radius, surface.offset)
-    for tries in range(1, 8):
-        u = draw(path.sampler)
-        tried = point_in(window, about(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)))
-        if not nearest_hit(stage.geometry, tried + lift, -lift, 2.0, BOUNCED_RAYS, hit):
-            continue
-        height = 1.0 - hit.distance
-        if not _is_out_of_sight(stage, surface, fma(lift, minimum(height, 0.0), tried)):
-            return to_float(tries)  # whatever was met above it, such as shallow water
-        if height > 0.0 and not _is_out_of_sight(stage, surface, fma(lift, height, tried)):
-            return to_float(tries)  # the surface curves up
-    return 8.0
+@inlined
+def _check_chance(path: Path, patch: Patch, is_on_patch: bool, brightness: float) -> float:
+    """Edges are seldom looked for where a pixel has met none, or where the light is faint."""
+    if is_on_patch:
+        return 1.0 if patch.has_edge or patch.count <= TRUSTED_AFTER else SPOT_CHECKS
+    strength = brightness * sqrt(path.chain.attention)
+    return minimum(VIGILANCE * strength, 1.0) if strength > 0.0 else 1.0
 
 
 @kernel
@@ -109,11 +86,18 @@ def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Inte
     u = draw(path.sampler)
     level = level_at(stage, path, point)
     radius = radius_at(stage, point, level)
-    window = ball(point, radius)
-    if path.chain.is_sharp:
-        window = fitted(photons.patches[path.chain.pixel], point, normal, radius)
-    thickness = maximum(0.25 * radius, surface.offset)
-    reach = minimum(fma(abs(normal), thickness, reach_on(window, normal)), Vec3(radius * window.stretch))
+    window, patch, pixel = (
+        ball(point, radius),
+        photons.patches[path.chain.pixel],
+        footprint(stage.camera, point),
+    )
+    is_on_patch = path.chain.is_sharp and note_landing(patch, point, pixel)
+    if is_on_patch:
+        window = fitted(patch, point, normal, radius, pixel)
+    thickness = thickness_of(window, surface)
+    reach = minimum(
+        fma(abs(normal), thickness, reach_on(window, normal)), Vec3(window.radius * window.stretch)
+    )
     find_photons(stage, window, reach, level, False, _most_tested(path), u.y, found)
     if not found.count:
         return Float8(0.0)
@@ -130,12 +114,15 @@ def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Inte
     chosen = _chosen(found, u.x * mean(light))
     if chosen == NONE:
         return Float8(0.0)
-    if _is_out_of_sight(stage, surface, photons.slots[found.slots[chosen]].position):
-        return Float8(0.0)
-    path.effort += 2
-    density = 2.0 / PI / (radius * radius * to_float(paths_at(photons, level)))
+    density = 2.0 / PI / (window.radius * window.radius * to_float(paths_at(photons, level)))
     light = _settle(stage, path, found, chosen, light, Float8(density))
-    return light * _edge_gain(stage, path, surface, window)
+    chance = _check_chance(path, patch, is_on_patch, mean(light * path.weight))
+    if u.z >= chance:
+        return light
+    gain = edge_gain(stage, path.sampler, surface, window, photons.slots[found.slots[chosen]].position)
+    patch.has_edge |= is_on_patch and gain != 1.0
+    path.effort += 3
+    return light * (1.0 + (gain - 1.0) / chance)
 
 
 @inlined
@@ -152,7 +139,7 @@ def _merge_at(stage: Stage, path: Path, haze: Haze, point: Vec3, factor: Float8,
             brought = photon.power * phase * (share * found.weights[index])
         light, found.weights[index] = light + brought, mean(brought)
     chosen = _chosen(found, u.y * mean(light))
-    if chosen == NONE or _is_walled_off(stage, point, photons.slots[found.slots[chosen]].position):
+    if chosen == NONE or is_walled_off(stage, point, photons.slots[found.slots[chosen]].position):
         return Float8(0.0)
     density = 15.0 / (8.0 * PI) / (radius * radius * radius * to_float(paths_at(photons, level)))
     return _settle(stage, path, found, chosen, light, factor * density)

@@ -30,7 +30,8 @@ from .window import Window, weight_in
 
 LEVELS = 4
 BLOCK = 1 << 16
-MOST_RUNS, MOST_TESTED = 64, 256
+MOST_RUNS = 64  # the widest window meets 52 rows of cells
+MOST_TESTED = 256
 
 
 class _Runs(Record):
@@ -117,14 +118,11 @@ def _add_run(photons: Photons, runs: _Runs, first: int, last: int) -> None:
 @inlined
 def _find_runs(stage: Stage, window: Window, reach: Vec3, level: int, is_mist: bool, runs: _Runs) -> None:
     """The items that may lie within `reach` of its centre along each axis. Cells grow with the distance."""
-    point = window.centre
-    photons, radius = stage.photons, radius_at(stage, point, level)
-    change = (
-        0.0
-        if stage.camera.is_orthographic
-        else photons.radius * stage.camera.footprint * to_float(1 << 2 * level) * window.stretch
-    )
-    side, last = _cell_side(radius * maximum(1.0 - change, 0.5)), _cell_side(radius * (1.0 + change))
+    photons, point, extent = stage.photons, window.centre, window.radius * window.stretch
+    radius = radius_at(stage, point, level)
+    growth = 0.0 if stage.camera.is_orthographic else photons.radius * stage.camera.footprint
+    change = growth * to_float(1 << 2 * level) * extent
+    side, last = _cell_side(maximum(radius - change, 0.5 * radius)), _cell_side(radius + change)
     runs.count = runs.items = 0
     while side <= last:
         left, front, bottom = _cell_of(stage, point - reach, side)

@@ -51,9 +51,7 @@ def splatted_paths(stage: Stage) -> float:
 @kernel
 def splat_area(stage: Stage, point: Vec3, cos_eye: float) -> float:
     width = footprint(stage.camera, point)
-    return (
-        stage.photons.boldness * splatted_paths(stage) * width * width / maximum(abs(cos_eye), 0.05)
-    )
+    return stage.photons.boldness * splatted_paths(stage) * width * width / maximum(abs(cos_eye), 0.05)
 
 
 @kernel
