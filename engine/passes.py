@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from .caustics.aim import Aim
 from .caustics.photons import Budget, Photons
+from .caustics.splits import Splits
 from .device import Device, Resident
 from .film import Film
 from .kernel.eye_path import render_pixels
@@ -75,7 +76,8 @@ class Passes:
         )
         pilot_film = Film(self._device, pilot_stage["camera"]["width"], pilot_stage["camera"]["height"])
         aim = Aim(casters, camera["position"], pilot_film.width * pilot_film.height)
-        pilot = Photons(aim, pilot_film, pilot_film.width, self._settings.technique, Budget())
+        splits = Splits(pilot_film.width, pilot_film.height)
+        pilot = Photons(aim, splits, pilot_film, pilot_film.width, self._settings.technique, Budget())
         for index in range(min(PILOT_ROUNDS[1], 2 * self._settings.samples)):
             yield from (range(0) for _ in self._pass(pilot_stage, aim, pilot, pilot_film, index, True))
             if beams := len(casters.beams):
@@ -84,7 +86,9 @@ class Passes:
             pilot.end_epoch(PILOT_PATHS)
             if aim.is_settled and index + 1 >= PILOT_ROUNDS[0]:
                 break
-        photons = Photons(aim, self.film, camera["frame_width"], self._settings.technique, pilot.budget)
+        photons = Photons(
+            aim, splits, self.film, camera["frame_width"], self._settings.technique, pilot.budget
+        )
         for index in range(self._settings.samples):
             yield from self._pass(stage, aim, photons, self.film, index, False)
             if index + 1 in EPOCH_ENDS:
@@ -98,7 +102,7 @@ class Passes:
         self, stage: Resident, aim: Aim, photons: Photons, film: Film, index: int, is_scouting: bool
     ) -> Iterator[range]:
         photons.start_pass(stage["first_sample"] * (not is_scouting) + index, is_scouting)
-        stage.update(aim=aim.resident, photons=photons.resident)
+        stage.update(aim=aim.resident, photons=photons.resident, splits=photons._splits.resident)
         paths, start = photons.resident["paths"], 0
         while start < paths:
             run = range(start, min(start + self._light_pace.items, paths))

@@ -12,6 +12,7 @@ from ..kernel.photon_grid import LEVELS
 from ..kernel.photon_sort import SHELF, count_buckets, fill_buckets, find_buckets, start_buckets, sum_shelves
 from ..scene.description import Technique
 from .aim import Aim
+from .splits import Splits
 
 FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 21
 FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
@@ -50,8 +51,11 @@ class Budget(NamedTuple):
 class Photons:
     """Plans the passes in epochs, between which the aim and the number of paths may change."""
 
-    def __init__(self, aim: Aim, film: Film, frame_width: int, technique: Technique, budget: Budget) -> None:
+    def __init__(
+        self, aim: Aim, splits: Splits, film: Film, frame_width: int, technique: Technique, budget: Budget
+    ) -> None:
         self._aim, self._film, self._pixels = aim, film, film.width * film.height
+        self._splits = splits
         self._device: Device = film.device
         self._passes, self._may_splat = 0, technique is not Technique.MERGING
         self.budget = budget
@@ -62,6 +66,7 @@ class Photons:
             mist_level=min(int(np.log2(max(frame_width / MIST_PIXELS, 1)) / 2), LEVELS - 1),
             boldness=1.0 if technique is Technique.ALL else 1e5,
             patches=layout.Patch.zeros(self._pixels),
+            branch_lights=np.zeros(self._pixels, "f4"),
             splats=film.splats(),
         )
         self._start_epoch(budget.paths(self._pixels))
@@ -111,6 +116,7 @@ class Photons:
         paths, stored, read = self.resident["paths"], self.resident["stored"], self._device.read
         light_noise = self._aim.learn(self._device, self.resident, self._passes, self._pixels)
         eye_noise, splat_noise = read(self.resident["noises"]) / (NOISE_UNIT * self._passes)
+        self._splits.learn(self._device, read(self.resident["noises"])[0], read(self.resident["efforts"])[0])
         if eye_noise:
             eye_effort, light_effort = read(self.resident["efforts"]) + 1
             merge_noise = max(light_noise - splat_noise, 0) * stored / paths

@@ -5,15 +5,15 @@ from .bsdf import STRAIGHT, Bsdf, sample
 from .camera import camera_ray
 from .direct import light_mist, light_surface
 from .emitted import glow, lamps_along, sky
-from .feedback import attention_at, noise_of
-from .forks import Forks, fork, may_fork
+from .feedback import attention_at, cell_at, eye_noise_of, note_branch
+from .forks import Forks, fork, goes_on, may_fork, split
 from .layout import CAMERA_RAY, NONE, Film, Stage
 from .maths import FAR, mean
 from .media import Interface, find_media
 from .merge import may_merge, merge_in_mist, merge_on_surface
 from .mist import Haze, fly, haze_in, scatter
 from .notes import Notes, file_notes, note_bounce, note_surface, start_notes
-from .path import FAINT, MAX_STEPS, Path, follow, start_path, survives
+from .path import MAX_STEPS, Path, follow, start_path
 from .sampler import draw, start_sampler
 from .shadow import arrive
 from .spectrum import WAVELENGTH_SETS, to_rgb
@@ -22,14 +22,6 @@ from .traverse import Hit, nearest_hit
 from .weights import landing_term, note_mist, note_turn
 
 LEAST_REFLECTED = single(0.2)  # of the paths that meet glass after one receiver, which its reflections light
-
-
-@inlined
-def _faintest(path: Path) -> float:
-    """A dim view through casters may yet end on a lamp. After a receiver, their light comes as photons."""
-    if path.chain.receivers == 0:
-        return 0.2 * FAINT
-    return 1.5 * FAINT if path.chain.is_cast else FAINT
 
 
 @inlined
@@ -100,6 +92,10 @@ def _trace(stage: Stage, path: Path, notes: Notes, forks: Forks) -> tuple[Float8
             break
         if may_turn and bsdf.is_rough:
             radiance += _gather(stage, path, surface, interface, bsdf, notes)
+            if forks.branches and path.chain.is_sharp:
+                if forks.branches > 1:
+                    split(stage, path, surface, interface, bsdf, forks)
+                forks.branches, forks.light_before, forks.effort_before = 0, mean(radiance), path.effort
         u = draw(path.sampler)
         bounce = sample(bsdf, u, LEAST_REFLECTED if path.chain.receivers == 1 and path.bounces < 3 else 0.0)
         if may_turn and may_fork(path, bsdf, bounce):
@@ -109,18 +105,26 @@ def _trace(stage: Stage, path: Path, notes: Notes, forks: Forks) -> tuple[Float8
         if bounce.ray != STRAIGHT:
             note_turn(stage, path, surface, bsdf, bounce)
         follow(path, surface, interface, bounce, hit.distance)
-        if not ((may_turn or bounce.ray == STRAIGHT) and survives(path, u.w, _faintest(path))):
+        if not ((may_turn or bounce.ray == STRAIGHT) and goes_on(path, u.w)):
             break
     return radiance, alpha
 
 
 @inlined
-def trace_eye_path(stage: Stage, path: Path, notes: Notes) -> tuple[Float8, float]:
+def trace_eye_path(stage: Stage, path: Path, cell: int, notes: Notes) -> tuple[Float8, float]:
     """The radiance that comes back along a path and its forks, and its alpha."""
     forks, branch, radiance, alpha = Forks(), path, Float8(0.0), 1.0
-    forks.count = 0
+    forks.count, forks.branches, forks.effort_before = (
+        0,
+        0 if cell == NONE else stage.splits.branches[cell],
+        NONE,
+    )
     while True:
         light, cover = _trace(stage, branch, notes, forks)
+        if forks.effort_before != NONE:
+            alone = (mean(light) - forks.light_before) / path.chain.share
+            note_branch(stage, path, cell, alone, path.effort - forks.effort_before)
+            forks.effort_before = NONE
         radiance, alpha, notes.is_open = radiance + light, alpha + cover - 1.0, False
         path.effort = branch.effort
         if not forks.count:
@@ -140,7 +144,7 @@ def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, 
             continue
         row, column = pixel // camera.width, pixel % camera.width
         stream = camera.first_pixel + row * camera.frame_width + column
-        average = film.means[pixel]
+        average, cell = film.means[pixel], cell_at(stage, column, row)
         path.chain.pixel, path.chain.attention = pixel, attention_at(stage, column, row)
         for index in range(first, first + count):
             path.colours = stage.wavelengths[(stage.first_sample + index) % WAVELENGTH_SETS]
@@ -150,13 +154,13 @@ def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, 
             start_notes(stage, notes)
             find_media(stage, origin, path.media)
             path.reach = reach
-            radiance, alpha = trace_eye_path(stage, path, notes)
+            radiance, alpha = trace_eye_path(stage, path, cell, notes)
             rgb = to_rgb(path.colours, radiance)
             if abs(total(rgb)) < FAR:  # a grazing ray can overflow; NaN must not reach the film
                 error = Float4(rgb.x, rgb.y, rgb.z, minimum(alpha, 1.0)) - average
                 average += error / to_float(index + 1)
                 grey = (error.x + error.y + error.z) / 3.0
-                noise += noise_of(path.chain.attention, grey * grey) if index else 0
+                noise += eye_noise_of(path, grey) if index else 0
                 if stage.note_rows:
                     file_notes(stage, path, radiance, notes, film.notes, pixel, index)
         film.means[pixel] = average

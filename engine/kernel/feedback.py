@@ -4,13 +4,15 @@ Noise is a squared contribution to a pixel, times the attention that the pixel d
 in fixed point, so that the order of the threads never changes the image.
 """
 
-from ..device import atomic_add, kernel, to_int
+from ..device import atomic_add, inlined, kernel, minimum, single, to_int
 from .aim import leaf_at
 from .layout import NONE, Stage
 from .maths import clamp
+from .path import Path
 from .surface import Spot
 
 NOISE_UNIT = 1 << 26
+LOUDEST = single(3.0)  # an error of five times the picture's mean, in a pixel of that brightness
 
 
 @kernel
@@ -21,9 +23,24 @@ def attention_at(stage: Stage, column: int, row: int) -> float:
     return stage.photons.attention[row // block * ((stage.camera.width - 1) // block + 1) + column // block]
 
 
+@inlined
+def cell_at(stage: Stage, column: int, row: int) -> int:
+    """In the grid of splits; NONE if there is none."""
+    splits, camera = stage.splits, stage.camera
+    if not splits.rows:
+        return NONE
+    return row * splits.rows // camera.height * splits.columns + column * splits.columns // camera.width
+
+
 @kernel
 def noise_of(attention: float, square: float) -> int:
     return to_int(clamp(attention * square, 0.0, 1e3) * NOISE_UNIT)
+
+
+@inlined
+def eye_noise_of(path: Path, error: float) -> int:
+    """It is capped, or the few pixels that catch a glint would count for more than all the others."""
+    return noise_of(1.0, minimum(path.chain.attention * error * error, LOUDEST))
 
 
 @kernel
@@ -32,6 +49,16 @@ def blame(stage: Stage, entry: int, attention: float, square: float) -> int:
     noise = noise_of(attention, square)
     atomic_add(stage.aim.scores, entry, noise)
     return noise
+
+
+@inlined
+def note_branch(stage: Stage, path: Path, cell: int, light: float, effort: int) -> None:
+    """Its noise shows in how it differs from the pixel's last."""
+    splits, lights, pixel = stage.splits, stage.photons.branch_lights, path.chain.pixel
+    change, lights[pixel] = light - lights[pixel], light
+    if path.chain.attention > 0.0:
+        atomic_add(splits.sums, cell, eye_noise_of(path, change) // 2)
+        atomic_add(splits.sums, splits.rows * splits.columns + cell, effort)
 
 
 @kernel

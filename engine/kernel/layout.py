@@ -327,6 +327,15 @@ class Patch(Record):
     has_edge: bool  # whether a merge there has met one
 
 
+class Splits(Record):
+    """How eye paths branch at their first rough surface, in a grid over the picture."""
+
+    branches: Table[int]  # [row, column]
+    sums: Table[Long]  # [noise or effort, row, column]: of first branches, as if they were alone
+    rows: int
+    columns: int
+
+
 class Photons(Record):
     """The light paths of one pass."""
 
@@ -345,6 +354,7 @@ class Photons(Record):
     splat_stride: int  # one path in so many splats; 0 for none
     is_scouting: bool
     patches: Table[Patch]  # [pixel]
+    branch_lights: Table[float]  # [pixel]: what its last first branch brought
     splats: Table[Long]  # [pixel, channel]
     attention: Table[float]  # how much noise matters in each block of pixels
     block: int  # its side
@@ -368,6 +378,7 @@ class Stage(Record):
     camera: Camera
     aim: Aim
     photons: Photons
+    splits: Splits
     wavelengths: Table[Wavelengths]
     spectra: Table[Float8]  # [set of wavelengths, spectrum]
     albedos: Table[Float4]

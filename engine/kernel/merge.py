@@ -4,6 +4,7 @@ from ..device import (
     Float4,
     Float8,
     Vec3,
+    aside,
     fma,
     inlined,
     kernel,
@@ -77,7 +78,7 @@ def _check_chance(path: Path, patch: Patch, is_on_patch: bool, brightness: float
     return minimum(VIGILANCE * strength, 1.0) if strength > 0.0 else 1.0
 
 
-@kernel
+@aside
 def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf) -> Float8:
     photons = stage.photons
     point = surface.position

@@ -45,7 +45,7 @@ def note_surface(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, notes: 
         notes.first_normal, notes.index = normal, surface.part.index
         notes.depth = dot(surface.position - stage.camera.position, stage.camera.axes.z)
     if mean(albedo) > 0.0 or bsdf.count == 0:
-        notes.albedo, notes.normal, notes.is_open = albedo * path.weight, normal, False
+        notes.albedo, notes.normal, notes.is_open = albedo * path.weight / path.chain.share, normal, False
 
 
 @inlined

@@ -30,6 +30,7 @@ class Chain(Record):
     is_sharp: bool  # whether it is the pixel's own path, and has met only smooth casters
     is_cast: bool  # whether it last turned at a caster
     is_unlit: bool  # whether the lamps ahead were counted already, through shadowless glass
+    share: float  # one over the branches, once it has split. The weight includes it
     pixel: int
     attention: float  # how much noise matters there
 
@@ -61,7 +62,7 @@ def start_path(stage: Stage, path: Path, origin: Vec3, direction: Vec3, ray: int
     turn(path, origin, direction, ray, 0.0)
     path.chain.landings = path.chain.earlier = path.chain.blur = path.chain.spread = 0.0
     path.chain.receivers, path.chain.is_cast, path.chain.is_unlit = 0, False, False
-    path.chain.is_sharp = True
+    path.chain.is_sharp, path.chain.share = True, 1.0
 
 
 @inlined

@@ -65,6 +65,13 @@ def start_sampler(sampler: Sampler, sobol: Table[Word4], seed: int, stream: int,
 
 
 @inlined
+def branch_sampler(sampler: Sampler, branch: int, branches: int) -> None:
+    """Go on in a sequence that has so many points for each of this one's."""
+    sampler.index = reverse_bits(reverse_bits(sampler.index) * branches + branch)
+    sampler.key += branches
+
+
+@inlined
 def draw(sampler: Sampler) -> Float4:
     """Four numbers in [0, 1). The first two are the best stratified as a pair."""
     return draw_ordered(sampler, False)

@@ -1,0 +1,50 @@
+"""Learns into how many branches eye paths should split, in each cell of the picture.
+
+Beside a caustic lies a shadow, whose only light has bounced and is noisy. Branches are added until a
+second of them removes as much noise as a second of whole paths (Rath et al. 2022).
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..device import Array, Device, Resident
+from ..kernel import layout
+from ..kernel.forks import MOST_BRANCHES
+
+CELLS = 2048
+OVERSTATED = 2  # the noise of whole paths, much of which is at edges, where stratifying removes it
+
+
+def _smoothed(values: Array) -> Array:
+    return np.asarray(sliding_window_view(np.pad(values, 1, "edge"), (3, 3)).sum((2, 3)))
+
+
+class Splits:
+    """Its cells are shares of the picture, so what a pilot taught serves a film of any size."""
+
+    def __init__(self, width: int, height: int) -> None:
+        side = max(np.sqrt(width * height / CELLS), 1)
+        rows, columns = (max(int(size / side), 1) for size in (height, width))
+        self._sums = np.zeros((2, rows, columns))
+        self.resident = Resident(layout.Splits, rows=rows, columns=columns)
+        self._start(np.ones((rows, columns)))
+
+    def _start(self, branches: Array) -> None:
+        self.resident.update(branches=branches.astype("i4"), sums=np.zeros(self._sums.shape, "i8"))
+
+    def learn(self, device: Device, noise: int, effort: int) -> None:
+        """From what single branches noted, and the noise and the effort of the whole eye paths."""
+        fresh, earlier = device.read(self.resident["sums"]), self.resident["branches"]
+        branches = earlier
+        if noise and fresh.any():
+            self._sums = self._sums / 2 + fresh
+            ratios = _smoothed(self._sums[0]) / np.maximum(_smoothed(self._sums[1]), 1)
+            for _ in range(2):
+                new_noise = max(
+                    noise + (fresh[0] * (1 / branches - 1 / earlier)).sum(), noise / MOST_BRANCHES
+                )
+                new_effort = effort + (fresh[1] * (branches - earlier)).sum()
+                branches = np.round(np.sqrt(OVERSTATED * ratios * new_effort / new_noise)).clip(
+                    1, MOST_BRANCHES
+                )
+        self._start(branches)
