@@ -6,21 +6,31 @@ import numpy as np
 from ...engine import Array, Mesh, check_size
 from .attributes import corner_attributes, read
 
+RUN = 1 << 15
+
+
+def _looked_up(values: Array, indices: Array) -> Array:
+    """Over the indices, and in runs, since numpy would first copy them all as int64."""
+    for run in np.array_split(indices, len(indices) // RUN + 1):
+        run[:] = values.take(run)
+    return indices
+
 
 def _mesh_of(mesh: bpy.types.Mesh, wanted: frozenset[str]) -> Mesh:
-    points = read(mesh.attributes["position"].data, "vector", "f4", 3)
-    corners = read(mesh.loop_triangles, "loops", "u4", 3).view("i4")
-    triangles = read(mesh.attributes[".corner_vert"].data, "value", "i4").take(corners)
-    slots = None
-    if indices := mesh.attributes.get("material_index"):
-        slots = read(indices.data, "value", "i4").take(read(mesh.loop_triangle_polygons, "value", "i4"))
     attributes = corner_attributes(mesh, wanted)
     domain = "CORNER" if attributes or mesh.has_custom_normals else mesh.normals_domain
-    if domain == "POINT":
-        return Mesh(points, triangles, read(mesh.vertex_normals, "vector", "f4", 3), None, slots)
-    if domain == "FACE":
-        return Mesh(points, triangles, None, None, slots)
-    return Mesh(points, triangles, read(mesh.corner_normals, "vector", "f4", 3), corners, slots, attributes)
+    triangles = read(mesh.loop_triangles, "loops", "u4", 3).view("i4")
+    corners = triangles.copy() if domain == "CORNER" else None
+    triangles = _looked_up(read(mesh.attributes[".corner_vert"].data, "value", "i4"), triangles)
+    slots = normals = None
+    if indices := mesh.attributes.get("material_index"):
+        slots = _looked_up(
+            read(indices.data, "value", "i4"), read(mesh.loop_triangle_polygons, "value", "i4")
+        )
+    if domain != "FACE":
+        normals = read(mesh.vertex_normals if domain == "POINT" else mesh.corner_normals, "vector", "f4", 3)
+    points = read(mesh.attributes["position"].data, "vector", "f4", 3)
+    return Mesh(points, triangles, normals, corners, slots, attributes)
 
 
 def export_mesh(item: bpy.types.Object, attributes: frozenset[str]) -> Mesh | None:

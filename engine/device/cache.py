@@ -12,6 +12,7 @@ import os
 import tempfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,16 +48,16 @@ def holds(function: Callable[..., Any], kind: str) -> bool:
     return os.path.isfile(_path(function, kind))
 
 
-def read(function: Callable[..., Any], kind: str) -> bytes | None:
-    """None if it is absent, or if zlib's checksum finds it damaged."""
-    try:
-        return zlib.decompress(_path(function, kind).read_bytes())
-    except (OSError, zlib.error):
-        return None
-
-
-def write(function: Callable[..., Any], kind: str, content: bytes) -> None:
+def fetch(function: Callable[..., Any], kind: str, make: Callable[[], bytes]) -> bytes:
+    """It is made and kept if it is absent, or if zlib's checksum finds it damaged."""
     path = _path(function, kind)
+    with suppress(OSError, zlib.error):
+        return zlib.decompress(path.read_bytes())
+    _write(path, content := make())
+    return content
+
+
+def _write(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:

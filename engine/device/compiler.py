@@ -8,7 +8,6 @@ is called through ctypes without the GIL. ptx.py takes the same LLVM to a GPU.
 
 import ctypes
 import functools
-import pickle
 import typing
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -53,23 +52,22 @@ class _Translation(JITCodeLibrary):
         self.callees.append(library)
 
 
-def optimise(module: llvm.ModuleRef, exported: str, machine: llvm.TargetMachine, inlining: int = -1) -> None:
-    """One round, and no vectorising: kernels have their own vectors. A single export frees the optimiser."""
+def linked(
+    modules: list[llvm.ModuleRef], exported: str, machine: llvm.TargetMachine, inlining: int = -1
+) -> llvm.ModuleRef:
+    """Optimised in one round, with no vectorising: kernels have their own vectors."""
+    module = modules[0]
+    for other in modules[1:]:
+        module.link_in(other)
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != exported:
-            symbol.linkage = "internal"
+            symbol.linkage = "internal"  # which frees the optimiser
     options = llvm.create_pipeline_tuning_options(3)
     options.loop_vectorization = options.slp_vectorization = False
     options.inlining_threshold = inlining
     builder = llvm.create_pass_builder(machine, options)
     builder.getModulePassManager().run(module, builder)
-
-
-class _Program(JITCodeLibrary):
-    """An entry with all that it calls."""
-
-    def _optimize_final_module(self) -> None:
-        optimise(self._final_module, self.name, self.codegen._tm)
+    return module
 
 
 def _narrow(constant: Any) -> Any:
@@ -152,15 +150,11 @@ class Entry:
                     sources.append(str(library._get_module_for_linking()))
             return sources
 
-    def link(self) -> Any:
-        """Compile to a library of machine code, ignoring the cache."""
-        with global_compiler_lock:
-            program = _Program(cpu_target.target_context.codegen(), self.name)
-            program.enable_object_caching()
-            for source in self.sources():
-                program._final_module.link_in(llvm.parse_assembly(source))
-            program.finalize()
-            return program
+    def link(self) -> bytes:
+        """Compile to an object file for this processor, ignoring the cache."""
+        machine = cpu_target.target_context.codegen()._tm
+        whole = linked([*map(llvm.parse_assembly, self.sources())], self.name, machine)
+        return bytes(machine.emit_object(whole))
 
     @property
     def is_compiled(self) -> bool:
@@ -175,14 +169,13 @@ class Entry:
         return self._native
 
     def _bind(self) -> Callable[..., Any]:
-        if stored := cache.read(self.function, "kernel"):
-            self._library = cpu_target.target_context.codegen().unserialize_library(pickle.loads(stored))
-        else:
-            self._library = self.link()
-            cache.write(self.function, "kernel", pickle.dumps(self._library.serialize_using_object_code()))
+        code = cache.fetch(self.function, "kernel", self.link)
+        loader = cpu_target.target_context.codegen()._engine._ee
+        loader.add_object_file(llvm.ObjectFileRef.from_data(code))
+        loader.finalize_object()
         parameters, result = annotations(self.function)
         shape = ctypes.CFUNCTYPE(*(C_TYPES.get(a, ctypes.c_void_p) for a in (result, *parameters)))
-        return shape(self._library.get_pointer_to_function(self.name))
+        return shape(loader.get_function_address(self.name))
 
     def words(self, arguments: Sequence[Any], locate: Locate = host_address) -> list[Any]:
         """The leading arguments as the machine takes them, once their types are checked."""

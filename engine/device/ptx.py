@@ -10,7 +10,7 @@ from llvmlite import binding as llvm
 from numba.core.compiler_lock import global_compiler_lock
 
 from . import cache
-from .compiler import Entry, optimise
+from .compiler import Entry, linked
 from .memory import VECTOR_ALIGNMENT
 
 TRIPLE, OLDEST_GPU = "nvptx64-nvidia-cuda", (7, 0)  # the driver translates its PTX for newer ones
@@ -37,19 +37,12 @@ def compile_ptx(entry: Entry) -> str:
         machine = llvm.Target.from_triple(TRIPLE).create_target_machine(
             "sm_{}{}".format(*OLDEST_GPU), "+ptx70", opt=3, codemodel="default"
         )
-        whole, *others = [*map(_for_gpu, entry.sources()), llvm.parse_bitcode(open_libdevice())]
-        for module in (whole, *others):
+        modules = [*map(_for_gpu, entry.sources()), llvm.parse_bitcode(open_libdevice())]
+        for module in modules:
             module.triple, module.data_layout = TRIPLE, str(machine.target_data)
-        for module in others:
-            whole.link_in(module)
-        optimise(whole, entry.name, machine, INLINING)
-        return str(machine.emit_assembly(whole))
+        return str(machine.emit_assembly(linked(modules, entry.name, machine, INLINING)))
 
 
 def load_ptx(entry: Entry) -> str:
     """From the cache, or compiled now."""
-    if stored := cache.read(entry.function, "ptx"):
-        return stored.decode()
-    ptx = compile_ptx(entry)
-    cache.write(entry.function, "ptx", ptx.encode())
-    return ptx
+    return cache.fetch(entry.function, "ptx", lambda: compile_ptx(entry).encode()).decode()
