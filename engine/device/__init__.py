@@ -2,7 +2,19 @@
 
 from .cache import set_cache_folder
 from .compiler import Entry, aside, entry, inlined, kernel, single
-from .memory import Array, Long, Record, Table, atomic_add, dtype_of, fetch_add, lane_of, prefetch, set_lane
+from .memory import (
+    Array,
+    Long,
+    Record,
+    Table,
+    atomic_add,
+    dtype_of,
+    fetch_add,
+    lane_of,
+    paged_zeros,
+    prefetch,
+    set_lane,
+)
 from .resident import Resident, table_of
 from .threads import Device, Workers
 from .vectors import (
@@ -74,6 +86,7 @@ __all__ = [
     "lowest_bit",
     "maximum",
     "minimum",
+    "paged_zeros",
     "power_of_two",
     "prefetch",
     "reverse_bits",

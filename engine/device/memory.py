@@ -7,6 +7,7 @@ layout: kernels read its fields by name, and the host fills a numpy array of its
 
 import enum
 import functools
+import mmap
 import operator
 import typing
 from typing import TYPE_CHECKING, Annotated, Any, Generic, NewType, TypeVar
@@ -106,6 +107,15 @@ class Record:
         raw = np.zeros(size + CACHE_LINE, np.uint8)
         start = -raw.ctypes.data % CACHE_LINE
         return raw[start : start + size].view(cls.dtype())
+
+
+def paged_zeros(count: int, dtype: Any) -> Array:
+    """They take memory only where they are written, and give it back at once. malloc promises neither."""
+    if (
+        size := count * np.dtype(dtype).itemsize
+    ) < 64 * mmap.PAGESIZE:  # a process may have only so many maps
+        return np.zeros(count, dtype)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
 
 
 @functools.cache

@@ -23,6 +23,7 @@ from .layout import NONE, Node
 from .maths import FAR
 
 BINS = 16
+FULL_NODE = 56  # triangles, which mostly fit in the eight leaves of one node
 HALVING_DEPTH = 24  # below this depth spans are halved blindly, which bounds the tree's depth
 MAX_PENDING = 7 * (HALVING_DEPTH + 28) + 1
 
@@ -134,6 +135,14 @@ def _partition(build: Build, span: Span, axis: int, above: int) -> int:
 
 
 @kernel
+def _is_to_split(build: Build, size: int, siblings: int) -> bool:
+    """A child that fills one node stays whole, unless its leaves fit beside its siblings."""
+    if siblings > 1 and build.leaf_size == 8 and 8 * (8 - siblings) < size <= FULL_NODE:
+        return False
+    return size > build.leaf_size
+
+
+@kernel
 def _divide(build: Build, parent: Span, children: Table[Span]) -> int:
     """Split `parent` into as many as eight children, and return how many."""
     children[0] = parent
@@ -141,7 +150,7 @@ def _divide(build: Build, parent: Span, children: Table[Span]) -> int:
         chosen, largest = NONE, -1.0
         for lane in range(count):
             span = children[lane]
-            if span.stop - span.start > build.leaf_size and _area(span.box) > largest:
+            if _is_to_split(build, span.stop - span.start, count) and _area(span.box) > largest:
                 chosen, largest = lane, _area(span.box)
         if chosen == NONE:
             return count

@@ -7,7 +7,7 @@ import numpy as np
 from ..device import Array, Resident
 from ..kernel.layout import NONE
 from ..kernel.maths import ALMOST_ONE
-from .boxes import group_boxes, lengths
+from .boxes import lengths
 from .geometry import UNIT_BOX
 
 
@@ -37,14 +37,16 @@ def chosen_faces(shape: Resident | None, is_chosen: Array) -> Faces:
     if shape is None:
         return SPHERE
     owners = shape["faces"]["part"]
-    faces = np.flatnonzero((owners != NONE) & is_chosen[owners])
+    faces = np.flatnonzero((owners != NONE) & is_chosen[owners]).astype("i4")
     faces = faces[np.argsort(owners[faces], kind="stable")]
-    parts, groups, counts = np.unique(owners[faces], return_inverse=True, return_counts=True)
-    corners = corners_of(shape, faces).astype("f8")
-    each = lengths(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])) / 2
+    counts = np.bincount(owners[faces])
+    parts, counts = np.flatnonzero(counts), counts[counts > 0]
+    groups, starts = np.repeat(np.arange(len(parts)), counts), np.cumsum(counts) - counts
+    a, b, c = corners_of(shape, faces).swapaxes(0, 1)
+    each = lengths(np.cross(b - a, c - a)) / 2
     areas = np.bincount(groups, each, len(parts)).astype("f8")  # even if there are none
-    cumulative = np.cumsum(each / areas[groups]) - groups
-    cumulative = np.minimum(cumulative, ALMOST_ONE)
-    cumulative[np.cumsum(counts) - 1] = 1
-    boxes = group_boxes(np.repeat(groups, 3), corners.reshape(-1, 3), len(parts))
-    return Faces(faces.astype("i4"), cumulative.astype("f4"), parts, counts, areas, boxes)
+    cumulative = np.minimum(np.cumsum(each / areas[groups]) - groups, ALMOST_ONE)
+    cumulative[starts + counts - 1] = 1
+    ends = [pick.reduceat(pick(pick(a, b), c), starts) for pick in (np.minimum, np.maximum)]
+    boxes = np.stack(ends, 1).astype("f8")
+    return Faces(faces, cumulative.astype("f4"), parts, counts, areas, boxes)

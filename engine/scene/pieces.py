@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..device import Array
+from ..device import Array, paged_zeros
 from ..kernel.layout import NONE
 from .boxes import cofactors, determinants, unit
 from .description import Mesh, SceneError
@@ -56,9 +56,9 @@ def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
         normals = np.ascontiguousarray(mesh.normals, "f4").reshape(-1, 3)
         given = triangles if mesh.normal_indices is None else mesh.normal_indices
         normal_indices = checked_indices(name, given, len(normals)).reshape(triangles.shape)
-    parts = np.zeros(len(triangles), "i4")
+    parts = paged_zeros(len(triangles), "i4")
     if mesh.slots is not None:
-        parts[:] = np.clip(mesh.slots, 0, slots - 1)
+        np.clip(mesh.slots, 0, slots - 1, out=parts, casting="unsafe")
     attributes = {key: np.ascontiguousarray(rows, "f4") for key, rows in mesh.attributes.items()}
     if any(rows.shape != (len(normals), 4) for rows in attributes.values()):
         raise SceneError(f'Object "{name}" has an attribute without four values for each normal')

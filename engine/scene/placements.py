@@ -67,7 +67,7 @@ def _cut(users: list[tuple[Object, Array]], store: Store | None) -> Piece:
 
     def cut() -> Piece:
         piece = piece_of(item.name, mesh, len(swells))
-        return with_shells(piece, swells, distance) if swells[piece.parts].any() else piece
+        return with_shells(piece, swells, distance) if swells.any() and swells[piece.parts].any() else piece
 
     if store is None:
         return cut()

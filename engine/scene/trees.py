@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..device import Array, Resident, Workers, table_of
+from ..device import Array, Resident, Workers, paged_zeros, table_of
 from ..kernel.layout import Attribute, Face, Node, Pack, Shape
 from ..kernel.tree_build import Build, build_tree
 from ..kernel.triangles import Soup, box_triangles, fill_packs
@@ -18,13 +18,15 @@ def _build(
 ) -> tuple[Array, Array]:
     """Nodes, and the span of `order` in each leaf."""
     count = len(order)
-    nodes = Node.zeros(count // (leaf_size + 1) + count // 7 + 2)
-    leaves, totals = np.empty((count + 1, 2), "i4"), np.zeros(2, "i4")
+    nodes = paged_zeros(count // (leaf_size + 1) + count // 7 + 2, Node.dtype())
+    leaves, totals = paged_zeros(count + 1, "2i4"), np.zeros(2, "i4")
     tables = dict(boxes=boxes, order=order, nodes=nodes, leaves=leaves, totals=totals)
     build_tree(
         Resident(Build, count=count, leaf_size=leaf_size, depth=depth, is_root_only=is_root_only, **tables)
     )
-    return nodes[: totals[0]], leaves[: totals[1]].copy()
+    used = Node.zeros(totals[0])
+    used[:] = nodes[: totals[0]]
+    return used, leaves[: totals[1]].copy()
 
 
 def _build_branches(boxes: Array, order: Array, workers: Workers) -> tuple[Array, Array]:
@@ -67,7 +69,7 @@ def build_shape(piece: Piece, workers: Workers) -> Resident:
         parts=piece.parts,
         count=count,
     )
-    boxes, order = np.empty((count, 8), "f4"), np.empty(count, "i4")
+    boxes, order = paged_zeros(count, "8f4"), paged_zeros(count, "i4")
     order = order[: box_triangles(soup, boxes, order)]
     nodes, leaves = _build_branches(boxes, order, workers) if count > LARGE else _build(boxes, order, 8)
     del boxes
