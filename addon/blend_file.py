@@ -11,6 +11,7 @@ from ..engine import Progress, SceneError, Store, check_pixels
 from ..engine.exposure import Exposure
 from ..engine.shot import Shot
 from ..engine.storage.archive import Rules
+from .driver import driver
 from .render_engine import CardioidEngine
 
 FORMATS = {
@@ -56,7 +57,7 @@ class BlendFile:
             whole = range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
             self.frames = changes.frames if isinstance(changes.frames, range) else whole
         self.rules = Rules(scene.render.use_overwrite, scene.render.use_placeholder)
-        self._stores = [Store()] * (len(self.frames) > 1)
+        self._store = Store() if len(self.frames) > 1 else None
 
     def files(self, path: Path) -> list[Path]:
         if path.suffix.lower() not in FORMATS:
@@ -86,19 +87,16 @@ class BlendFile:
         self, frame: int, begin: Callable[[Shot], Exposure], watch: Callable[[Progress], None]
     ) -> None:
         self._scene.frame_set(frame)
-        CardioidEngine.exposers[:], CardioidEngine.watchers[:] = [begin], [watch]
-        CardioidEngine.stores[:] = self._stores
+        earlier = driver.begin, driver.watch
+        driver.begin, driver.watch, driver.store = begin, watch, self._store
         try:
             bpy.ops.render.render(scene=self._scene.name)
         finally:
-            CardioidEngine.exposers.clear()
-            CardioidEngine.watchers.clear()
+            driver.begin, driver.watch = earlier
 
     def save(self, path: Path) -> None:
-        settings = self._scene.render.image_settings
-        if not settings.file_format.startswith(
-            wanted := FORMATS[path.suffix.lower()]
-        ):  # as multilayer EXR does
+        settings, wanted = self._scene.render.image_settings, FORMATS[path.suffix.lower()]
+        if not settings.file_format.startswith(wanted):  # as multilayer EXR does
             if bpy.app.version >= (5, 0):
                 settings.media_type = "IMAGE"
             settings.file_format = wanted

@@ -5,6 +5,7 @@ from bpy.app.handlers import persistent
 
 from ..engine import load_kernels, stop_loading
 from . import diagram, report
+from .driver import driver
 from .render_engine import CardioidEngine
 
 
@@ -25,7 +26,7 @@ def _forget_file(*_: object) -> None:
 
 @persistent
 def _free_meshes(*_: object) -> None:
-    CardioidEngine.stores.clear()
+    driver.store = None
 
 
 HANDLERS = (
@@ -46,4 +47,4 @@ def unregister() -> None:
     for event, handler in HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
     stop_loading()
-    CardioidEngine.stores.clear()
+    driver.store = None

@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 import bpy
 
+from ..engine.exposure import PASSES
+
+SOCKETS = {"RGB": "COLOR", "RGBA": "COLOR", "XYZ": "VECTOR"}
+
 
 class Pass(NamedTuple):
     name: str
@@ -12,16 +16,21 @@ class Pass(NamedTuple):
     socket: str
 
 
+def _pass_of(layer: str) -> Pass:
+    name, channels = PASSES[layer]
+    name = "IndexOB" if layer == "index" and bpy.app.version < (5, 0) else name
+    return Pass(name, layer, channels, SOCKETS.get(channels, "VALUE"))
+
+
 def wanted_passes(layer: bpy.types.ViewLayer) -> list[Pass]:
-    own, index = layer.cardioid, "Object Index" if bpy.app.version >= (5, 0) else "IndexOB"
-    passes = {
-        Pass("Combined", "colour", "RGBA", "COLOR"): True,
-        Pass("Depth", "depth", "Z", "VALUE"): layer.use_pass_z,
-        Pass("Normal", "normal", "XYZ", "VECTOR"): layer.use_pass_normal,
-        Pass(index, "index", "X", "VALUE"): layer.use_pass_object_index,
-        Pass("Albedo", "albedo", "RGB", "COLOR"): own.use_pass_albedo,
-        Pass("Noisy Image", "noisy", "RGBA", "COLOR"): own.use_pass_noisy,
-        Pass("Caustics", "caustics", "RGB", "COLOR"): own.use_pass_caustics,
-        Pass("Shadow Catcher", "catch", "RGB", "COLOR"): own.use_pass_shadow_catcher,
+    wanted = {
+        "colour": True,
+        "depth": layer.use_pass_z,
+        "normal": layer.use_pass_normal,
+        "index": layer.use_pass_object_index,
+        "albedo": layer.cardioid.use_pass_albedo,
+        "noisy": layer.cardioid.use_pass_noisy,
+        "caustics": layer.cardioid.use_pass_caustics,
+        "catch": layer.cardioid.use_pass_shadow_catcher,
     }
-    return [each for each, is_wanted in passes.items() if is_wanted]
+    return [_pass_of(name) for name, is_wanted in wanted.items() if is_wanted]

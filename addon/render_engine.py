@@ -1,14 +1,12 @@
 """The engine as Blender calls it."""
 
 import traceback
-from collections.abc import Callable
 
 import bpy
 
-from ..engine import Progress, SceneError, Store
-from ..engine.exposure import Exposure
-from ..engine.shot import Shot
+from ..engine import SceneError, Store
 from . import report
+from .driver import driver
 from .final_render import FinalRender
 from .passes import wanted_passes
 from .viewport import Viewport
@@ -20,9 +18,6 @@ class CardioidEngine(bpy.types.RenderEngine):
     bl_use_preview = True
     bl_use_shading_nodes_custom = False
     bl_use_eevee_viewport = True  # for Material Preview shading
-    watchers: list[Callable[[Progress], None]] = []  # told of each step of a final render
-    stores: list[Store] = []  # that of the animation under way, since each frame may have a new engine
-    exposers: list[Callable[[Shot], Exposure]] = []  # the command's, which may have samples already
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:
         # Only a reported error stops Blender from writing an image and exiting with status 0.
@@ -53,20 +48,13 @@ class CardioidEngine(bpy.types.RenderEngine):
 
     def _render(self, depsgraph: bpy.types.Depsgraph) -> None:
         self.update_stats("", "Exporting the scene")
-        if self.is_animation and not self.stores:
-            self.stores.append(Store())
-        store, warnings = self.stores[0] if self.stores and not self.is_preview else None, dict[str, None]()
+        if self.is_animation and not driver.store:
+            driver.store = Store()
+        store, warnings = None if self.is_preview else driver.store, dict[str, None]()
         for view in [view.name for view in self.get_result().views]:
             self.active_view_set(view)
-            FinalRender(self, depsgraph, store, warnings.setdefault).run(self._begin, self._tell)
+            FinalRender(self, depsgraph, store, warnings.setdefault).run(driver.begin, driver.watch)
         if not self.is_preview:
             report.publish(list(warnings))
             for warning in warnings:
                 self.report({"WARNING"}, warning)
-
-    def _begin(self, shot: Shot) -> Exposure:
-        return self.exposers[0](shot) if self.exposers else Exposure()
-
-    def _tell(self, progress: Progress) -> None:
-        for watch in self.watchers:
-            watch(progress)

@@ -64,12 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = parser().parse_args(arguments)
     try:
         _run(given)
-    except (
-        SceneError,
-        OSError,
-        RuntimeError,
-        MemoryError,
-    ) as error:  # Blender's operators raise RuntimeError
+    except (SceneError, OSError, RuntimeError, MemoryError) as error:  # Blender raises RuntimeError
         cause = str(error) or "There is not enough memory"
         print("cardioid:", cause.removeprefix("Error: ").splitlines()[0], file=sys.stderr)
         return 1

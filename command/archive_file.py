@@ -9,28 +9,21 @@ import numpy as np
 import OpenEXR
 
 from ..engine import Array, Progress, SceneError, Store, Warn, check_pixels
-from ..engine.exposure import Exposure, finished_layers
+from ..engine.exposure import PASSES, Exposure, finished_layers
 from ..engine.scene.camera import resized
 from ..engine.shot import Moment, Shot
 from ..engine.storage.archive import Archive
 from .source import Changes
 
 NOT_DENOISED = "The picture was not denoised, since only Blender has the denoiser. See docs/farms.md"
-PASSES = {  # by the film's layer: the name in the file, and its channels
-    "depth": ("Depth", "Z"),
-    "normal": ("Normal", "XYZ"),
-    "index": ("Object Index", "X"),
-    "albedo": ("Albedo", "RGB"),
-    "caustics": ("Caustics", "RGB"),
-    "catch": ("Shadow Catcher", "RGB"),
-}
 
 
 def _channels(prefix: str, shot: Shot, exposure: Exposure) -> dict[str, Array]:
     layers = finished_layers(exposure.parts(), {})
     wanted = {prefix + letter: ("colour", lane) for lane, letter in enumerate("RGBA")}
     for layer, (name, letters) in PASSES.items() if shot.settings.has_passes else ():
-        wanted |= {f"{prefix}{name}.{letter}": (layer, lane) for lane, letter in enumerate(letters)}
+        if layer not in ("colour", "noisy"):  # which are alike, with no denoiser
+            wanted |= {f"{prefix}{name}.{letter}": (layer, lane) for lane, letter in enumerate(letters)}
     return {
         name: np.ascontiguousarray(layers[layer][::-1, :, lane], "f4")
         for name, (layer, lane) in wanted.items()

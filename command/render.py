@@ -88,9 +88,8 @@ class Job:
             is_level = checkpoint.save_if_due(interrupted.is_set())
             if interrupted.is_set() and (is_level or not progress.samples):
                 self._outputs.release()
-                os._exit(
-                    128 + signal.SIGINT
-                )  # Blender would catch an exception, and save the unfinished frame
+                # Blender would catch an exception, and save the unfinished frame.
+                os._exit(128 + signal.SIGINT)
             show(progress)
 
         with _interruption() as interrupted:
@@ -100,7 +99,7 @@ class Job:
         self._outputs.deliver(frame)
         if self._outputs.is_animation:
             checkpoint.path.unlink(missing_ok=True)
-        samples = max((exposure.samples for exposure in checkpoint.exposures.values()), default=0)
+        samples = max((exposure.samples() for exposure in checkpoint.exposures.values()), default=0)
         earlier = f", {checkpoint.resumed} of them from its checkpoint" * bool(checkpoint.resumed)
         tqdm.write(f'Saved "{self._outputs.path(frame)}" with {samples} samples{earlier}')
         if interrupted.is_set():

@@ -15,6 +15,16 @@ from .session import Progress, Session
 from .shot import Shot, Take, Work, work_left
 
 UNMIXED = "depth", "index"  # which keep their first values
+PASSES = {  # of `finished_layers`: Blender's name for each, and its channels
+    "colour": ("Combined", "RGBA"),
+    "depth": ("Depth", "Z"),
+    "normal": ("Normal", "XYZ"),
+    "index": ("Object Index", "X"),
+    "albedo": ("Albedo", "RGB"),
+    "noisy": ("Noisy Image", "RGBA"),
+    "caustics": ("Caustics", "RGB"),
+    "catch": ("Shadow Catcher", "RGB"),
+}
 
 
 def _mixed(old: Layers, new: Layers, share: float) -> Layers:
@@ -45,9 +55,8 @@ class Exposure:
         """They change only at a step after which every pixel has the same samples."""
         return self._takes + [take for take, _ in filter(None, [self._filling]) if take.samples]
 
-    @property
-    def samples(self) -> int:
-        return sum(take.samples for take in self.takes if take.part == "subject")
+    def samples(self, part: str = "subject") -> int:
+        return sum(take.samples for take in self.takes if take.part == part)
 
     def has(self, part: str) -> bool:
         return part in self._means or bool(self._filling and self._filling[0].part == part)
@@ -65,7 +74,7 @@ class Exposure:
         moments, started = min(len(shot.moments), shot.settings.samples), time.monotonic()
         store = store or (Store() if moments > 1 else None)
         for work in () if self.is_filled_elsewhere else work_left(shot, self.takes):
-            earlier = sum(take.samples for take in self.takes if take.part == work.take.part)
+            earlier = self.samples(work.take.part)
             for progress in self._take(work, store if work.take.part == "subject" else None, warn):
                 samples, status = earlier + progress.samples, progress.status
                 if moments > 1:

@@ -110,10 +110,6 @@ class Farm:
 
     def render(self, frames: Iterable[Frame], count: int) -> Iterator[Frame]:
         """Take about `count` frames as workers come free, and give each back once its exposures are full."""
-        with self._reported():
-            yield from self._render(frames, count)
-
-    def _render(self, frames: Iterable[Frame], count: int) -> Iterator[Frame]:
         issued: list[Frame] = []
         for done, frame in enumerate(frames):
             for shot in frame.shots:
@@ -135,9 +131,10 @@ class Farm:
 
     def _workers(self) -> int:
         """It waits until there is one."""
-        while not (count := len(self._client.nthreads())):
-            self._warn(f'The scheduler "{self._address}" has no workers. Waiting for one')
-            time.sleep(0.5)
+        with self._reported():
+            while not (count := len(self._client.nthreads())):
+                self._warn(f'The scheduler "{self._address}" has no workers. Waiting for one')
+                time.sleep(0.5)
         return count
 
     @contextmanager
@@ -162,26 +159,29 @@ class Farm:
                 members[name] = earlier.get(name) or self._client.submit(bytes, bytes(content), pure=False)
 
         self._members = members
-        return members, encode(moment, put)
+        with self._reported():
+            return members, encode(moment, put)
 
     def _submit(self, task: _Task, moment: str) -> None:
         members = dict(task.members)
         settings = encode(replace(task.work.settings, threads=0), members.__setitem__)
-        future = self._client.submit(
-            render_take, moment, settings, [*members], [*members.values()], pure=False
-        )
+        with self._reported():
+            future = self._client.submit(
+                render_take, moment, settings, [*members], [*members.values()], pure=False
+            )
         self._tasks[future] = task
 
     def _collect(self) -> None:
         """Wait for some tasks, and add each to its exposure."""
-        ended = distributed.wait([*self._tasks], return_when="FIRST_COMPLETED").done
-        for future in ended:
-            task, (layers, samples, warnings) = self._tasks.pop(future), future.result()
+        with self._reported():
+            ended = distributed.wait([*self._tasks], return_when="FIRST_COMPLETED").done
+            results = [(self._tasks.pop(future), future.result()) for future in ended]
+        for task, (layers, samples, warnings) in results:
             task.exposure.add(task.work.ended(samples), layers)
             task.frame.checkpoint.save_if_due()
             for warning in warnings:
                 self._warn(warning)
-            taken = sum(take.samples for take in task.exposure.takes if take.part == task.work.take.part)
+            taken = task.exposure.samples(task.work.take.part)
             wanted = task.shot.settings.samples
             self._watch(
                 Progress(f"Frame {task.frame.number}, sample {taken}/{wanted}", taken / wanted, taken)

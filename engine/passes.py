@@ -79,7 +79,7 @@ class Passes:
         splits = Splits(pilot_film.width, pilot_film.height)
         pilot = Photons(aim, splits, pilot_film, pilot_film.width, self._settings.technique, Budget())
         for index in range(min(PILOT_ROUNDS[1], 2 * self._settings.samples)):
-            yield from (range(0) for _ in self._pass(pilot_stage, aim, pilot, pilot_film, index, True))
+            yield from (range(0) for _ in self._pass(pilot_stage, pilot, pilot_film, index, True))
             if beams := len(casters.beams):
                 self._device.launch(scout_beams, SCOUTS, pilot_stage, casters.beams, beams)
             self._device.launch(scout_fringes, SCOUTS, pilot_stage)
@@ -90,7 +90,7 @@ class Passes:
             aim, splits, self.film, camera["frame_width"], self._settings.technique, pilot.budget
         )
         for index in range(self._settings.samples):
-            yield from self._pass(stage, aim, photons, self.film, index, False)
+            yield from self._pass(stage, photons, self.film, index, False)
             if index + 1 in EPOCH_ENDS:
                 yield range(0)  # on a large film, showing the pass has used up this step
                 self._device.launch(scout_fringes, SCOUTS, stage)
@@ -99,10 +99,9 @@ class Passes:
                 yield from self._take_stock()
 
     def _pass(
-        self, stage: Resident, aim: Aim, photons: Photons, film: Film, index: int, is_scouting: bool
+        self, stage: Resident, photons: Photons, film: Film, index: int, is_scouting: bool
     ) -> Iterator[range]:
-        photons.start_pass(stage["first_sample"] * (not is_scouting) + index, is_scouting)
-        stage.update(aim=aim.resident, photons=photons.resident, splits=photons._splits.resident)
+        photons.start_pass(stage, stage["first_sample"] * (not is_scouting) + index, is_scouting)
         paths, start = photons.resident["paths"], 0
         while start < paths:
             run = range(start, min(start + self._light_pace.items, paths))

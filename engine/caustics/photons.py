@@ -19,7 +19,8 @@ FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
 PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
 THRIFT = 0.45  # light paths are worth more than their noise and effort say, since they stratify better
 SPLAT_COST, WIDEST_STRIDE = 0.4, 16  # the root of its share in a path's effort
-FIRST_RADIUS, SHRINKING = 1.15, -0.1  # in pixels; a power of the pass that balances blur and noise
+FIRST_RADIUS, SHRINKING = 1.15, -0.1  # in pixels; and a power of the pass, so that all blur fades
+GOLDEN = (5**0.5 - 1) / 2
 MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
 
 
@@ -49,7 +50,7 @@ class Budget(NamedTuple):
 
 
 class Photons:
-    """Plans the passes in epochs, between which the aim and the number of paths may change."""
+    """Plans the passes in epochs, between which the aim, the splits and the number of paths may change."""
 
     def __init__(
         self, aim: Aim, splits: Splits, film: Film, frame_width: int, technique: Technique, budget: Budget
@@ -95,10 +96,12 @@ class Photons:
         )
         self._passes = 0
 
-    def start_pass(self, index: int, is_scouting: bool) -> None:
+    def start_pass(self, stage: Resident, index: int, is_scouting: bool) -> None:
         first_path = self.resident["first_path"] + self.resident["paths"] * (self._passes > 0)
         radius = FIRST_RADIUS * ((index + 1) * max(self.resident["stored"] / self._pixels, 1)) ** SHRINKING
-        self.resident.update(first_path=first_path, radius=radius, is_scouting=is_scouting)
+        twist = int(index * GOLDEN % 1 * self.resident["paths"])
+        self.resident.update(first_path=first_path, twist=twist, radius=radius, is_scouting=is_scouting)
+        stage.update(aim=self._aim.resident, splits=self._splits.resident, photons=self.resident)
         self._passes += 1
 
     def build_grid(self, stage: Resident) -> None:
@@ -112,19 +115,20 @@ class Photons:
         launch(fill_buckets, slots, stage)
 
     def end_epoch(self, next_paths: int | None = None) -> None:
-        """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
-        paths, stored, read = self.resident["paths"], self.resident["stored"], self._device.read
+        noises, efforts = (self._device.read(self.resident[name]) for name in ("noises", "efforts"))
         light_noise = self._aim.learn(self._device, self.resident, self._passes, self._pixels)
-        eye_noise, splat_noise = read(self.resident["noises"]) / (NOISE_UNIT * self._passes)
-        self._splits.learn(self._device, read(self.resident["noises"])[0], read(self.resident["efforts"])[0])
-        if eye_noise:
-            eye_effort, light_effort = read(self.resident["efforts"]) + 1
-            merge_noise = max(light_noise - splat_noise, 0) * stored / paths
-            splat_noise /= max(self.resident["splat_stride"], 1)
-            noises = np.array([merge_noise + splat_noise, splat_noise])
-            best = paths / self._pixels * np.sqrt(noises * eye_effort / (eye_noise * light_effort * THRIFT))
-            self.budget = Budget(*best.clip(*PATHS_PER_PIXEL))
-        elif light_noise:
-            self.budget = Budget(*np.maximum(self.budget, 1.0))
-        self.resident.update(first_path=self.resident["first_path"] + paths)
+        self._splits.learn(self._device, noises[0], efforts[0])
+        self.budget = self._balanced(light_noise, noises / (NOISE_UNIT * self._passes), efforts + 1)
+        self.resident.update(first_path=self.resident["first_path"] + self.resident["paths"])
         self._start_epoch(next_paths or self.budget.paths(self._pixels))
+
+    def _balanced(self, light_noise: float, noises: Array, efforts: Array) -> Budget:
+        """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
+        (eye_noise, splat_noise), (eye_effort, light_effort), paths = noises, efforts, self.resident["paths"]
+        if not eye_noise:
+            return Budget(*np.maximum(self.budget, 1.0)) if light_noise else self.budget
+        merge_noise = max(light_noise - splat_noise, 0) * self.resident["stored"] / paths
+        splat_noise /= max(self.resident["splat_stride"], 1)
+        shares = np.array([merge_noise + splat_noise, splat_noise]) / eye_noise
+        best = paths / self._pixels * np.sqrt(shares * eye_effort / (light_effort * THRIFT))
+        return Budget(*best.clip(*PATHS_PER_PIXEL))

@@ -341,6 +341,7 @@ class Photons(Record):
 
     paths: int  # 0 in a scene without casters
     first_path: Long  # counted over all passes
+    twist: int  # swaps runs of paths, so that those which splat or reach a level differ from pass to pass
     stored: int  # the first so many paths each have a slot
     slots: Table[Photon]
     buckets: Table[int]  # where each starts in `items`

@@ -200,7 +200,9 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
     path.colours = stage.wavelengths[(stage.first_sample + sample_index) % WAVELENGTH_SETS]
     path.effort = light.noise = 0
     for slot in range(start, stop):
-        index = stage.first_sample * MOST_PATHS + photons.first_path + rank_of(photons, slot)
+        index = (
+            stage.first_sample * MOST_PATHS + photons.first_path + (rank_of(photons, slot) ^ photons.twist)
+        )
         start_sampler(path.sampler, stage.sobol, stage.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
         light.slot, light.landings = slot, 0
         light.may_splat = photons.splat_stride > 0 and not slot & photons.splat_stride - 1

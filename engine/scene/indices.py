@@ -75,7 +75,3 @@ PRESETS: dict[str, Curve] = {
 
 def disperses(curve: Curve | None) -> bool:
     return curve is not None and bool(curve(F_LINE) != curve(C_LINE))
-
-
-def abbe_number(curve: Curve) -> float:
-    return float((curve(D_LINE) - 1) / (curve(F_LINE) - curve(C_LINE)))

@@ -74,7 +74,7 @@ class Checkpoint:
             if self._seconds or self._earlier:
                 self._fingerprints[shot.name] = fingerprint(shot)
             self.exposures[shot.name] = self._resume(shot, self._earlier) if self._earlier else Exposure()
-            self._seen, self.resumed = self._takes(), max(self.resumed, self.exposures[shot.name].samples)
+            self._seen, self.resumed = self._takes(), max(self.resumed, self.exposures[shot.name].samples())
         return self.exposures[shot.name]
 
     def _resume(self, shot: Shot, file: Reader) -> Exposure:

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 import pytest
 
-from cardioid.addon.render_engine import CardioidEngine
+from cardioid.addon.driver import driver
 from tests.addon.helpers import assert_like_cycles, paint, plain_scene, stage
 from tools import studio
 from tools.shapes import ball, panel
@@ -68,7 +68,7 @@ def test_200_frames_of_water_reuse_the_basin_and_leak_nothing(tmp_path, monkeypa
         if progress.share == 1 and scene.frame_current in (20, 200):
             gc.collect()
             pages = int(Path("/proc/self/statm").read_text().split()[1])
-            marks.append((pages * os.sysconf("SC_PAGE_SIZE") / 2**20, CardioidEngine.stores[0].builds))
+            marks.append((pages * os.sysconf("SC_PAGE_SIZE") / 2**20, driver.store.builds))
 
     scene, marks = plain_scene((16, 16), samples=1), []
     water = studio.model(
@@ -79,8 +79,8 @@ def test_200_frames_of_water_reuse_the_basin_and_leak_nothing(tmp_path, monkeypa
     studio.lamp("SUN", 2, (1, 0, 3))
     studio.camera((0, -1, 3), (0, 0, 0), 30)
     scene.frame_end, scene.render.filepath = 200, str(tmp_path / "frame")
-    monkeypatch.setattr(CardioidEngine, "watchers", [watch])
+    monkeypatch.setattr(driver, "watch", watch)
     bpy.ops.render.render(animation=True)
     megabytes, builds = np.subtract(marks[-1], marks[0])
-    assert megabytes < 50 and CardioidEngine.stores == []
+    assert megabytes < 50 and driver.store is None
     assert builds == 2 * 180  # the water's shells and its tree

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from cardioid.addon import report
-from cardioid.addon.render_engine import CardioidEngine
+from cardioid.addon.driver import driver
 from tests.addon.helpers import N, plain_scene, shaded, stage
 from tools import studio
 from tools.studio import assign
@@ -19,7 +19,7 @@ def test_an_empty_scene_shows_its_world():
 
 def test_progress_rises_to_the_end(monkeypatch):
     steps = []
-    monkeypatch.setattr(CardioidEngine, "watchers", [steps.append])
+    monkeypatch.setattr(driver, "watch", steps.append)
     stage(samples=32)
     studio.render()
     shares = [step.share for step in steps]

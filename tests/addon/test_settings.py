@@ -12,7 +12,8 @@ from cardioid.addon import ui
 from cardioid.addon.properties import OWNERS, PRESET_ITEMS
 from cardioid.addon.ui.rainbow_guide import ring
 from cardioid.engine import PRESETS
-from cardioid.engine.scene.indices import D_LINE, abbe_number
+from cardioid.engine.scene.indices import D_LINE
+from tests.engine.helpers import abbe_number
 from tools import studio
 
 

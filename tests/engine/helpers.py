@@ -97,3 +97,7 @@ def reflectance(cos, ior):
         ((cos - ior * inside) / (cos + ior * inside)) ** 2
         + ((ior * cos - inside) / (ior * cos + inside)) ** 2
     ) / 2
+
+
+def abbe_number(curve):
+    return (curve(587.56) - 1) / (curve(486.13) - curve(656.27))

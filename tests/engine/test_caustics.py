@@ -8,16 +8,20 @@ import pytest
 from cardioid.engine import (
     Area,
     Bulb,
+    Clear,
+    Diffuse,
     Material,
     Medium,
     Metal,
     Pane,
     Scene,
     Session,
+    Settings,
     Sun,
     Technique,
     World,
 )
+from cardioid.engine.caustics import photons, splits
 from tests.engine.helpers import (
     WHITE,
     blocks,
@@ -195,24 +199,26 @@ def test_a_lamp_reflected_in_glass_is_clean_after_a_few_samples():
     assert pixels.mean() == pytest.approx(0.04, rel=0.02) and pixels.std() < 0.005
 
 
-def test_merging_does_not_widen_the_edge_of_a_caustic():
-    """The sun shines through water past a straight edge, and pixels are compared with their exact shares."""
-    water = thing(level(2, 0.5), glass(1.33))
-    shade = thing(panel((0, -2, 3), (2, 0, 0), (0, 4, 0)), matte(0.0))
-    sun = Sun(name="Sun", transform=placed((0, 0, 5)), power=grey(1.0))
-    camera = parallel((0, 0, 2), half=0.5, pixels=32)
-    scene = Scene([thing(level(2), matte(0.2)), water, shade], [sun])
-    columns = picture(scene, camera, 256, filter_width=1.5, max_bounces=3).mean((0, 2))
-    sharp = picture(Scene([scene.objects[0], shade], [sun]), camera, 256, filter_width=1.5).mean((0, 2))
-    assert (columns / columns[:12].mean())[14:18] == pytest.approx((sharp / sharp[0])[14:18], abs=0.02)
+def test_splats_from_few_of_the_paths_are_as_bright(monkeypatch):
+    monkeypatch.setattr(photons.Budget, "splat_stride", photons.WIDEST_STRIDE)
+    pixels = picture(Scene(skylight(), [NOON]), looking((0, 0, 1), degrees=40), 512)
+    np.testing.assert_allclose(blocks(pixels, 2), UNDER_GLASS, rtol=0.02)
 
 
-def test_shallow_water_is_no_edge_to_the_photons_under_it():
-    """Light that is trapped under the surface is gathered over far more than the water's depth."""
-    sun = Sun(name="Sun", transform=placed((0, 0, 5)), power=grey(1.0))
-    scenes = (
-        Scene([thing(level(8), matte(0.5)), thing(level(9, depth), glass(1.33))], [sun])
-        for depth in (0.05, 0.5)
-    )
-    shallow, deep = (picture(scene, parallel((0, 0, 2), pixels=32), 256).mean() for scene in scenes)
-    assert shallow == pytest.approx(deep, rel=0.02)
+def test_splitting_cleans_a_shadow_and_changes_nothing_else(monkeypatch):
+    """The floor is half clear, so that branches go straight on too."""
+    floor = thing(level(2), Material("Gauze", (Diffuse(grey(0.5)), Clear(grey(0.3)))))
+    wall = thing(panel((-2, 1, 0), (4, 0, 0), (0, 0, 2)), matte(0.8))
+    session = Session(Scene([floor, wall, sphere((0, 0, 0.7), 0.5, glass())], [SOFTBOX]))
+
+    def layers(eagerness, seed):
+        monkeypatch.setattr(splits, "OVERSTATED", eagerness)
+        settings = Settings(samples=256, seed=seed, has_passes=True, is_transparent=True)
+        *_, last = session.render(CAMERA, settings)
+        return last.film.layers()
+
+    whole, split = ([layers(eagerness, seed) for seed in (0, 1)] for eagerness in (0, 1e9))
+    for name in ("colour", "caustics", "albedo"):
+        assert split[0][name].mean((0, 1)) == pytest.approx(whole[0][name].mean((0, 1)), rel=0.01), name
+    before, after = (np.median(abs(a["colour"] - b["colour"])[..., :3]) for a, b in (whole, split))
+    assert after < 0.7 * before

@@ -22,10 +22,10 @@ from cardioid.engine import (
     ThinFilm,
     World,
 )
-from cardioid.engine.scene.indices import abbe_number
 from cardioid.engine.scene.rain import SIZE_SPREAD, build_rain
 from tests.engine.helpers import (
     WHITE,
+    abbe_number,
     glass,
     grey,
     looking,

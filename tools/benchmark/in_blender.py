@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import cardioid
+from cardioid.addon.driver import driver
 from cardioid.addon.export import Library, export_scene
-from cardioid.addon.render_engine import CardioidEngine
 from cardioid.engine import Camera, Refiner, Session, Settings
 from tools import studio
 from tools.benchmark.scenes import BOUNCES, COURSES, SIZE, Course, Solid
@@ -76,16 +76,23 @@ def race(name: str, mode: str, seconds: float) -> tuple[NDArray, float]:
     return studio.render()[..., :3], time.perf_counter() - started
 
 
-def first_sample(mode: str, triangles: int, instances: int) -> tuple[float, float]:
-    """The seconds, and the process's peak memory. Instances stand on the vertices of a grid."""
+def save_large(path: Path, mode: str, triangles: int, instances: int) -> None:
+    """The globes, and a knot. Its instances stand on the vertices of a grid."""
     build(COURSES["globes"](), mode, samples=1)
-    _timed()
     shape = trefoil((0, 0, 0), 0.3 / instances**0.5, round((triangles / 16) ** 0.5))
     item = studio.model("Knot", shape, studio.shader("BsdfDiffuse"), 180)
     if instances > 1:
         grid = panel((-2, -2, 0.1), (4, 0, 0), (0, 4, 0), round(instances**0.5) - 1)
         item.parent = studio.model("Grid", grid, item.active_material)
         studio.assign(item.parent, instance_type="VERTS", show_instancer_for_render=False)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=False)
+
+
+def first_sample(path: Path, mode: str) -> tuple[float, float]:
+    """The seconds and the process's peak memory, once a small scene has loaded the kernels."""
+    build(COURSES["globes"](), mode, samples=1)
+    _timed()
+    bpy.ops.wm.open_mainfile(filepath=str(path))
     return _timed(), _peak_megabytes()
 
 
@@ -120,7 +127,7 @@ def sample_file(name: str, size: tuple[int, int], samples: int) -> tuple[float, 
     scene, steps = bpy.context.scene, []
     studio.assign(scene.render, resolution_x=size[0], resolution_y=size[1], resolution_percentage=100)
     studio.assign(scene.cardioid, samples=samples, use_denoising=False)
-    CardioidEngine.watchers[:] = [lambda progress: steps.append((progress.samples, time.perf_counter()))]
+    driver.watch = lambda progress: steps.append((progress.samples, time.perf_counter()))
     _timed()
     warm = next(when for done, when in steps if done >= 2)
     longest = max(after - before for (_, before), (_, after) in itertools.pairwise(steps))

@@ -2,7 +2,11 @@
 
 import os
 import tempfile
+from pathlib import Path
 from unittest.mock import patch
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tools.benchmark.isolation import apart
 
@@ -13,12 +17,22 @@ SCALES = {
 }
 
 
+def _first_samples(triangles: int, instances: int) -> NDArray:
+    """The median seconds and memory of five runs of each engine, taken in turns."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = {mode: Path(folder, f"{mode}.blend") for mode in ("cardioid", "default")}
+        for mode, path in files.items():
+            apart("in_blender.save_large", path, mode, triangles, instances)
+        runs = [
+            [apart("in_blender.first_sample", path, mode) for mode, path in files.items()] for _ in range(5)
+        ]
+    return np.median(runs, 0)
+
+
 def scale_table() -> list[list[str]]:
     rows = [["Scene", "Cardioid", "Cycles", "Ratio", "Cardioid's memory", "Cycles'"]]
     for name, counts in SCALES.items():
-        (ours, our_peak), (theirs, their_peak) = (
-            apart("in_blender.first_sample", mode, *counts) for mode in ("cardioid", "default")
-        )
+        (ours, our_peak), (theirs, their_peak) = _first_samples(*counts)
         rows.append(
             [
                 name,
