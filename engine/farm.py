@@ -175,8 +175,9 @@ class Farm:
         """Wait for some tasks, and add each to its exposure."""
         with self._reported():
             ended = distributed.wait([*self._tasks], return_when="FIRST_COMPLETED").done
-            results = [(self._tasks.pop(future), future.result()) for future in ended]
-        for task, (layers, samples, warnings) in results:
+        for future in ended:
+            with self._reported():
+                task, (layers, samples, warnings) = self._tasks.pop(future), future.result()
             task.exposure.add(task.work.ended(samples), layers)
             task.frame.checkpoint.save_if_due()
             for warning in warnings:

@@ -43,10 +43,9 @@ class Budget(NamedTuple):
         wanted = max(min(self.whole * pixels, MOST_STORED), self.for_splats * pixels, FEWEST_PATHS)
         return 1 << round(np.log2(wanted))
 
-    @property
-    def splat_stride(self) -> int:
+    def splat_stride(self, paths_per_pixel: float) -> int:
         """Where few caustics are in plain view, as under water, few paths look for the camera."""
-        return 1 << int(np.log2(np.clip(SPLAT_COST * self.whole / self.for_splats, 1, WIDEST_STRIDE)))
+        return 1 << int(np.log2(np.clip(SPLAT_COST * paths_per_pixel / self.for_splats, 1, WIDEST_STRIDE)))
 
 
 class Photons:
@@ -88,7 +87,7 @@ class Photons:
         self.resident.update(
             paths=paths,
             first_path=first_path,
-            splat_stride=self.budget.splat_stride * self._may_splat,
+            splat_stride=self.budget.splat_stride(paths / self._pixels) * self._may_splat,
             block=block,
             attention=attention,
             noises=np.zeros(2, "i8"),

@@ -114,11 +114,8 @@ def _trace(stage: Stage, path: Path, notes: Notes, forks: Forks) -> tuple[Float8
 def trace_eye_path(stage: Stage, path: Path, cell: int, notes: Notes) -> tuple[Float8, float]:
     """The radiance that comes back along a path and its forks, and its alpha."""
     forks, branch, radiance, alpha = Forks(), path, Float8(0.0), 1.0
-    forks.count, forks.branches, forks.effort_before = (
-        0,
-        0 if cell == NONE else stage.splits.branches[cell],
-        NONE,
-    )
+    forks.count, forks.effort_before = 0, NONE
+    forks.branches = 0 if cell == NONE else stage.splits.branches[cell]
     while True:
         light, cover = _trace(stage, branch, notes, forks)
         if forks.effort_before != NONE:

@@ -27,7 +27,7 @@ def attention_at(stage: Stage, column: int, row: int) -> float:
 def cell_at(stage: Stage, column: int, row: int) -> int:
     """In the grid of splits; NONE if there is none."""
     splits, camera = stage.splits, stage.camera
-    if not splits.rows:
+    if not (splits.rows and stage.may_split):
         return NONE
     return row * splits.rows // camera.height * splits.columns + column * splits.columns // camera.width
 

@@ -27,7 +27,7 @@ class Forks(Record):
     paths: Annotated[Table[Path], MOST_FORKS + MOST_BRANCHES - 1]
     branches: int  # into which the pixel's own path is still to split; 0 once it has
     light_before: float  # what it had brought by then
-    effort_before: int
+    effort_before: int  # and had cost; NONE but while its first branch is traced
 
 
 @inlined

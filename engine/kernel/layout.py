@@ -324,7 +324,8 @@ class Patch(Record):
     products: Vec3  # xy, yz, zx
     count: int
     strays: int  # landings elsewhere
-    has_edge: bool  # whether a merge there has met one
+    checks: int  # for edges
+    has_edge: bool
 
 
 class Splits(Record):
@@ -389,5 +390,6 @@ class Stage(Record):
     note_rows: int
     max_bounces: int
     is_transparent: bool
+    may_split: bool  # a catcher's two renders must take the same paths, so that their noise cancels
     is_all_opaque: bool  # no part may let a shadow ray pass
     is_chromatic: bool  # whether any medium sends wavelengths different ways

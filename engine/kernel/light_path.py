@@ -205,7 +205,7 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
         )
         start_sampler(path.sampler, stage.sobol, stage.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
         light.slot, light.landings = slot, 0
-        light.may_splat = photons.splat_stride > 0 and not slot & photons.splat_stride - 1
+        light.may_splat = photons.splat_stride > 0 and slot & (photons.splat_stride - 1) == 0
         trace_light_path(stage, path, light)
         if slot < photons.stored:
             photons.slots[slot].power *= to_float(light.landings)

@@ -27,11 +27,11 @@ from .photon_grid import MOST_TESTED, Found, find_photons, is_in_mist, paths_at,
 from .sampler import draw
 from .surface import Surface
 from .weights import is_splatted, landing_at, landing_share, landing_term, level_at, mist_reach, received
-from .window import ball, fitted, note_landing, reach_on
+from .window import Window, ball, fitted, note_landing, reach_of
 
-FEW_TESTED = 32  # photons, for light that is seen only after a diffuse bounce
+FEW_TESTED, FEWEST_TESTED = 32, 8  # photons, for light that is seen after one diffuse bounce; after more
 MIST_POINTS = 3
-TRUSTED_AFTER, SPOT_CHECKS = 6, single(0.2)  # landings with no edge; and the share checked after those
+TRUSTED_AFTER, SPOT_CHECKS = 6, single(0.2)  # checks that met no edge; and the share checked after those
 VIGILANCE = single(16.0)  # light of about a fifth of the pixel's is always checked
 
 
@@ -42,7 +42,8 @@ def may_merge(stage: Stage, path: Path) -> bool:
 
 @inlined
 def _most_tested(path: Path) -> int:
-    return MOST_TESTED if path.chain.receivers == 0 else FEW_TESTED
+    receivers = path.chain.receivers
+    return MOST_TESTED if receivers == 0 else FEW_TESTED if receivers == 1 else FEWEST_TESTED
 
 
 @inlined
@@ -73,32 +74,28 @@ def _settle(stage: Stage, path: Path, found: Found, chosen: int, light: Float8, 
 def _check_chance(path: Path, patch: Patch, is_on_patch: bool, brightness: float) -> float:
     """Edges are seldom looked for where a pixel has met none, or where the light is faint."""
     if is_on_patch:
-        return 1.0 if patch.has_edge or patch.count <= TRUSTED_AFTER else SPOT_CHECKS
+        return 1.0 if patch.has_edge or patch.checks < TRUSTED_AFTER else SPOT_CHECKS
     strength = brightness * sqrt(path.chain.attention)
     return minimum(VIGILANCE * strength, 1.0) if strength > 0.0 else 1.0
 
 
+@inlined
+def _window_for(stage: Stage, path: Path, surface: Surface, patch: Patch, level: int) -> tuple[Window, bool]:
+    """And whether the point is on the pixel's patch."""
+    point = surface.position
+    radius, pixel = radius_at(stage, point, level), footprint(stage.camera, point)
+    if path.chain.is_sharp and note_landing(patch, point, pixel):
+        return fitted(patch, point, surface.normal, radius, pixel), True
+    return ball(point, radius), False
+
+
 @aside
 def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf) -> Float8:
-    photons = stage.photons
-    point = surface.position
-    normal = surface.normal
-    found = Found()
-    u = draw(path.sampler)
-    level = level_at(stage, path, point)
-    radius = radius_at(stage, point, level)
-    window, patch, pixel = (
-        ball(point, radius),
-        photons.patches[path.chain.pixel],
-        footprint(stage.camera, point),
-    )
-    is_on_patch = path.chain.is_sharp and note_landing(patch, point, pixel)
-    if is_on_patch:
-        window = fitted(patch, point, normal, radius, pixel)
-    thickness = thickness_of(window, surface)
-    reach = minimum(
-        fma(abs(normal), thickness, reach_on(window, normal)), Vec3(window.radius * window.stretch)
-    )
+    photons, point, normal = stage.photons, surface.position, surface.normal
+    level, patch = level_at(stage, path, point), photons.patches[path.chain.pixel]
+    window, is_on_patch = _window_for(stage, path, surface, patch, level)
+    found, u, thickness = Found(), draw(path.sampler), thickness_of(window, surface)
+    reach = reach_of(window, normal, thickness)
     find_photons(stage, window, reach, level, False, _most_tested(path), u.y, found)
     if not found.count:
         return Float8(0.0)
@@ -116,14 +113,16 @@ def merge_on_surface(stage: Stage, path: Path, surface: Surface, interface: Inte
     if chosen == NONE:
         return Float8(0.0)
     density = 2.0 / PI / (window.radius * window.radius * to_float(paths_at(photons, level)))
-    light = _settle(stage, path, found, chosen, light, Float8(density))
-    chance = _check_chance(path, patch, is_on_patch, mean(light * path.weight))
-    if u.z >= chance:
-        return light
-    gain = edge_gain(stage, path.sampler, surface, window, photons.slots[found.slots[chosen]].position)
-    patch.has_edge |= is_on_patch and gain != 1.0
-    path.effort += 3
-    return light * (1.0 + (gain - 1.0) / chance)
+    chance = _check_chance(
+        path, patch, is_on_patch, mean(light * path.weight) * density * to_float(found.stride)
+    )
+    if u.z < chance:
+        gain = edge_gain(stage, path.sampler, surface, window, photons.slots[found.slots[chosen]].position)
+        density *= 1.0 + (gain - 1.0) / chance
+        patch.checks += is_on_patch
+        patch.has_edge |= is_on_patch and gain != 1.0
+        path.effort += 3
+    return _settle(stage, path, found, chosen, light, Float8(density))
 
 
 @inlined

@@ -66,7 +66,7 @@ def scatter(stage: Stage, path: Path, medium: Medium, distance: float) -> bool:
     phase, pdf_solid = evaluate_phase(stage.bodies, medium, path.colours, dot(direction, path.direction))
     path.weight *= phase / pdf_solid
     turn(path, fma(path.direction, distance, path.origin), direction, SCATTER_RAY, pdf_solid)
-    return survives(path, u.w, FAINT)
+    return survives(path, u.w, FAINT * path.chain.share)
 
 
 @kernel

@@ -30,7 +30,7 @@ from .window import Window, weight_in
 
 LEVELS = 4
 BLOCK = 1 << 16
-MOST_RUNS = 64  # the widest window meets 52 rows of cells
+MOST_RUNS = 72  # the widest window meets 65 rows of cells
 MOST_TESTED = 256
 
 

@@ -64,6 +64,11 @@ class _Bins(Record):
     costs_above: Annotated[Table[float], BINS]
 
 
+def most_nodes(count: int, leaf_size: int) -> int:
+    """A node has eight children; or only leaves; or over FULL_NODE items, in children that have no more."""
+    return count // 7 + count // (leaf_size + 1) + count // FULL_NODE + 2
+
+
 @kernel
 def _area(box: Float8) -> float:
     size = box + swap_halves(box)
@@ -135,9 +140,13 @@ def _partition(build: Build, span: Span, axis: int, above: int) -> int:
 
 
 @kernel
-def _is_to_split(build: Build, size: int, siblings: int) -> bool:
+def _is_to_split(build: Build, parent: Span, size: int, siblings: int) -> bool:
     """A child that fills one node stays whole, unless its leaves fit beside its siblings."""
-    if siblings > 1 and build.leaf_size == 8 and 8 * (8 - siblings) < size <= FULL_NODE:
+    if (
+        parent.stop - parent.start > FULL_NODE
+        and build.leaf_size == 8
+        and 8 * (8 - siblings) < size <= FULL_NODE
+    ):
         return False
     return size > build.leaf_size
 
@@ -150,7 +159,7 @@ def _divide(build: Build, parent: Span, children: Table[Span]) -> int:
         chosen, largest = NONE, -1.0
         for lane in range(count):
             span = children[lane]
-            if _is_to_split(build, span.stop - span.start, count) and _area(span.box) > largest:
+            if _is_to_split(build, parent, span.stop - span.start, count) and _area(span.box) > largest:
                 chosen, largest = lane, _area(span.box)
         if chosen == NONE:
             return count

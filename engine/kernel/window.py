@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..device import Vec3, fma, inlined, maximum, rotate, single, sqrt, to_float
+from ..device import Vec3, fma, inlined, maximum, minimum, rotate, single, sqrt, to_float
 from .layout import Patch
 from .maths import clamp, dot, length, tangents
 
@@ -44,12 +44,11 @@ def offset_in(window: Window, place: Vec3) -> Vec3:
 
 
 @inlined
-def reach_on(window: Window, normal: Vec3) -> Vec3:
-    """Half the sides of the box round its section with a plane."""
+def reach_of(window: Window, normal: Vec3, thickness: float) -> Vec3:
+    """Half the sides of the box round the part of it that is so near a plane."""
     square, along = window.stretch * window.stretch, window.axis * window.axis
-    return (
-        sqrt(maximum(fma(along, square, (1.0 - normal * normal - along) / square), Vec3(0.0))) * window.radius
-    )
+    section = sqrt(maximum(fma(along, square, (1.0 - normal * normal - along) / square), Vec3(0.0)))
+    return minimum(fma(section, window.radius, abs(normal) * thickness), Vec3(window.radius * window.stretch))
 
 
 @inlined
@@ -59,7 +58,8 @@ def note_landing(patch: Patch, point: Vec3, pixel: float) -> bool:
         patch.strays += 1
         if patch.strays <= patch.count:
             return False
-        patch.count, patch.strays, patch.middle = 0, 0, point
+        patch.count = patch.strays = patch.checks = 0
+        patch.middle, patch.has_edge = point, False
     patch.count += 1
     share, offset = 1.0 / to_float(patch.count), point - patch.middle
     patch.middle = fma(offset, share, patch.middle)

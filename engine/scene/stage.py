@@ -49,6 +49,7 @@ def build_stage(
         spectra=spectra.table(),
         albedos=tables("albedo")["albedos"].astype("f4"),
         sobol=sobol_table(),
+        may_split=not any(item.is_catcher and not item.is_holdout for item in scene.objects),
         is_chromatic=bodies.media.are_chromatic,
     )
     if len(intensities) < lamps["count"]:

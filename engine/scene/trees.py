@@ -6,7 +6,7 @@ import numpy as np
 
 from ..device import Array, Resident, Workers, paged_zeros, table_of
 from ..kernel.layout import Attribute, Face, Node, Pack, Shape
-from ..kernel.tree_build import Build, build_tree
+from ..kernel.tree_build import Build, build_tree, most_nodes
 from ..kernel.triangles import Soup, box_triangles, fill_packs
 from .pieces import Piece
 
@@ -18,7 +18,7 @@ def _build(
 ) -> tuple[Array, Array]:
     """Nodes, and the span of `order` in each leaf."""
     count = len(order)
-    nodes = paged_zeros(count // (leaf_size + 1) + count // 7 + 2, Node.dtype())
+    nodes = paged_zeros(most_nodes(count, leaf_size), Node.dtype())
     leaves, totals = paged_zeros(count + 1, "2i4"), np.zeros(2, "i4")
     tables = dict(boxes=boxes, order=order, nodes=nodes, leaves=leaves, totals=totals)
     build_tree(

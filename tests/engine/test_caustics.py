@@ -200,7 +200,7 @@ def test_a_lamp_reflected_in_glass_is_clean_after_a_few_samples():
 
 
 def test_splats_from_few_of_the_paths_are_as_bright(monkeypatch):
-    monkeypatch.setattr(photons.Budget, "splat_stride", photons.WIDEST_STRIDE)
+    monkeypatch.setattr(photons.Budget, "splat_stride", lambda *_: photons.WIDEST_STRIDE)
     pixels = picture(Scene(skylight(), [NOON]), looking((0, 0, 1), degrees=40), 512)
     np.testing.assert_allclose(blocks(pixels, 2), UNDER_GLASS, rtol=0.02)
 

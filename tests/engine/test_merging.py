@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cardioid.engine import Diffuse, Material, Metal, Scene, Sun
+from cardioid.engine.caustics import photons
 from tests.engine.helpers import glass, grey, matte, parallel, picture, placed, thing
 from tools.shapes import joined, level, panel
 
@@ -53,3 +54,12 @@ def test_shallow_water_is_no_edge_to_the_photons_under_it():
     )
     shallow, deep = (picture(scene, parallel((0, 0, 2), pixels=32), 256).mean() for scene in scenes)
     assert shallow == pytest.approx(deep, rel=0.02)
+
+
+def test_sparse_photons_do_not_leak_through_a_wall(monkeypatch):
+    """A pixel may land many times before it first finds a photon, and so first looks for walls."""
+    monkeypatch.setattr(photons, "PATHS_PER_PIXEL", (1 / 32, 1 / 32))
+    wall = thing(panel((0, -2, -0.1), (0, 4, 0), (0, 0, 0.5)), matte(0.0))
+    scene = Scene([thing(level(2), matte(0.5)), WATER, SHADE, wall], [SUN])
+    pixels = picture(scene, replace(ABOVE, size=(128, 128)), 16, max_bounces=2)
+    assert pixels[:, :64].mean() > 0.1 and pixels[:, 64:].max() < 1e-6

@@ -7,6 +7,7 @@ from cardioid.engine import Scene
 from cardioid.engine.device import Table, Vec3, entry
 from cardioid.engine.kernel.layout import CAMERA_RAY, Geometry
 from cardioid.engine.kernel.traverse import Hit, any_hit, nearest_hit
+from cardioid.engine.kernel.tree_build import most_nodes
 from tests.engine.helpers import matte, staged, thing
 from tools.shapes import ball, unit
 
@@ -79,3 +80,12 @@ def test_no_ray_slips_through_an_edge_or_a_vertex(centre, radius):
 def test_many_triangles_in_one_place():
     stack = np.array([(-1, -1, 0), (1, -1, 0), (0, 1, 0.0)]), np.tile([0, 1, 2], (5000, 1))
     assert distances([thing(stack, matte(0.5))], [(0, 0, 2)], [(0, 0, -1)]) == pytest.approx([2])
+
+
+@pytest.mark.parametrize("count", [9, 56, 57, 200])
+def test_the_table_of_nodes_holds_the_most_lopsided_tree(count):
+    sizes = np.geomspace(1e-6, 1e6, count)[:, None, None]
+    corners = sizes * np.array([(1, 0, 0), (1.1, 0, 0), (1, 0.1, 0.1)])
+    soup = corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3)
+    (shape,) = staged(Scene([thing(soup, matte(0.5))]))["geometry"]["shapes"].residents
+    assert shape["nodes"]["children"].max() == len(shape["nodes"]) - 1 < most_nodes(count, 8)
