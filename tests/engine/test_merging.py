@@ -7,7 +7,7 @@ import pytest
 
 from cardioid.engine import Diffuse, Material, Metal, Scene, Sun
 from cardioid.engine.caustics import photons
-from tests.engine.helpers import glass, grey, matte, parallel, picture, placed, thing
+from tests.engine.helpers import glass, grey, matte, parallel, picture, placed, reflectance, thing
 from tools.shapes import joined, level, panel
 
 SUN = Sun(name="Sun", transform=placed((0, 0, 5)), power=grey(1.0))
@@ -62,4 +62,5 @@ def test_sparse_photons_do_not_leak_through_a_wall(monkeypatch):
     wall = thing(panel((0, -2, -0.1), (0, 4, 0), (0, 0, 0.5)), matte(0.0))
     scene = Scene([thing(level(2), matte(0.5)), WATER, SHADE, wall], [SUN])
     pixels = picture(scene, replace(ABOVE, size=(128, 128)), 16, max_bounces=2)
-    assert pixels[:, :64].mean() > 0.1 and pixels[:, 64:].max() < 1e-6
+    lit = 0.5 / np.pi * ((1 - reflectance(1.0, 1.33)) / 1.33) ** 2
+    assert pixels[:, :64].mean() == pytest.approx(lit, rel=0.02) and pixels[:, 64:].max() < 1e-6
