@@ -17,7 +17,7 @@ from .splits import Splits
 FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 21
 FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
 PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
-THRIFT = 0.45  # light paths are worth more than their noise and effort say, since they stratify better
+THRIFT = 0.65  # light paths are worth more than their noise and effort say, since they stratify better
 SPLAT_COST, WIDEST_STRIDE = 0.4, 16  # the root of its share in a path's effort
 FIRST_RADIUS, SHRINKING = 1.15, -0.1  # in pixels; and a power of the pass, so that all blur fades
 GOLDEN = (5**0.5 - 1) / 2
