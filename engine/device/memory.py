@@ -111,9 +111,8 @@ class Record:
 
 def paged_zeros(count: int, dtype: Any) -> Array:
     """They take memory only where they are written, and give it back at once. malloc promises neither."""
-    if (
-        size := count * np.dtype(dtype).itemsize
-    ) < 64 * mmap.PAGESIZE:  # a process may have only so many maps
+    size = count * np.dtype(dtype).itemsize
+    if size < 64 * mmap.PAGESIZE:  # a process may have only so many maps
         return np.zeros(count, dtype)
     return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
 
