@@ -35,7 +35,7 @@ def goes_on(path: Path, u: float) -> bool:
     """A dim view through casters may yet end on a lamp. After a receiver, their light comes as photons."""
     chain = path.chain
     return survives(
-        path, u, FAINT * chain.share * (0.2 if not chain.receivers else 1.5 if chain.is_cast else 1.0)
+        path, u, FAINT * chain.share * (0.12 if not chain.receivers else 1.5 if chain.is_cast else 1.0)
     )
 
 

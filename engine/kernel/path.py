@@ -14,7 +14,7 @@ from .sampler import Sampler, draw
 from .surface import Spot, Surface, leave
 
 MAX_STEPS = 4096  # of every sort, clear surfaces included
-FAINT = single(0.3)  # the weight at which roulette starts
+FAINT = single(0.22)  # the weight at which roulette starts
 
 
 class Chain(Record):
