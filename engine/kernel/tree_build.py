@@ -23,6 +23,7 @@ from .layout import NONE, Node
 from .maths import FAR
 
 BINS = 16
+SAMPLE = 1024  # boxes, which are enough to choose where any more are split
 FULL_NODE = 56  # triangles, which mostly fit in the eight leaves of one node
 HALVING_DEPTH = 24  # below this depth spans are halved blindly, which bounds the tree's depth
 MAX_PENDING = 7 * (HALVING_DEPTH + 28) + 1
@@ -97,18 +98,28 @@ def _cost(build: Build, box: Float8, count: int) -> float:
 
 
 @kernel
-def _best_plane(build: Build, span: Span) -> tuple[int, int]:
-    """The axis and the first bin above the cheapest split; NONE if all centres coincide."""
-    bins, scale = _Bins(), _bin_scale(span)
+def _fill_bins(build: Build, span: Span, bins: _Bins, stride: int) -> Float8:
+    """With one box in every `stride`, whose union is returned."""
+    scale, union = _bin_scale(span), Float8(FAR)
     for slot in range(3 * BINS):
         bins.boxes[slot], bins.counts[slot] = Float8(FAR), 0
-    for item in range(span.start, span.stop):
+    for item in range(span.start, span.stop, stride):
         box = build.boxes[item]
-        place = (box - swap_halves(box) - span.centres) * scale
+        place, union = (box - swap_halves(box) - span.centres) * scale, minimum(union, box)
         for axis in range(3):
             slot = axis * BINS + to_int(place[axis])
             bins.boxes[slot] = minimum(bins.boxes[slot], box)
-            bins.counts[slot] += 1
+            bins.counts[slot] += stride
+    return union
+
+
+@kernel
+def _best_plane(build: Build, span: Span) -> tuple[int, int]:
+    """The axis and the first bin above the cheapest split; NONE if all centres coincide."""
+    bins = _Bins()
+    sampled = _fill_bins(build, span, bins, 1 + (span.stop - span.start) // SAMPLE)
+    if _area(sampled) < 0.8 * _area(span.box):  # the sample missed a wall, or a stray
+        _fill_bins(build, span, bins, 1)
     best_cost, best_axis, best_bin = FAR, NONE, 0
     for axis in range(3):
         box, count = Float8(FAR), 0

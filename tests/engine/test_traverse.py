@@ -89,3 +89,12 @@ def test_the_table_of_nodes_holds_the_most_lopsided_tree(count):
     soup = corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3)
     (shape,) = staged(Scene([thing(soup, matte(0.5))]))["geometry"]["shapes"].residents
     assert shape["nodes"]["children"].max() == len(shape["nodes"]) - 1 < most_nodes(count, 8)
+
+
+def test_branches_share_out_a_cube_of_triangles_despite_a_stray_one():
+    corners = np.random.default_rng(0).uniform(size=(10_000, 1, 3)) + 0.01 * np.eye(3)
+    corners[1] += 1000
+    soup = corners.reshape(-1, 3), np.arange(30_000).reshape(-1, 3)
+    (shape,) = staged(Scene([thing(soup, matte(0.5))]))["geometry"]["shapes"].residents
+    planes = shape["nodes"]["planes"][0]
+    assert (planes[1::2] - planes[0::2]).prod(0).sum() == pytest.approx(1, abs=0.1)
