@@ -53,7 +53,7 @@ class Aim:
         self._needs += (measured - self._needs) * trust * traced["attention"].any()
         if traced["is_scouting"]:
             near = nearness(device.read(traced["slots"]), sights, trust.size).reshape(trust.shape)
-            self._nearness += (near - self._nearness) * trust
+            self._nearness += (_shares(near) - self._nearness) * trust  # or one lucky photon rules for long
         if visits.any():
             self._visits = self._visits / 2 + visits
         self._fringes = _shares(fringes)
@@ -91,6 +91,7 @@ class Aim:
             face_shares=casters.roots.face_shares,
             lamps=casters.lamps,
             channels=casters.channels,
+            channel_count=len(wanted),
             guide=np.searchsorted(cumulative, np.arange(steps) / steps, "right").astype("i4"),
             guide_size=steps,
             cumulative=cumulative.astype("f4"),
@@ -99,4 +100,5 @@ class Aim:
             visits=np.zeros(len(cells.leaves), "i8"),
             fringes=np.zeros(wanted.shape, "i8"),
             sights=self._sights,
+            sight_count=len(self._sights),
         )

@@ -24,13 +24,12 @@ GOLDEN = (5**0.5 - 1) / 2
 MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
 
 
-def _attention(film: Film) -> tuple[int, Array]:
+def _attention(levels: Array) -> Array:
     """How much a squared error shows in each block, under a display's curve; 0 if all is black."""
-    block, levels = film.block_levels()
     knee = 4 * float(levels.mean())
     if knee < 1e-12:
-        return block, np.zeros(levels.shape, "f4")
-    return block, (1 / (knee**2 * (levels / knee + 0.02) * (1 + levels / knee) ** 3)).astype("f4")
+        return np.zeros(levels.shape, "f4")
+    return (1 / (knee**2 * (levels / knee + 0.02) * (1 + levels / knee) ** 3)).astype("f4")
 
 
 class Budget(NamedTuple):
@@ -59,6 +58,7 @@ class Photons:
         self._device: Device = film.device
         self._passes, self._may_splat = 0, technique is not Technique.MERGING
         self.budget = budget
+        self._all_passes, self._light_sums = 0, np.zeros(())  # until the present epoch
         self.resident = Resident(
             layout.Photons,
             first_path=0,
@@ -71,8 +71,16 @@ class Photons:
         )
         self._start_epoch(budget.paths(self._pixels))
 
+    def _lasting_levels(self) -> tuple[int, Array]:
+        """A block that an old firefly made bright must not pass for one where errors do not show."""
+        block, levels = self._film.block_levels()
+        self._all_passes += self._passes
+        earlier, self._light_sums = self._light_sums, levels * self._all_passes
+        lately = (self._light_sums - earlier) / max(self._passes, 1)
+        return block, np.clip(4 * lately, 0, levels)
+
     def _start_epoch(self, paths: int) -> None:
-        stored, (block, attention) = min(paths, MOST_STORED), _attention(self._film)
+        stored, (block, levels) = min(paths, MOST_STORED), self._lasting_levels()
         if stored != self.resident["stored"]:
             self.resident.update(
                 stored=stored,
@@ -89,7 +97,7 @@ class Photons:
             first_path=first_path,
             splat_stride=self.budget.splat_stride(paths / self._pixels) * self._may_splat,
             block=block,
-            attention=attention,
+            attention=_attention(levels),
             noises=np.zeros(2, "i8"),
             efforts=np.zeros(2, "i8"),
         )

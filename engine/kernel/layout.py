@@ -288,14 +288,16 @@ class Aim(Record):
     face_shares: Table[float]  # of its root's area, up to and with each face
     lamps: Table[int]  # in order of channel
     channels: Table[int]  # where each starts in `lamps`, and where the last one ends
+    channel_count: int
     cumulative: Table[float]  # [channel, leaf]
     guide: Table[int]  # the first entry to reach into each equal step of it
     guide_size: int
     densities: Table[float]  # [channel, leaf]: per lamp, and per area of the object's own space
     scores: Table[Long]  # [channel, leaf]: the noise that its photons made
     visits: Table[Long]  # [leaf]: the scouts that crossed it
-    fringes: Table[Long]  # [channel, leaf]: the scouts that found it beside where photons start
+    fringes: Table[Long]  # [channel, leaf]: the scouts that found it beside photons' starts, or over the view
     sights: Table[Vec3]  # [scout]: the first point that it met which is not on a caster
+    sight_count: int
 
 
 class Photon(Record):

@@ -26,7 +26,7 @@ from .maths import PI, dot, length, mean
 from .mist import Haze
 from .path import Path
 from .photon_grid import LEVELS, paths_at, radius_at
-from .surface import Surface, is_shadowless
+from .surface import Surface, is_shadowless, leave
 
 UNSEEN_BLUR, MIST_BLUR = (
     single(0.6),
@@ -138,7 +138,7 @@ def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bo
     chain, lobe, point = path.chain, bsdf.lobes[bounce.lobe], surface.position
     chain.is_unlit = chain.receivers > 0 and is_shadowless(surface)
     if stage.photons.is_scouting and not (chain.receivers or lobe.casts):
-        stage.aim.sights[chain.pixel] = point
+        stage.aim.sights[chain.pixel] = leave(surface, bounce.direction)
     chain.receivers, chain.is_cast = chain.receivers + (not lobe.casts), lobe.casts
     chain.is_sharp &= lobe.alpha == 0.0
     if not stage.photons.paths:
