@@ -16,8 +16,9 @@ from ..scene.casters import Casters
 from .cells import Cells
 from .nearness import nearness
 
-BY_NEED, BY_NEARNESS, BY_FRINGES, BY_VISITS, BY_SIZE = 0.8, 0.04, 0.06, 0.07, 0.03
+BY_NEED, BY_NEARNESS, BY_FRINGES, BY_VISITS, BY_SIZE = 0.76, 0.04, 0.1, 0.07, 0.03
 PHOTONS_PER_LEAF = 32  # that it takes to judge one
+BESIDE = 0.25  # a leaf gets at least this share of a neighbour's density
 FINEST_SHARE = 1 / 4096
 FRINGE_SHARE, UNSETTLED_SHARE = 1 / 128, 1 / 32  # of the fringes in one leaf: to split it; to go on piloting
 UNSETTLED_SHIFT = 0.12  # of all the chances, in one round
@@ -25,6 +26,15 @@ UNSETTLED_SHIFT = 0.12  # of all the chances, in one round
 
 def _shares(weights: Array) -> Array:
     return np.asarray(weights / max(weights.sum(), 1e-300))
+
+
+def _without_holes(chances: Array, areas: Array) -> Array:
+    """A leaf whose few photons all failed to show may yet be as useful as those beside it in the list."""
+    filled = chances
+    for step in (-2, -1, 1, 2):
+        beside = np.roll(chances, step, 1) * np.minimum(areas / np.maximum(np.roll(areas, step), 1e-30), 1)
+        filled = np.maximum(filled, BESIDE * beside)
+    return filled
 
 
 class Aim:
@@ -63,7 +73,7 @@ class Aim:
         return float(noise.sum())
 
     def _wanted(self) -> Array:
-        by_need = _shares(np.sqrt(self._needs))
+        by_need = _shares(_without_holes(np.sqrt(self._needs), self._cells.areas))
         channels = _shares(by_need.sum(1) + 1 / len(by_need))[:, None]
         by_leaf = BY_VISITS * _shares(self._visits) + BY_SIZE * self._sizes
         by_entry = BY_NEED * by_need + BY_NEARNESS * _shares(self._nearness) + BY_FRINGES * self._fringes

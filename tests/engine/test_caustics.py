@@ -165,6 +165,19 @@ def test_photons_find_what_is_in_view(scene):
     assert pixels.std() < 0.15 * UNDER_GLASS
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_photons_find_a_close_up_at_the_edge_of_a_shadow_under_wide_glass(seed):
+    """Four centimetres of floor, half of them lit, under a hundred metres."""
+    sun = replace(NOON, transform=placed((-1, 0, 1)))
+    shade = thing(panel((-50, -50, 2.2), (47.8, 0, 0), (0, 100, 0)), matte(0.0))
+    edge = -0.1 * (1 - np.tan(np.arcsin(0.5**0.5 / 1.5)))
+    camera = parallel((edge, 0, 0.5), (edge, 0, 0), 0.02, 32)
+    pixels = picture(Scene([*skylight(50), shade], [sun]), camera, 32, max_bounces=2, seed=seed)
+    lit = 0.05 * 0.5**0.5 * (1 - reflectance(0.5**0.5, 1.5)) ** 2
+    np.testing.assert_allclose(blocks(pixels, 2)[:, 1], lit, rtol=0.05)
+    assert pixels[:, :16].mean() < 0.002 * lit  # what the floor throws back off the glass
+
+
 def test_a_caustic_shows_through_glass():
     pixels = picture(Scene(skylight(), [NOON]), parallel((0, 0.2, 4), half=0.4), 256)
     assert pixels.mean() == pytest.approx(UNDER_GLASS**2 / 0.05, rel=0.015)
