@@ -19,6 +19,11 @@ def _smoothed(values: Array) -> Array:
     return np.asarray(sliding_window_view(np.pad(values, 1, "edge"), (3, 3)).sum((2, 3)))
 
 
+def _forecast(total: int, changes: Array) -> float:
+    """The changes are judged from first branches alone, so a freak among those could take more than all."""
+    return float(max(total + changes.sum(), total / MOST_BRANCHES))
+
+
 class Splits:
     """Its cells are shares of the picture, so what a pilot taught serves a film of any size."""
 
@@ -40,10 +45,8 @@ class Splits:
             self._sums = self._sums / 2 + fresh
             ratios = _smoothed(self._sums[0]) / np.maximum(_smoothed(self._sums[1]), 1)
             for _ in range(2):
-                new_noise = max(
-                    noise + (fresh[0] * (1 / branches - 1 / earlier)).sum(), noise / MOST_BRANCHES
-                )
-                new_effort = effort + (fresh[1] * (branches - earlier)).sum()
+                new_noise = _forecast(noise, fresh[0] * (1 / branches - 1 / earlier))
+                new_effort = _forecast(effort, fresh[1] * (branches - earlier))
                 branches = np.round(np.sqrt(OVERSTATED * ratios * new_effort / new_noise)).clip(
                     1, MOST_BRANCHES
                 )

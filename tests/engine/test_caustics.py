@@ -22,6 +22,7 @@ from cardioid.engine import (
     World,
 )
 from cardioid.engine.caustics import photons, splits
+from cardioid.engine.device import Workers
 from tests.engine.helpers import (
     WHITE,
     blocks,
@@ -235,3 +236,11 @@ def test_splitting_cleans_a_shadow_and_changes_nothing_else(monkeypatch):
         assert split[0][name].mean((0, 1)) == pytest.approx(whole[0][name].mean((0, 1)), rel=0.01), name
     before, after = (np.median(abs(a["colour"] - b["colour"])[..., :3]) for a, b in (whole, split))
     assert after < 0.7 * before
+
+
+def test_a_freakishly_costly_branch_ends_the_splitting():
+    cell, device = splits.Splits(1, 1), Workers(1)
+    for noise, effort, expected in ((1000, 1, 8), (0, 500, 1)):
+        cell.resident["sums"][:, 0, 0] = noise, effort
+        cell.learn(device, noise=1000, effort=600)
+        assert cell.resident["branches"].item() == expected
