@@ -1,6 +1,7 @@
 """The tables that the scripts in tools/ generate."""
 
 import functools
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from ..device import Array
 
 FOLDER = Path(__file__).parents[1] / "data"
+_loading = threading.Lock()  # numpy calls ast.parse, which is not thread-safe before Python 3.11.8
 
 
 @functools.cache
 def tables(name: str) -> dict[str, Array]:
-    with np.load(FOLDER / f"{name}.npz") as stored:
+    with _loading, np.load(FOLDER / f"{name}.npz") as stored:
         return dict(stored)

@@ -19,7 +19,7 @@ def _build(
     """Nodes, and the span of `order` in each leaf."""
     count = len(order)
     nodes = paged_zeros(most_nodes(count, leaf_size), Node.dtype())
-    leaves, totals = paged_zeros(count + 1, "2i4"), np.zeros(2, "i4")
+    leaves, totals = paged_zeros(count + 1, ("i4", 2)), np.zeros(2, "i4")
     tables = dict(boxes=boxes, order=order, nodes=nodes, leaves=leaves, totals=totals)
     build_tree(
         Resident(Build, count=count, leaf_size=leaf_size, depth=depth, is_root_only=is_root_only, **tables)
@@ -69,7 +69,7 @@ def build_shape(piece: Piece, workers: Workers) -> Resident:
         parts=piece.parts,
         count=count,
     )
-    boxes, order = paged_zeros(count, "8f4"), paged_zeros(count, "i4")
+    boxes, order = paged_zeros(count, ("f4", 8)), paged_zeros(count, "i4")
     order = order[: box_triangles(soup, boxes, order)]
     nodes, leaves = _build_branches(boxes, order, workers) if count > LARGE else _build(boxes, order, 8)
     del boxes

@@ -88,3 +88,12 @@ def test_input_past_a_limit_is_refused(objects, camera, samples, limit):
 def test_the_engine_does_not_import_blender():
     code = "import sys, cardioid.engine; sys.exit('bpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_render_parses_no_python(monkeypatch):
+    """numpy does so for a dtype like "8f4". Before Python 3.11.8, two threads at it may raise SystemError."""
+    first = picture(SCENE, CAMERA, 1)  # which loads the tables
+    with monkeypatch.context() as patch:
+        patch.delattr("ast.parse")
+        again = picture(SCENE, CAMERA, 1)
+    assert (first == again).all()
