@@ -8,7 +8,7 @@ from .kernel.eye_path import render_pixels
 from .kernel.light_path import trace_light_paths
 from .kernel.media import list_bodies_at
 from .kernel.photon_sort import count_buckets, fill_buckets, find_buckets, start_buckets, sum_shelves
-from .kernel.radiance import survey_sky
+from .kernel.radiance import survey_lamps, survey_sky
 from .kernel.scouts import scout_beams, scout_fringes
 from .kernel.topology import join_items, label_keys
 from .kernel.tree_build import build_tree
@@ -22,6 +22,7 @@ ON_HOST = (
     join_items,
     list_bodies_at,
     survey_sky,
+    survey_lamps,
     start_strokes,
     advance_strokes,
 )

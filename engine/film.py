@@ -9,7 +9,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from .device import Array, Device, Resident, Workers
 from .kernel import layout
 from .kernel.notes import GUIDE_ROWS, PASS_ROWS
-from .kernel.splat import SPLAT_UNIT
 from .scene.description import Camera, Settings
 
 Layers: TypeAlias = dict[str, Array]
@@ -17,6 +16,9 @@ BLOCKS = 2048  # about how many `block_levels` gives
 FEWEST_JUDGED = 16  # samples, before which the noise is taken to be endless
 BAND = 128  # rows
 TILE, FEWEST_SAMPLES = 4, 32  # pixels that stop together; and before any may
+# The brightest splat so far is about 2 ** SPLAT_BITS in fixed point. That leaves 31 bits for a pixel's sum,
+# and 32 for fainter splats. The unit changes only once it is wrong by more than SPLAT_SLACK bits.
+SPLAT_BITS, SPLAT_SLACK = 32, 6
 
 
 class Film:
@@ -27,10 +29,14 @@ class Film:
         self.samples, self.light_passes = 0, 0.0
         self._means = np.zeros((height, width, 4), "f4")
         self._notes = np.zeros((height, width, note_rows, 4), "f4")
+        self.non_finite = np.zeros(1, "i8")  # see `non_finite_samples`
+        self.splat_unit = 2.0**SPLAT_BITS
         self._stopped_at = np.zeros((height, width), "i4")
         self._variance = np.full((height, width), 1e20, "f4")  # of one sample
         self._splats: Array | None = None
-        self._earlier = np.zeros((2, height, width), "f4")  # the levels of the eye paths, and of the whole
+        self._earlier = np.zeros(
+            (2, height, width), "f4"
+        )  # the brightness and the alpha at the last stock-take
         self.resident = Resident(
             layout.Film, means=self._means, notes=self._notes, stopped_at=self._stopped_at
         )
@@ -40,11 +46,27 @@ class Film:
             self._splats = np.zeros((self.height, self.width, 3), "i8")
         return self._splats
 
+    def fit_splats(self, brightest: float) -> None:
+        """Choose the fixed point's unit, so that no scene is too dim or too bright for it."""
+        unit = min(2.0**SPLAT_BITS / brightest, 2.0**120)
+        if abs(np.log2(unit / self.splat_unit)) > SPLAT_SLACK:
+            splats = self.device.read(self.splats())
+            splats[:] = (splats * (unit / self.splat_unit)).clip(-(2.0**62), 2.0**62)
+            self.device.write(splats)
+            self.splat_unit = unit
+
+    @property
+    def non_finite_samples(self) -> int:
+        """How many eye paths, splats and photons were left out for being infinite or NaN."""
+        return int(self.device.read(self.non_finite)[0])
+
     def _develop(self, means: Array, *where: slice) -> Array:
         pixels = means[where].copy()
         if self._splats is not None and self.light_passes:
             splats = self.device.read(self._splats)[where]
-            pixels[..., :3] += splats.astype("f4") * np.float32(1 / (SPLAT_UNIT * self.light_passes))
+            stopped_at = self._stopped_at[where][..., None]
+            passes = np.where(stopped_at, stopped_at, self.light_passes).astype("f4")
+            pixels[..., :3] += splats.astype("f4") * np.float32(1 / self.splat_unit) / passes
         return pixels
 
     def pixels(self, rows: range | None = None) -> Array:
@@ -79,19 +101,21 @@ class Film:
         """Run it, band by band, whenever the samples have doubled.
 
         The change since the last time measures the noise. A tile stops when it and its neighbours have
-        changed by less than the threshold, over the root of their brightness. Splats never stop.
+        changed by less than the threshold, over the root of their brightness. Its splats stop with it: MIS
+        weights change as the photons learn, and add up to one only over the same passes.
         """
         if 2 * self.samples < FEWEST_JUDGED or not (threshold or self._notes.size):
             return
         errors = []
         self.device.read(self._means)
         for band in (slice(top, top + BAND) for top in range(0, self.height, BAND)):
-            means, earlier = self._means[band], self._earlier[:, band]
-            now = np.einsum("...i->...", means) / 3, self._develop(self._means, band)[..., :3].clip(0).mean(2)
+            pixels, earlier = self._develop(self._means, band), self._earlier[:, band]
+            now = pixels[..., :3].clip(0).mean(2), pixels[..., 3]
+            change = now - earlier
             if self.samples >= FEWEST_JUDGED:
-                variance = (now[1] - earlier[1]) ** 2 * self.samples
+                variance = np.minimum(abs(change[0]), 1e15) ** 2 * self.samples  # within float32
                 np.copyto(self._variance[band], variance, where=self._stopped_at[band] == 0)
-            error = abs(now[0] - earlier[0]) / np.sqrt(abs(now[0] - means[..., 3] / 3) + 1e-4)
+            error = abs(change[0] + change[1] / 3) / np.sqrt(now[0] + 1e-4)
             errors.append(_tiles(error, TILE).max((1, 3)))
             earlier[:] = now
             yield
@@ -103,7 +127,7 @@ class Film:
 
     @property
     def is_clean(self) -> bool:
-        """Whether eye paths have nothing left to do."""
+        """Whether every pixel has stopped."""
         return bool(self._stopped_at.all())
 
 

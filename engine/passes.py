@@ -45,6 +45,7 @@ class Passes:
         )
         self._eye_pace, self._light_pace = _Pace(device.fewest_items), _Pace(device.fewest_items)
         self.film = Film(device, stage["camera"]["width"], stage["camera"]["height"], stage["note_rows"])
+        stage.update(non_finite=self.film.non_finite)
         self.done = 0.0
 
     def __iter__(self) -> Iterator[range]:
@@ -63,11 +64,13 @@ class Passes:
             if index.bit_count() == 1:
                 yield from self._take_stock()
                 if self.film.is_clean:
-                    self.done = index = self._settings.samples
-                    yield range(0)
+                    return
 
     def _take_stock(self) -> Iterator[range]:
-        return (range(0) for _ in self.film.take_stock(self._settings.noise_threshold))
+        yield from (range(0) for _ in self.film.take_stock(self._settings.noise_threshold))
+        if self.film.is_clean:
+            self.done = self._settings.samples
+            yield range(0)
 
     def _with_caustics(self, casters: Casters) -> Iterator[range]:
         stage, camera = self._stage, self._stage["camera"]
@@ -89,6 +92,7 @@ class Passes:
         photons = Photons(
             aim, splits, self.film, camera["frame_width"], self._settings.technique, pilot.budget
         )
+        photons.take_over(pilot)
         for index in range(self._settings.samples):
             yield from self._pass(stage, photons, self.film, index, False)
             if index + 1 in EPOCH_ENDS:
@@ -97,6 +101,8 @@ class Passes:
                 photons.end_epoch()
             if (index + 1).bit_count() == 1:
                 yield from self._take_stock()
+                if self.film.is_clean:
+                    return
 
     def _pass(
         self, stage: Resident, photons: Photons, film: Film, index: int, is_scouting: bool

@@ -14,13 +14,15 @@ from .film import Film, note_rows
 from .kernel.path import MAX_STEPS
 from .kernel.sampler import MAX_SAMPLES
 from .passes import STEP_SECONDS, Passes
-from .scene.camera import build_camera
+from .scene.camera import WIDEST_FILTER, build_camera
 from .scene.casters import Casters
 from .scene.description import Camera, Scene, SceneError, Settings
 from .scene.stage import build_stage
 from .scene.store import Store
 
 COMPILING = "Compiling kernels. This takes up to a minute, and happens only once"
+DROPPED = "Some light was left out for being infinite or NaN. Look for an absurdly strong lamp or colour"
+NOTICEABLE_LOSS = 1e-3  # of the samples. A smaller share is below the last bit of an 8-bit picture
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Session:
             raise SceneError(f"The samples must number from 1 to {MAX_SAMPLES:,}, not {settings.samples:,}")
         if not 0 <= settings.max_bounces <= MAX_STEPS:
             raise SceneError(f"The bounces must number from 0 to {MAX_STEPS:,}, not {settings.max_bounces:,}")
+        if not 0 <= (settings.filter_width or 0) <= WIDEST_FILTER:
+            raise SceneError(
+                f"The filter's width must be from 0 to {WIDEST_FILTER} pixels, not {settings.filter_width}"
+            )
         lens = build_camera(camera, settings.filter_width)
         gpu = None if settings.device == "CPU" else _open_gpu()
         status = "Loading kernels" if is_compiled(settings.device) else COMPILING
@@ -69,7 +75,15 @@ class Session:
             is_transparent=settings.is_transparent,
         )
         with Workers(settings.threads) as workers:
-            yield from _report(Passes(stage, casters, settings, gpu or workers), settings)
+            for progress in _report(Passes(stage, casters, settings, gpu or workers), settings):
+                if progress.film and progress.share == 1:
+                    self._warn_of_dropped_samples(progress.film)
+                yield progress
+
+    def _warn_of_dropped_samples(self, film: Film) -> None:
+        is_seen = film.non_finite_samples > NOTICEABLE_LOSS * film.samples * film.width * film.height
+        if is_seen and DROPPED not in self.warnings:
+            self.warnings.append(DROPPED)
 
     def trace(self, origins: Array, directions: Array, nanometres: Array) -> Strokes:
         """A diagram of these rays. It waits for the scene to be built."""

@@ -9,6 +9,8 @@ from mathutils import Matrix
 
 from ...engine import Camera, SceneError, check_pixels
 
+UNCLIPPED = 1e-5, 1e9  # the near and far planes of an object that is no camera, and so has none
+
 
 def _projected(
     transform: Matrix, projection: Matrix, size: tuple[int, int], near: float, far: float
@@ -55,13 +57,16 @@ def final_camera(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph)
     if item is None:
         raise SceneError(f'Scene "{depsgraph.scene.name}" has no camera')
     item, render = item.evaluated_get(depsgraph), depsgraph.scene_eval.render
-    if item.type != "CAMERA":
-        raise SceneError(f'Object "{item.name}" is the active camera, but is not a camera')
-    lens, size = item.data, (engine.resolution_x, engine.resolution_y)
-    if lens.type not in ("PERSP", "ORTHO"):
-        raise SceneError(f'Camera "{item.name}" is neither perspective nor orthographic, as it must be')
+    size = engine.resolution_x, engine.resolution_y
     aspect = {"scale_x": render.pixel_aspect_x, "scale_y": render.pixel_aspect_y}
     projection = item.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **aspect)
+    border = _border(render, size)
+    check_pixels(*(border[2:] if border else size))
+    if item.type != "CAMERA":  # Blender gives any object a lens, and a spot lamp that of its cone
+        return replace(_projected(item.matrix_world, projection, size, *UNCLIPPED), border=border)
+    lens = item.data
+    if lens.type not in ("PERSP", "ORTHO"):
+        raise SceneError(f'Camera "{item.name}" is neither perspective nor orthographic, as it must be')
     transform = engine.camera_model_matrix(item) if render.use_multiview else item.matrix_world
     camera = _projected(transform, projection, size, lens.clip_start, lens.clip_end)
     left, right, bottom, top = camera.window
@@ -69,8 +74,6 @@ def final_camera(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph)
         lens.sensor_fit, max(right - left, top - bottom)
     )
     shift = (engine.camera_shift_x(item) - lens.shift_x) * fitted if render.use_multiview else 0.0
-    border = _border(render, size)
-    check_pixels(*(border[2:] if border else size))
     return _with_aperture(
         replace(camera, window=(left + shift, right + shift, bottom, top), border=border), item
     )

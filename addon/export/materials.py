@@ -112,7 +112,7 @@ def _from_nodes(material: bpy.types.Material, images: Images, warn: Warn) -> Mat
     elif medium and shading.has_surface and not lobes:
         lobes = (Diffuse(rgb(0.0)),)  # a surface that only glows still hides the volume
     medium = medium and replace(medium, priority=own.priority)
-    return Material(material.name, lobes, shading.emission, medium, own.one_sided)
+    return Material(material.name, lobes, shading.emission, medium, own.one_sided, shading.has_shadow_trick)
 
 
 KINDS: dict[str, Callable[[bpy.types.Material], Material]] = {

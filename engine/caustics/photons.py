@@ -20,6 +20,7 @@ PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
 THRIFT = 0.65  # light paths are worth more than their noise and effort say, since they stratify better
 SPLAT_COST, WIDEST_STRIDE = 0.4, 16  # the root of its share in a path's effort
 FIRST_RADIUS, SHRINKING = 1.15, -0.1  # in pixels; and a power of the pass, so that all blur fades
+FEWEST_HIDDEN = 8  # light paths on hidden copies that prove an overlap. Rounding at edges gives one or two
 GOLDEN = (5**0.5 - 1) / 2
 MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
 
@@ -68,8 +69,25 @@ class Photons:
             patches=layout.Patch.zeros(self._pixels),
             branch_lights=np.zeros(self._pixels, "f4"),
             splats=film.splats(),
+            splat_unit=film.splat_unit,
+            peaks=np.zeros(256, "i8"),
+            stopped_at=film.resident["stopped_at"],
+            has_overlaps=True,
+            overlaps=np.zeros(1, "i8"),
         )
         self._start_epoch(budget.paths(self._pixels))
+
+    def take_over(self, pilot: "Photons") -> None:
+        """Start from what the pilot has found of the splats' brightness, and of casters that overlap."""
+        hidden = self._device.read(pilot.resident["overlaps"])[0]
+        self.resident.update(peaks=pilot.resident["peaks"], has_overlaps=hidden >= FEWEST_HIDDEN)
+        self._fit_splats()
+
+    def _fit_splats(self) -> None:
+        exponents = np.flatnonzero(self._device.read(self.resident["peaks"])[1:])
+        if len(exponents):
+            self._film.fit_splats(2.0 ** (int(exponents[-1]) + 1 - 127))
+            self.resident.update(splat_unit=self._film.splat_unit)
 
     def _lasting_levels(self) -> tuple[int, Array]:
         """A block that an old firefly made bright must not pass for one where errors do not show."""
@@ -124,6 +142,7 @@ class Photons:
     def end_epoch(self, next_paths: int | None = None) -> None:
         noises, efforts = (self._device.read(self.resident[name]) for name in ("noises", "efforts"))
         light_noise = self._aim.learn(self._device, self.resident, self._passes, self._pixels)
+        self._fit_splats()
         self._splits.learn(self._device, noises[0], efforts[0])
         self.budget = self._balanced(light_noise, noises / (NOISE_UNIT * self._passes), efforts + 1)
         self.resident.update(first_path=self.resident["first_path"] + self.resident["paths"])

@@ -15,17 +15,20 @@ from typing import Any, TypeVar
 import numpy as np
 from llvmlite import binding as llvm
 from llvmlite import ir
-from numba.core import compiler, types
+from numba.core import cgutils, compiler, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from . import cache
-from .resident import Locate, checked, host_address
+from .bounds import BOUNDED_TABLE, IS_CHECKED, raising
+from .memory import Table
+from .resident import Locate, checked, host_address, table_words
 from .signatures import annotated_signature, annotations, declare
 
 F = TypeVar("F", bound=Callable[..., Any])
 C_TYPES: dict[Any, Any] = {float: ctypes.c_float, int: ctypes.c_int64, type(None): None}
+BUILD = "checked" if IS_CHECKED else "kernel"  # the kind of file in the cache
 
 
 def single(value: float) -> float:
@@ -120,10 +123,17 @@ def _c_wrapper(name: str, translated: Any) -> ir.Module:
     is_void = signature.return_type == types.none
     result = ir.IntType(64) if is_void else context.get_value_type(signature.return_type)
     module = context.create_module(name)
-    shape = ir.FunctionType(result, [context.get_value_type(given) for given in signature.args])
-    wrapper = ir.Function(module, shape, name)
-    builder = ir.IRBuilder(wrapper.append_basic_block())
-    _, value = context.call_internal_no_propagate(builder, translated.fndesc, signature, wrapper.args)
+    kinds = [context.get_value_type(given) for given in signature.args]
+    parts = [kind.elements if kind == BOUNDED_TABLE else (kind,) for kind in kinds]
+    wrapper = ir.Function(module, ir.FunctionType(result, [part for each in parts for part in each]), name)
+    builder, words = ir.IRBuilder(wrapper.append_basic_block()), iter(wrapper.args)
+    arguments = [
+        cgutils.make_anonymous_struct(builder, [next(words), next(words)])
+        if kind == BOUNDED_TABLE
+        else next(words)
+        for kind in kinds
+    ]
+    _, value = context.call_internal_no_propagate(builder, translated.fndesc, signature, arguments)
     builder.ret(result(0) if is_void else value)
     return module
 
@@ -159,7 +169,7 @@ class Entry:
     @property
     def is_compiled(self) -> bool:
         """Whether `load` will be quick."""
-        return self._native is not None or cache.holds(self.function, "kernel")
+        return self._native is not None or cache.holds(self.function, BUILD)
 
     def load(self) -> Callable[..., Any]:
         """The machine code, from the cache or compiled now."""
@@ -169,18 +179,26 @@ class Entry:
         return self._native
 
     def _bind(self) -> Callable[..., Any]:
-        code = cache.fetch(self.function, "kernel", self.link)
+        code = cache.fetch(self.function, BUILD, self.link)
         loader = cpu_target.target_context.codegen()._engine._ee
         loader.add_object_file(llvm.ObjectFileRef.from_data(code))
         loader.finalize_object()
         parameters, result = annotations(self.function)
-        shape = ctypes.CFUNCTYPE(*(C_TYPES.get(a, ctypes.c_void_p) for a in (result, *parameters)))
-        return shape(loader.get_function_address(self.name))
+        widths = [1 + (IS_CHECKED and typing.get_origin(kind) is Table) for kind in parameters]
+        words = [kind for kind, width in zip(parameters, widths, strict=True) for _ in range(width)]
+        shape = ctypes.CFUNCTYPE(*(C_TYPES.get(kind, ctypes.c_void_p) for kind in (result, *words)))
+        native = shape(loader.get_function_address(self.name))
+        return raising(native) if IS_CHECKED else native
 
     def words(self, arguments: Sequence[Any], locate: Locate = host_address) -> list[Any]:
         """The leading arguments as the machine takes them, once their types are checked."""
-        pairs = zip(arguments, annotations(self.function)[0], strict=False)
-        return [kind(value) if kind in C_TYPES else locate(checked(value, kind)) for value, kind in pairs]
+        words: list[Any] = []
+        for value, kind in zip(arguments, annotations(self.function)[0], strict=False):
+            if typing.get_origin(kind) is Table:
+                words += table_words(value, kind, locate)
+            else:
+                words.append(kind(value) if kind in C_TYPES else locate(checked(value, kind)))
+        return words
 
     def __call__(self, *arguments: Any) -> Any:
         return self.load()(*self.words(arguments))

@@ -1,8 +1,9 @@
 """Memory for kernels: records, tables of them, scratch space and atomics.
 
 A record or a table is one bare pointer in a kernel, so a whole scene travels in a register, and
-nothing is reference counted or bounds checked. A `Record` class is the single definition of its
-layout: kernels read its fields by name, and the host fills a numpy array of its `dtype`.
+nothing is reference counted. Only the checked build (bounds.py) tests indices. A `Record` class is
+the single definition of its layout: kernels read its fields by name, and the host fills a numpy
+array of its `dtype`.
 """
 
 import enum
@@ -32,8 +33,9 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
+from .bounds import BOUNDED_TABLE, BYTES, IS_CHECKED, guarded
 from .signatures import SCALARS, declare, numba_type, primitive
-from .vectors import F32, I32, I64, Float4, Float8, Vec3, Vector, resized
+from .vectors import F32, I32, I64, Float4, Float8, Vec3, Vector, check_lane, resized
 
 T = TypeVar("T")
 Array = NDArray[Any]
@@ -44,7 +46,6 @@ else:
 
 SCALARS[Long] = types.int64
 STORED = {float: "f4", int: "i4", bool: "i4", Long: "i8"}
-BYTES = ir.IntType(8).as_pointer()
 CACHE_LINE, VECTOR_ALIGNMENT = 64, 16
 
 
@@ -66,7 +67,8 @@ class TableType(PointerType):
 @register_model(TableType)
 class PointerModel(models.PrimitiveModel):
     def __init__(self, manager: Any, pointer: PointerType) -> None:
-        super().__init__(manager, pointer, BYTES)
+        is_bounded = IS_CHECKED and isinstance(pointer, TableType)
+        super().__init__(manager, pointer, BOUNDED_TABLE if is_bounded else BYTES)
 
 
 class Table(Generic[T]):
@@ -134,7 +136,7 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
         item = dtype_of(typing.get_args(arguments[0])[0])
         return np.dtype((item.base, (arguments[1], *item.shape)))
     if origin is Table:
-        return np.dtype("u8")
+        return np.dtype(("u8", 2) if IS_CHECKED else "u8")
     if _is_a(annotation, Record):
         return _record_dtype(annotation)
     if _is_a(annotation, Vector):
@@ -148,7 +150,7 @@ def alignment_of(annotation: Any) -> int:
         return alignment_of(typing.get_args(typing.get_args(annotation)[0])[0])
     if _is_a(annotation, Record):
         return max(map(alignment_of, fields_of(annotation).values()))
-    return VECTOR_ALIGNMENT if _is_a(annotation, Vector) else dtype_of(annotation).itemsize
+    return VECTOR_ALIGNMENT if _is_a(annotation, Vector) else dtype_of(annotation).base.itemsize
 
 
 def _record_dtype(record: Any) -> np.dtype[Any]:
@@ -174,7 +176,10 @@ def _slot(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
 
 
 def _load(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
-    if typing.get_origin(annotation) is Annotated or _is_a(annotation, Record):
+    is_in_place = typing.get_origin(annotation) is Annotated
+    if is_in_place and IS_CHECKED:
+        return cgutils.make_anonymous_struct(builder, [place, I64(typing.get_args(annotation)[1])])
+    if is_in_place or _is_a(annotation, Record):
         return place
     value = builder.load(_slot(context, builder, place, annotation), align=4)
     if annotation is bool:
@@ -197,8 +202,12 @@ def _field(builder: IRBuilder, record: RecordType, pointer: Any, name: str) -> A
     return builder.gep(pointer, [I64(offset)], inbounds=True)
 
 
-def _item(builder: IRBuilder, item: Any, pointer: Any, index: Any) -> Any:
-    return builder.gep(pointer, [builder.mul(index, I64(dtype_of(item).itemsize))], inbounds=True)
+def _item(builder: IRBuilder, item: Any, table: Any, index: Any) -> Any:
+    offset = builder.mul(index, I64(dtype_of(item).itemsize))
+    if not IS_CHECKED:
+        return builder.gep(table, [offset], inbounds=True)
+    start, length = cgutils.unpack_tuple(builder, table, 2)
+    return guarded(builder, builder.gep(start, [offset]), index, length, f"items of {item.__name__}")
 
 
 @infer_getattr
@@ -272,6 +281,7 @@ def set_lane(builder: IRBuilder, rows: Table[Float8], row: int, lane: int, value
 
 def _lane(builder: IRBuilder, rows: Any, row: Any, lane: Any) -> Any:
     floats = builder.bitcast(_item(builder, Float8, rows, row), F32.as_pointer())
+    check_lane(builder, lane, 8)
     return builder.gep(floats, [lane], inbounds=True)
 
 

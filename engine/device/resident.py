@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .bounds import IS_CHECKED
 from .memory import Array, Record, Table, dtype_of, fields_of
 
 Locate: TypeAlias = Callable[["Array | Resident"], int]  # gives an address in some device's memory
@@ -26,6 +27,16 @@ def checked(value: Any, annotation: Any) -> "Array | Resident":
     elif not isinstance(value, Resident) or value.record is not annotation:
         raise TypeError(f"expected a resident {annotation.__name__}, got {value!r}")
     return value
+
+
+def table_words(array: Any, annotation: Any, locate: Locate = host_address) -> tuple[int, ...]:
+    """A table as kernels hold it: its address, and in the checked build its length."""
+    address = locate(checked(array, annotation))
+    return (
+        (address, array.nbytes // dtype_of(typing.get_args(annotation)[0]).itemsize)
+        if IS_CHECKED
+        else (address,)
+    )
 
 
 @functools.cache
@@ -48,7 +59,7 @@ class Resident:
         tables = _tables_of(self.record)
         for name, value in values.items():
             if name in tables:
-                self.storage[name] = host_address(checked(value, tables[name]))
+                self.storage[name] = table_words(value, tables[name])
             else:
                 self.storage[name] = value.storage if isinstance(value, Resident) else value
         self._values |= values

@@ -21,6 +21,7 @@ from numba.core.typing.templates import (
 )
 from numba.extending import lower_builtin, lower_cast, lower_getattr_generic, models, register_model
 
+from .bounds import BYTES, IS_CHECKED, guarded
 from .signatures import declare, primitive
 
 F32, I32, I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
@@ -63,6 +64,11 @@ def resized(builder: IRBuilder, vector: Any, lanes: int) -> Any:
     """Without its last lane, or with one more, whose value is whatever costs least."""
     spare = ir.Constant(vector.type, ir.Undefined)
     return _shuffle(builder, vector, spare, range(lanes))
+
+
+def check_lane(builder: IRBuilder, lane: Any, lanes: int) -> None:
+    if IS_CHECKED:
+        guarded(builder, BYTES(None), lane, I64(lanes), "lanes of a vector")
 
 
 def _extract(builder: IRBuilder, vector: Any, lane: Any) -> Any:
@@ -202,6 +208,7 @@ class _Lane(AbstractTemplate):
 
 @lower_builtin(operator.getitem, VectorType, types.Integer)
 def _lower_lane(_: Any, builder: IRBuilder, __: Any, values: Any) -> Any:
+    check_lane(builder, values[1], values[0].type.count)
     return _extract(builder, *values)
 
 
@@ -368,7 +375,7 @@ def to_int(builder: IRBuilder, value: float) -> int:
 @primitive
 def lowest_bit(builder: IRBuilder, bits: int) -> int:
     """The position of the lowest set bit, of which there must be one."""
-    return builder.cttz(bits, cgutils.true_bit)
+    return builder.cttz(bits, cgutils.false_bit if IS_CHECKED else cgutils.true_bit)
 
 
 @primitive

@@ -108,18 +108,17 @@ def ray_from(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> int:
 
 
 @inlined
-def evaluate(bsdf: Bsdf, to_light: Vec3, visible: int, meeting: float, landing: float) -> Float8:
+def evaluate(bsdf: Bsdf, to_light: Vec3, visible: int, at_receivers: float, at_casters: float) -> Float8:
     """The value for a sampled lamp, less the shares that other techniques will bring.
 
-    `meeting` is the squared density of running into the lamp, relative to the sample's and to the
-    lobe's own. `landing` is the same for light paths.
+    The last two are the sums of their squared densities, relative to the sample's and to the lobe's own.
     """
     result = Float8(0.0)
     for index in range(bsdf.count):
         lobe = bsdf.lobes[index]
         if lobe.alpha > 0.0 and visible & ray_from(bsdf, lobe, to_light):
             value, pdf_solid = evaluate_lobe(bsdf, lobe, to_light)
-            rivals = pdf_solid * pdf_solid * (meeting + landing if lobe.casts else meeting)
+            rivals = pdf_solid * pdf_solid * (at_casters if lobe.casts else at_receivers)
             result += value * (1.0 / (1.0 + rivals))
     return result
 

@@ -4,11 +4,12 @@ from ..device import Vec3, fma, inlined, kernel, maximum, minimum, sqrt, to_floa
 from .layout import BOUNCED_RAYS, Stage
 from .maths import about, dot, in_disc, length
 from .sampler import Sampler, draw
-from .surface import Surface
-from .traverse import Hit, any_hit, is_opaque, nearest_hit
+from .surface import Surface, leave, locate
+from .traverse import Hit, any_hit, is_opaque, nearest_hit, part_of
 from .window import Window, offset_in
 
 MOST_TRIES = 6
+MOST_CROSSED = 8  # surfaces that a probe looks past. A window is small, so it seldom meets more than two
 
 
 @inlined
@@ -19,8 +20,32 @@ def thickness_of(window: Window, surface: Surface) -> float:
 
 @kernel
 def is_walled_off(stage: Stage, start: Vec3, end: Vec3) -> bool:
-    hit = Hit()
-    return any_hit(stage.geometry, start, end - start, 1.0, BOUNCED_RAYS, hit) and is_opaque(stage, hit)
+    hit, surface = Hit(), Surface()
+    if not any_hit(stage.geometry, start, end - start, 1.0, BOUNCED_RAYS, hit):
+        return False
+    for _ in range(MOST_CROSSED):  # that hit may be a pane or mist, with a wall before or behind it
+        if is_opaque(stage, hit):
+            return True
+        if not nearest_hit(stage.geometry, start, end - start, 1.0, BOUNCED_RAYS, hit):
+            return False
+        locate(stage.geometry, hit, end - start, surface)
+        start = leave(surface, end - start)
+    return is_opaque(stage, hit)
+
+
+@kernel
+def _depth_of_receiver(stage: Stage, start: Vec3, down: Vec3) -> float:
+    """How many times `down` it is to the first surface that keeps photons; 2 if none is so near."""
+    hit, surface, depth = Hit(), Surface(), 0.0
+    for _ in range(MOST_CROSSED):
+        if not nearest_hit(stage.geometry, start, down, 2.0 - depth, BOUNCED_RAYS, hit):
+            break
+        depth += hit.distance
+        if stage.materials[part_of(stage.geometry, hit).material].keeps_photons:
+            return depth
+        locate(stage.geometry, hit, down, surface)
+        start = leave(surface, down)
+    return 2.0
 
 
 @kernel
@@ -35,12 +60,12 @@ def _is_in_sight(stage: Stage, surface: Surface, landing: Vec3) -> bool:
 @kernel
 def _is_open(stage: Stage, surface: Surface, window: Window, offset: Vec3) -> bool:
     """Whether a photon would count that came down at this offset from the window's centre."""
-    hit, point, lift = Hit(), window.centre + offset, surface.normal * thickness_of(window, surface)
-    if not nearest_hit(stage.geometry, point + lift, -lift, 2.0, BOUNCED_RAYS, hit):
+    point, lift = window.centre + offset, surface.normal * thickness_of(window, surface)
+    height = 1.0 - _depth_of_receiver(stage, point + lift, -lift)
+    if height <= -1.0:
         return False
-    height = 1.0 - hit.distance
     if _is_in_sight(stage, surface, fma(lift, minimum(height, 0.0), point)):
-        return True  # whatever was met above it, such as shallow water
+        return True  # whatever was met above it, such as a fallen leaf
     return height > 0.0 and _is_in_sight(stage, surface, fma(lift, height, point))  # the surface curves up
 
 

@@ -6,20 +6,22 @@ from .direct import LAMP_MARGIN
 from .intersect import slabs_of
 from .lamp_choice import lamp_chance
 from .lamps import Sight, meet_lamp, sight_of_mesh, sight_of_sky
-from .layout import CAMERA_RAY, HELD_OUT, Lamp, LampKind, Stage
+from .layout import CAMERA_RAY, DONE, HELD_OUT, Lamp, LampKind, Stage
 from .mist import attenuation
 from .path import Path
 from .radiance import lamp_colour
 from .spectrum import lift
 from .surface import Surface
-from .traverse import DONE, Trail, descend, pop
+from .traverse import Trail, descend, pop
 
 
 @kernel
 def _weighted(stage: Stage, path: Path, lamp: Lamp, sight: Sight, source: Surface) -> Float8:
     """The lamp's radiance, less the shares that shadow rays and light paths bring."""
     rivals, chain = 0.0, path.chain
-    if chain.is_unlit:
+    # A receiver gets all of a shadowless lamp from its shadow ray, which goes through any glass.
+    is_counted = not lamp.casts_shadow and chain.receivers > 0 and (chain.is_refracted or not chain.is_cast)
+    if chain.is_unlit or is_counted:
         return Float8(0.0)
     if path.pdf_solid > 0.0:
         sampled = sight.pdf_solid * lamp_chance(stage.lamps, lamp, path.vertex) / path.pdf_solid

@@ -1,18 +1,19 @@
 """The path tracer: from a pixel, through the scene, to the film."""
 
-from ..device import Float4, Float8, atomic_add, entry, inlined, minimum, single, to_float, total
+from ..device import Float4, Float8, atomic_add, entry, inlined, minimum, single, to_float
 from .bsdf import STRAIGHT, Bsdf, sample
 from .camera import camera_ray
 from .direct import light_mist, light_surface
 from .emitted import glow, lamps_along, sky
-from .feedback import attention_at, cell_at, eye_noise_of, note_branch
+from .feedback import attention_at, cell_at, eye_noise_of, is_finite, note_branch
 from .forks import Forks, fork, goes_on, may_fork, split
 from .layout import CAMERA_RAY, NONE, Film, Stage
-from .maths import FAR, mean
+from .maths import mean
 from .media import Interface, find_media
 from .merge import may_merge, merge_in_mist, merge_on_surface
 from .mist import Haze, fly, haze_in, scatter
 from .notes import Notes, file_notes, note_bounce, note_surface, start_notes
+from .overlaps import is_hidden_copy
 from .path import MAX_STEPS, Path, follow, start_path
 from .sampler import draw, start_sampler
 from .shadow import arrive
@@ -86,6 +87,8 @@ def _trace(stage: Stage, path: Path, notes: Notes, forks: Forks) -> tuple[Float8
         arrive(stage, path, path.media, path.direction, path.ray, surface, interface, bsdf)
         if notes.is_open:
             note_surface(stage, path, surface, bsdf, notes)
+        if stage.photons.has_overlaps and path.chain.landings > 0.0 and surface.spot.cell != NONE:
+            is_hidden_copy(stage.geometry, surface)
         if path.ray == CAMERA_RAY:
             alpha -= bsdf.holdout * mean(path.weight)
         if bsdf.count == 0:
@@ -153,7 +156,7 @@ def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, 
             path.reach = reach
             radiance, alpha = trace_eye_path(stage, path, cell, notes)
             rgb = to_rgb(path.colours, radiance)
-            if abs(total(rgb)) < FAR:  # a grazing ray can overflow; NaN must not reach the film
+            if is_finite(stage, radiance):
                 error = Float4(rgb.x, rgb.y, rgb.z, minimum(alpha, 1.0)) - average
                 average += error / to_float(index + 1)
                 grey = (error.x + error.y + error.z) / 3.0

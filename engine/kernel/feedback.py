@@ -4,15 +4,24 @@ Noise is a squared contribution to a pixel, times the attention that the pixel d
 in fixed point, so that the order of the threads never changes the image.
 """
 
-from ..device import atomic_add, inlined, kernel, minimum, single, to_int
+from ..device import Float8, atomic_add, inlined, kernel, minimum, single, to_int, total
 from .aim import leaf_at
 from .layout import NONE, Stage
-from .maths import clamp
+from .maths import FAR, clamp
 from .path import Path
 from .surface import Spot
 
 NOISE_UNIT = 1 << 26
 LOUDEST = single(3.0)  # an error of five times the picture's mean, in a pixel of that brightness
+
+
+@inlined
+def is_finite(stage: Stage, light: Float8) -> bool:
+    """Light that is infinite or NaN must not reach the film. It is counted, so that it cannot go unseen."""
+    if total(abs(light)) < FAR:
+        return True
+    atomic_add(stage.non_finite, 0, 1)
+    return False
 
 
 @kernel

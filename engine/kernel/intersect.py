@@ -54,9 +54,9 @@ def enter_boxes(node: Node, ray: Slabs, reach: float) -> tuple[int, Float8]:
     """A bit for each box that the ray meets, and the distances at which it enters them."""
     planes, origin, inverse = node.planes, ray.origin, ray.inverse
     near = maximum(
-        maximum((planes[ray.x] - origin.x) * inverse.x, (planes[ray.y] - origin.y) * inverse.y),
-        maximum((planes[ray.z] - origin.z) * inverse.z, Float8(0.0)),
-    )
+        maximum((planes[ray.x] - origin.x) * inverse.x, Float8(0.0)),
+        maximum((planes[ray.y] - origin.y) * inverse.y, (planes[ray.z] - origin.z) * inverse.z),
+    )  # in this order it is NaN for a ray of NaN, which so meets no box
     far = minimum(
         minimum((planes[ray.x ^ 1] - origin.x) * inverse.x, (planes[ray.y ^ 1] - origin.y) * inverse.y),
         minimum((planes[ray.z ^ 1] - origin.z) * inverse.z, Float8(reach)),

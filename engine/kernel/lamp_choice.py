@@ -51,7 +51,7 @@ def _pick_in_tree(lamps: Lamps, point: Vec3, direction: Vec3, span: float, u: fl
         for _ in range(6):
             before = shift_up(before + weights)
         whole = total(weights)
-        passed = at_most(before, u * whole) & lit
+        passed = at_most(before, u * whole) & lit | lit & -lit  # never empty, even if the sum overflows
         while count_bits(passed) > 1:
             passed &= passed - 1
         lane = lowest_bit(passed)

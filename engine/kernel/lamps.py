@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..device import Float4, Vec3, fma, inlined, kernel, maximum, minimum, sqrt
 from .intersect import hit_sphere
 from .layout import NONE, Lamp, LampKind, Stage
-from .maths import FAR, PI, about, at_angle, clamp, dot, in_disc, length, pick_from
+from .maths import FAR, PI, about, at_angle, clamp, cross, dot, in_disc, length, normalize, pick_from
 from .sky import sample_sky, sky_density
 from .surface import Surface, leave, locate_at
 
@@ -24,19 +24,21 @@ class Sight(NamedTuple):
 
 @kernel
 def spot_falloff(lamp: Lamp, outwards: Vec3) -> float:
-    if lamp.cone <= -1.0:
+    if lamp.cone == 0.0:
         return 1.0
     local = Vec3(dot(outwards, lamp.across), dot(outwards, lamp.along), dot(outwards, lamp.axis))
-    edge = clamp((local.z / length(local) - lamp.cone) * lamp.softness, 0.0, 1.0)
+    chord = normalize(local) - Vec3(0.0, 0.0, 1.0)  # half its square is 1 - cos, with no digits lost
+    edge = clamp((lamp.cone - 0.5 * dot(chord, chord)) * lamp.softness, 0.0, 1.0)
     return edge * edge * (3.0 - 2.0 * edge)
 
 
 @kernel
-def spread_falloff(lamp: Lamp, cos: float) -> float:
+def spread_falloff(lamp: Lamp, to_light: Vec3, cos: float) -> float:
     """An area lamp's radiance at an angle, as if through a grid."""
     if lamp.cone == 0.0:
         return 1.0
-    return maximum(lamp.cone - sqrt(maximum(1.0 - cos * cos, 0.0)) / cos, 0.0) * lamp.softness
+    sin = length(cross(to_light, lamp.axis))  # in float32, the cosine of a narrow beam has no digits left
+    return maximum(lamp.cone - sin / cos, 0.0) * lamp.softness
 
 
 @kernel
@@ -79,7 +81,7 @@ def _covers(lamp: Lamp, offset: Vec3) -> bool:
 @inlined
 def _sight_of_area(lamp: Lamp, to_light: Vec3, distance: float) -> Sight:
     cos = -dot(to_light, lamp.axis)
-    strength = spread_falloff(lamp, cos) if cos > 0.0 else 0.0
+    strength = spread_falloff(lamp, to_light, cos) if cos > 0.0 else 0.0
     return Sight(
         to_light, distance, strength, distance * distance / (cos * _sampled_area(lamp, cos * distance))
     )
@@ -175,7 +177,7 @@ def meet_lamp(lamp: Lamp, point: Vec3, direction: Vec3) -> Sight:
 def beam_of(lamp: Lamp, u: Float4) -> tuple[Vec3, Vec3]:
     """A ray within a spot's cone or an area lamp's spread."""
     if lamp.kind == LampKind.BULB:
-        return lamp.position, at_angle(lamp.axis, (1.0 - lamp.cone) * u.x, u.y)
+        return lamp.position, at_angle(lamp.axis, lamp.cone * u.x, u.y)
     heading = about(lamp.axis, fma(in_disc(u.z, u.w), lamp.cone, Vec3(0.0, 0.0, 1.0)))
     return point_on_area(lamp, u.x, u.y), heading / length(heading)
 

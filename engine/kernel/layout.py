@@ -12,10 +12,15 @@ BOUNCED_RAYS = DIFFUSE_RAY | GLOSSY_RAY | TRANSMISSION_RAY | SCATTER_RAY
 BODY_RAY = 64  # asks which bodies are where, whatever the user has hidden
 HELD_OUT = 128  # beside them: the camera sees a hole in the picture
 NONE = -1
+DONE = -(1 << 31)  # in place of a node's child: there is nothing more to visit
 
 
 class Node(Record):
-    """Eight boxes. A child is a node's index, or the complement of a leaf's."""
+    """Eight boxes. A child is a node's index, or the complement of a leaf's.
+
+    An unused lane has an empty box and the child DONE. A ray that is infinite or NaN may pass any box test,
+    and then ends its traversal there.
+    """
 
     planes: Annotated[Table[Float8], 6]  # low x, high x, low y, ...
     children: Annotated[Table[int], 8]
@@ -116,7 +121,8 @@ class Layer(Record):
     film_ior: float
     covers: int  # how many of the following layers a coat lies over
     checker: float  # squares per metre, or 0
-    casts: bool  # whether light paths go on through it
+    caster_alpha: float  # light paths go on through it wherever its alpha is no more than this
+    albedo_share: float  # how much its colour counts towards the material's albedo: see `_albedo_limit`
 
 
 class Material(Record):
@@ -126,6 +132,11 @@ class Material(Record):
     one_sided: bool
     is_void: bool  # no surface at all, as round mist
     is_all_glass: bool
+    transmits: bool  # whether any layer scatters light to the far side
+    keeps_photons: (
+        bool  # everywhere, even where it is black or cut out, since merges reach across those parts
+    )
+    may_amplify: bool  # whether its colours might add up to more than one
 
 
 class Medium(Record):
@@ -196,7 +207,7 @@ class Lamp(Record):
     across: Vec3  # half an area lamp's side; a spot's stretched axis
     along: Vec3
     size: float  # a bulb's radius, an area, or a sun's 1 - cos(half angle)
-    cone: float  # cosine of a spot's half angle (-1 for none); tangent of a half spread (0 for none)
+    cone: float  # 1 - cos of a spot's half angle; the tangent of half an area lamp's spread; 0 for neither
     softness: float  # one over the width of a spot's edge; the spread's normalisation
     beam_radius: float  # its light stays within a cone of this radius at the lamp
     beam_slope: float  # and this growth per metre; 0 if the light is not narrow
@@ -360,6 +371,11 @@ class Photons(Record):
     patches: Table[Patch]  # [pixel]
     branch_lights: Table[float]  # [pixel]: what its last first branch brought
     splats: Table[Long]  # [pixel, channel]
+    splat_unit: float  # the integer that stands for a radiance of one there
+    peaks: Table[Long]  # [float32 exponent]: not zero for that of the brightest splat, and zero above it
+    stopped_at: Table[int]  # as in `Film`
+    has_overlaps: bool  # whether casters may lie exactly on one another: see overlaps.py
+    overlaps: Table[Long]  # counts the light paths that started on a hidden copy
     attention: Table[float]  # how much noise matters in each block of pixels
     block: int  # its side
     noises: Table[Long]  # of the eye paths, and of the splats
@@ -387,6 +403,7 @@ class Stage(Record):
     spectra: Table[Float8]  # [set of wavelengths, spectrum]
     albedos: Table[Float4]
     sobol: Table[Word4]
+    non_finite: Table[Long]  # counts the samples that were dropped for being infinite or NaN
     seed: int
     first_sample: int
     note_rows: int

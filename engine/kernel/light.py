@@ -1,6 +1,7 @@
 """What a light path carries beside its `Path`, and the photon that it leaves."""
 
 from ..device import Float8, Long, Record, Vec3, kernel, to_float
+from .feedback import is_finite
 from .layout import Stage
 from .path import Path
 from .sampler import draw
@@ -14,12 +15,15 @@ class Light(Record):
     slot: int
     landings: int
     may_splat: bool
+    brightest: float  # of its splats
     noise: Long  # that its splats have made
 
 
 @kernel
 def leave_photon(stage: Stage, path: Path, light: Light, point: Vec3, normal: Vec3, power: Float8) -> None:
     """A path has one slot, so each of its landings has an equal chance of being the one that is kept."""
+    if not is_finite(stage, power):
+        return
     light.landings += 1
     if light.landings > 1 and draw(path.sampler).x * to_float(light.landings) >= 1.0:
         return

@@ -5,6 +5,7 @@ from ..device import (
     Float8,
     Vec3,
     atomic_add,
+    bits_of,
     entry,
     fma,
     inlined,
@@ -15,6 +16,7 @@ from ..device import (
 from .aim import pick_start
 from .bsdf import STRAIGHT, Bounce, Bsdf, evaluate_lobe, sample
 from .direct import LAMP_MARGIN
+from .feedback import is_finite
 from .lamp_choice import lamp_chance
 from .lamps import sample_lamp
 from .layout import BODY_RAY, BOUNCED_RAYS, DIFFUSE_RAY, SHADOW_RAY, TRANSMISSION_RAY, LobeKind, Stage
@@ -23,6 +25,7 @@ from .material import shade_towards
 from .maths import FAR, decay, dot, mean
 from .media import Interface, find_media
 from .mist import attenuation, haze_in, sample_towards
+from .overlaps import is_hidden_copy
 from .path import FAINT, MAX_STEPS, Path, follow, start_path, survives
 from .photon_grid import rank_of
 from .radiance import lamp_colour
@@ -60,6 +63,9 @@ def _emit(stage: Stage, path: Path, light: Light, surface: Surface) -> float:
     sight = sample_lamp(stage, lamp, surface.position, Float4(u.z, u.w, 0.0, 0.0), source)
     light.power, light.rays = Float8(0.0), lamp.visible & BOUNCED_RAYS
     if not sight.strength > 0.0:
+        return 0.0
+    if stage.photons.has_overlaps and is_hidden_copy(stage.geometry, surface):
+        atomic_add(stage.photons.overlaps, 0, 1)
         return 0.0
     if dot(sight.to_light, surface.normal) < 0.0:
         turn_over(surface)
@@ -164,8 +170,8 @@ def _cross_medium(stage: Stage, path: Path, light: Light, span: float) -> None:
 
 
 @inlined
-def _land(stage: Stage, path: Path, light: Light, surface: Surface, interface: Interface) -> None:
-    if light.may_splat:
+def _land(stage: Stage, path: Path, light: Light, surface: Surface, interface: Interface, bsdf: Bsdf) -> None:
+    if light.may_splat and bsdf.is_rough:
         splat_surface(stage, path, light, surface, interface)
     if light.slot < stage.photons.stored:
         power = light.power * path.weight / -dot(path.direction, surface.normal)
@@ -176,13 +182,13 @@ def _land(stage: Stage, path: Path, light: Light, surface: Surface, interface: I
 def trace_light_path(stage: Stage, path: Path, light: Light) -> None:
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     sampled = _emit(stage, path, light, surface)
-    if not largest(light.power) > 0.0:
+    if not (is_finite(stage, light.power) and largest(light.power) > 0.0):
         return
     for _ in range(MAX_STEPS):
         path.effort += 2
         arrive(stage, path, path.media, path.direction, DIFFUSE_RAY, surface, interface, bsdf)
-        if path.bounces and bsdf.is_rough:
-            _land(stage, path, light, surface, interface)
+        if path.bounces and stage.materials[surface.part.material].keeps_photons and not interface.is_void:
+            _land(stage, path, light, surface, interface, bsdf)
         if not _pass_on(stage, path, light, surface, interface, bsdf, sampled):
             return
         found = nearest_hit(stage.geometry, path.origin, path.direction, FAR, BODY_RAY, hit)
@@ -198,7 +204,7 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
     """Trace a run of this pass's light paths, at the wavelengths of its eye paths."""
     photons, path, light = stage.photons, Path(), Light()
     path.colours = stage.wavelengths[(stage.first_sample + sample_index) % WAVELENGTH_SETS]
-    path.effort = light.noise = 0
+    path.effort, light.noise, light.brightest = 0, 0, 0.0
     for slot in range(start, stop):
         index = (
             stage.first_sample * MOST_PATHS + photons.first_path + (rank_of(photons, slot) ^ photons.twist)
@@ -212,3 +218,4 @@ def trace_light_paths(stage: Stage, sample_index: int, start: int, stop: int) ->
             photons.slots[slot].rays *= light.landings > 0
     atomic_add(photons.efforts, 1, path.effort)
     atomic_add(photons.noises, 1, light.noise)
+    atomic_add(photons.peaks, bits_of(Float4(light.brightest))[0] >> 23, 1)

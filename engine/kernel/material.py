@@ -13,6 +13,7 @@ from ..device import (
     fma,
     inlined,
     kernel,
+    largest,
     maximum,
     minimum,
     sqrt,
@@ -30,6 +31,9 @@ from .spectrum import reflectance
 from .surface import Surface, turn_over
 
 VARYING = "colour", "second", "normal", "alpha", "partner_alpha", "ior", "film_thickness", "film_ior"
+# The bounces over which a colour above one brightens the light. It is how many diffuse ones Cycles makes
+# by default; over our 128, a colour of 1.5 would compound into a flash.
+AMPLIFYING_BOUNCES = 4
 
 
 class _Layers(Record):
@@ -100,6 +104,17 @@ def _add_layer(stage: Stage, bsdf: Bsdf, at: Facing, share: float) -> float:
     return 1.0
 
 
+@kernel
+def _albedo_limit(layers: Table[Layer], start: int, count: int) -> float:
+    """The factor that keeps a material's layers from scattering more light than they receive."""
+    albedo = Vec3(0.0)
+    for index in range(start, start + count):
+        layer = layers[index]
+        colour = layer.colour if layer.kind == LobeKind.METAL else maximum(layer.colour, layer.second)
+        albedo = fma(colour, layer.albedo_share, albedo)
+    return 1.0 / maximum(largest(albedo), 1.0)
+
+
 @inlined
 def shade(
     stage: Stage, colours: Wavelengths, surface: Surface, interface: Interface, to_eye: Vec3, bsdf: Bsdf
@@ -115,10 +130,12 @@ def shade(
     if material.program != NONE:
         layers, start = _Layers().layers, 0
         _run_program(stage, surface, to_eye, layers)
-    share, uncovered = 1.0, 0
+    is_limited = material.may_amplify and surface.bounces >= AMPLIFYING_BOUNCES
+    limit = _albedo_limit(layers, start, material.layers) if is_limited else 1.0
+    share, uncovered = limit, 0
     for index in range(material.layers):
         layer = layers[start + index]
-        share, normal = share if index < uncovered else 1.0, _normal_of(layer, surface)
+        share, normal = share if index < uncovered else limit, _normal_of(layer, surface)
         if layer.kind == LobeKind.DIFFUSE or layer.kind == LobeKind.TRANSLUCENT:
             is_odd = layer.checker > 0.0 and _is_odd_square(surface.position, layer.checker)
             colour = reflectance(colours, layer.second if is_odd else layer.colour) * share
@@ -133,7 +150,7 @@ def shade(
             share,
         )
         for added in range(first, bsdf.count):
-            bsdf.lobes[added].layer, bsdf.lobes[added].casts = index, layer.casts
+            bsdf.lobes[added].layer, bsdf.lobes[added].casts = index, layer.alpha <= layer.caster_alpha
         uncovered = max(uncovered, index + 1 + layer.covers)
     _share_chances(bsdf.lobes, bsdf.count)
 

@@ -7,7 +7,7 @@ A surface whose crossing does not change the winner is not there (Schmidt and Bu
 
 from typing import Annotated
 
-from ..device import Record, Table, Vec3, at_most, entry, inlined, kernel
+from ..device import Record, Table, Vec3, at_most, entry, inlined, kernel, largest
 from .layout import BODY_RAY, NONE, Bodies, Body, Stage, Wavelengths
 from .maths import FAR, dot
 from .spectrum import tabulated
@@ -74,17 +74,32 @@ def settle(scene: Bodies, media: Media) -> None:
 
 
 @kernel
-def _remove(scene: Bodies, media: Media, index: int) -> bool:
-    """Take a body off the list, if it is there. All sheets of one medium bound the same water."""
-    body = scene.bodies[index]
+def _slot_of(scene: Bodies, media: Media, index: int) -> int:
+    """Where a body is on the list; or else where a twin of it is; or NONE.
+
+    A ray meets only one of two surfaces that coincide, so it may enter by one copy of a body and leave by
+    another. Likewise all sheets of one medium bound the same water.
+    """
+    body, twin = scene.bodies[index], NONE
     for slot in range(media.count):
+        if media.bodies[slot] == index:
+            return slot
         other = scene.bodies[media.bodies[slot]]
-        is_same_water = body.is_sheet and other.is_sheet and body.medium == other.medium
-        if media.bodies[slot] == index or is_same_water:
-            media.count -= 1
-            media.bodies[slot] = media.bodies[media.count]
-            return True
-    return False
+        is_copy = body.volume == other.volume and largest(abs(body.low - other.low)) == 0.0
+        is_alike = body.medium == other.medium or is_copy
+        if is_alike and body.is_sheet == other.is_sheet and body.is_solid == other.is_solid:
+            twin = slot
+    return twin
+
+
+@kernel
+def _remove(scene: Bodies, media: Media, index: int) -> bool:
+    """Take a body off the list, if it is there."""
+    slot = _slot_of(scene, media, index)
+    if slot != NONE:
+        media.count -= 1
+        media.bodies[slot] = media.bodies[media.count]
+    return slot != NONE
 
 
 @kernel

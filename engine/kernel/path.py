@@ -29,6 +29,7 @@ class Chain(Record):
     receivers: int  # how often it has turned at anything but a caster
     is_sharp: bool  # whether it is the pixel's own path, and has met only smooth casters
     is_cast: bool  # whether it last turned at a caster
+    is_refracted: bool  # whether it has gone through a caster since its last receiver
     is_unlit: bool  # whether the lamps ahead were counted already, through shadowless glass
     share: float  # one over the branches, once it has split. The weight includes it
     pixel: int
@@ -62,7 +63,7 @@ def start_path(stage: Stage, path: Path, origin: Vec3, direction: Vec3, ray: int
     turn(path, origin, direction, ray, 0.0)
     path.chain.landings = path.chain.earlier = path.chain.blur = path.chain.spread = 0.0
     path.chain.receivers, path.chain.is_cast, path.chain.is_unlit = 0, False, False
-    path.chain.is_sharp, path.chain.share = True, 1.0
+    path.chain.is_sharp, path.chain.is_refracted, path.chain.share = True, False, 1.0
 
 
 @inlined

@@ -19,6 +19,7 @@ from ..device import (
     leading_power,
     lowest_bit,
     maximum,
+    minimum,
     prefetch,
     reverse_bits,
     to_float,
@@ -26,12 +27,14 @@ from ..device import (
 )
 from .camera import footprint
 from .layout import Photon, Photons, Stage
+from .maths import clamp
 from .window import Window, weight_in
 
 LEVELS = 4
 BLOCK = 1 << 16
 MOST_RUNS = 72  # the widest window meets 65 rows of cells
 MOST_TESTED = 256
+WIDEST_SPAN = 16  # cells. A window spans fewer, but far from the camera rounding could make it any number
 
 
 class _Runs(Record):
@@ -68,7 +71,9 @@ def rank_of(photons: Photons, slot: int) -> int:
 
 @kernel
 def radius_at(stage: Stage, point: Vec3, level: int) -> float:
-    return maximum(stage.photons.radius * footprint(stage.camera, point) * to_float(1 << 2 * level), 1e-12)
+    return clamp(
+        stage.photons.radius * footprint(stage.camera, point) * to_float(1 << 2 * level), 1e-12, 1e18
+    )
 
 
 @kernel
@@ -80,6 +85,7 @@ def _cell_side(radius: float) -> float:
 @inlined
 def _cell_of(stage: Stage, point: Vec3, side: float) -> tuple[int, int, int]:
     cell = floor((point - stage.camera.position) * (1.0 / side) + 0.37)  # off any modelled plane
+    cell = minimum(maximum(cell, Vec3(-1e18)), Vec3(1e18))
     return to_int(cell.x), to_int(cell.y), to_int(cell.z)
 
 
@@ -121,14 +127,15 @@ def _find_runs(stage: Stage, window: Window, reach: Vec3, level: int, is_mist: b
     photons, point, extent = stage.photons, window.centre, window.radius * window.stretch
     radius = radius_at(stage, point, level)
     growth = 0.0 if stage.camera.is_orthographic else photons.radius * stage.camera.footprint
-    change = growth * to_float(1 << 2 * level) * extent
+    change = minimum(growth * to_float(1 << 2 * level) * extent, 1e18)
     side, last = _cell_side(maximum(radius - change, 0.5 * radius)), _cell_side(radius + change)
     runs.count = runs.items = 0
     while side <= last:
         left, front, bottom = _cell_of(stage, point - reach, side)
         right, back, top = _cell_of(stage, point + reach, side)
-        for z in range(bottom, top + 1):
-            for y in range(front, back + 1):
+        right = max(min(right, left + WIDEST_SPAN), left)
+        for z in range(bottom, min(top, bottom + WIDEST_SPAN) + 1):
+            for y in range(front, min(back, front + WIDEST_SPAN) + 1):
                 first = _bucket(photons, _grid_of(side, level, is_mist), left, y, z)
                 _add_run(photons, runs, first, min(first + right - left, photons.bucket_mask))
                 if first + right - left > photons.bucket_mask:

@@ -1,10 +1,11 @@
 """The colour of a lamp's light, which a program may vary from point to point."""
 
-from ..device import Float8, Table, Vec3, aside, entry, fma, inlined, to_float, total
+from ..device import Float4, Float8, Table, Vec3, aside, entry, fma, inlined, to_float, total
 from .interpreter import Registers, output, run
-from .lamps import Sight
+from .lamps import Sight, beam_of, point_on_mesh, sample_lamp
 from .layout import CAMERA_RAY, DIFFUSE_RAY, NONE, Lamp, LampKind, Stage, Wavelengths
-from .maths import FAR, dot
+from .maths import FAR, at_angle, cosine_weighted, dot, length
+from .sampler import Sampler, draw, start_sampler
 from .sky import direction_in
 from .spectrum import lift, tabulated
 from .surface import Surface, turn_over
@@ -50,3 +51,37 @@ def survey_sky(stage: Stage, levels: Table[float], side: int, start: int, stop: 
             sight = Sight(direction_in(sky, cell // sky.width, cell % sky.width, u, v), FAR, 1.0, 0.0)
             level += total(abs(_tint(stage, lamp, Vec3(0.0), sight, DIFFUSE_RAY, surface)))
         levels[cell] = level
+
+
+@inlined
+def _random_sight(stage: Stage, lamp: Lamp, u: Float4, v: Float4, surface: Surface) -> tuple[Vec3, Sight]:
+    """A point that the lamp lights, and its sight of the lamp, whose strength says how much it counts."""
+    if lamp.kind == LampKind.MESH:
+        point_on_mesh(stage, lamp, u.x, u.y, surface)
+        outwards = cosine_weighted(surface.normal if u.z < 0.5 else -surface.normal, v.x, v.y)
+        return surface.position + outwards, Sight(-outwards, 1.0, 1.0, 0.0)
+    start, outwards = lamp.position, at_angle(lamp.axis, 2.0 * v.x, v.y)
+    if lamp.cone > 0.0:
+        start, outwards = beam_of(lamp, v)
+    outside = 1.0 + (2.0 * lamp.size if lamp.kind == LampKind.BULB else length(lamp.across))
+    point = fma(outwards, outside, start)
+    return point, sample_lamp(stage, lamp, point, u, surface)
+
+
+@entry
+def survey_lamps(
+    stage: Stage, lamps: Table[Lamp], levels: Table[float], samples: int, start: int, stop: int
+) -> None:
+    """The mean of each lamp's program, over its points and the directions in which it shines."""
+    sampler, surface = Sampler(), Surface()
+    for index in range(start, stop):
+        level, weight = 0.0, 0.0
+        for number in range(samples):
+            start_sampler(sampler, stage.sobol, 0, index, number)
+            point, sight = _random_sight(stage, lamps[index], draw(sampler), draw(sampler), surface)
+            if sight.strength > 0.0:
+                level += sight.strength * total(
+                    abs(_tint(stage, lamps[index], point, sight, DIFFUSE_RAY, surface))
+                )
+                weight += 3.0 * sight.strength
+        levels[index] = level / weight if weight > 0.0 else 0.0

@@ -10,12 +10,15 @@ from ..device import (
     inlined,
     kernel,
     largest,
+    maximum,
+    minimum,
+    single,
     to_float,
     to_int,
 )
 from .bsdf import Bsdf
 from .camera import filter_weight, is_in_view, line_of_sight, on_film, point_on_lens, stretch_in_view
-from .feedback import attention_at, blame
+from .feedback import attention_at, blame, is_finite
 from .layout import CAMERA_RAY, HELD_OUT, SCATTER_RAY, Stage
 from .light import Light
 from .material import shade_towards
@@ -30,7 +33,7 @@ from .spectrum import to_rgb
 from .surface import Surface, leave
 from .weights import MIST_GAIN, Landing, landing_share, landing_term, received, splat_area, splatted_paths
 
-SPLAT_UNIT = 1 << 28  # splats are summed in fixed point
+LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pixel's 63 bits
 MOST_POINTS = 4
 PIXELS_PER_POINT = 16
 
@@ -40,9 +43,11 @@ def _deposit(stage: Stage, path: Path, light: Light, seen: Float4, radiance: Flo
     """Spread it over the pixels whose filters reach it."""
     camera, radiance = stage.camera, radiance * (1.0 / splatted_paths(stage))
     grey = mean(radiance)
-    if not 0.0 < grey < 1e8:
+    if not (is_finite(stage, radiance) and grey > 0.0):
         return
-    rgb, reach = to_rgb(path.colours, radiance) * SPLAT_UNIT, camera.filter_reach
+    light.brightest = maximum(light.brightest, grey)
+    rgb = to_rgb(path.colours, radiance) * minimum(stage.photons.splat_unit, LARGEST_SPLAT / grey)
+    reach = camera.filter_reach
     x, y = seen.x / seen.z - 0.5, seen.y / seen.z - 0.5
     left, right = max(to_int(floor(x - reach)) + 1, 0), min(to_int(floor(x + reach)), camera.width - 1)
     bottom, top = max(to_int(floor(y - reach)) + 1, 0), min(to_int(floor(y + reach)), camera.height - 1)
@@ -50,11 +55,13 @@ def _deposit(stage: Stage, path: Path, light: Light, seen: Float4, radiance: Flo
     for row in range(bottom, top + 1):
         share = filter_weight(camera, y - to_float(row))
         for column in range(left, right + 1):
+            pixel = row * camera.width + column
+            if stage.photons.stopped_at[pixel]:
+                continue
             weight = share * filter_weight(camera, x - to_float(column))
-            first = 3 * (row * camera.width + column)
             noise += weight * weight
             for channel in range(3):
-                atomic_add(stage.photons.splats, first + channel, to_int(rgb[channel] * weight))
+                atomic_add(stage.photons.splats, 3 * pixel + channel, to_int(rgb[channel] * weight))
     if noise > 0.0:
         light.noise += blame(stage, light.entry, attention_at(stage, left, bottom), noise * grey * grey)
 

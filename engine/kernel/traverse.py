@@ -4,11 +4,9 @@ from typing import Annotated
 
 from ..device import Record, Table, Vec3, fma, inlined, kernel, lowest_bit, prefetch
 from .intersect import Slabs, enter_boxes, hit_pack, hit_sphere, shear_of, slabs_of
-from .layout import NONE, Geometry, Node, Part, Shape, Stage
+from .layout import DONE, NONE, Geometry, Node, Part, Shape, Stage
 from .maths import apply
 from .tree_build import MAX_PENDING
-
-DONE = -(1 << 31)
 
 
 class Hit(Record):

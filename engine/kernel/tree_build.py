@@ -19,7 +19,7 @@ from ..device import (
     to_float,
     to_int,
 )
-from .layout import NONE, Node
+from .layout import DONE, NONE, Node
 from .maths import FAR
 
 BINS = 16
@@ -107,7 +107,7 @@ def _fill_bins(build: Build, span: Span, bins: _Bins, stride: int) -> Float8:
         box = build.boxes[item]
         place, union = (box - swap_halves(box) - span.centres) * scale, minimum(union, box)
         for axis in range(3):
-            slot = axis * BINS + to_int(place[axis])
+            slot = axis * BINS + (to_int(place[axis]) & BINS - 1)  # in range even for a box of NaN
             bins.boxes[slot] = minimum(bins.boxes[slot], box)
             bins.counts[slot] += stride
     return union
@@ -203,8 +203,8 @@ def build_tree(build: Build) -> None:
                 set_lane(node.planes, 2 * axis, lane, box[axis])
                 set_lane(node.planes, 2 * axis + 1, lane, -box[axis + 4])
             if lane >= count:
-                continue
-            if span.stop - span.start > build.leaf_size and not build.is_root_only:
+                node.children[lane] = DONE
+            elif span.stop - span.start > build.leaf_size and not build.is_root_only:
                 node.children[lane], span.node, span.depth = nodes, nodes, depth + 1
                 spans.pending[pending] = span
                 pending, nodes = pending + 1, nodes + 1

@@ -21,7 +21,7 @@ from ..device import Float8, Vec3, fma, inlined, kernel, maximum, minimum, singl
 from .bsdf import Bounce, Bsdf, evaluate_lobe, ray_from
 from .camera import footprint
 from .feedback import note_visit
-from .layout import CAMERA_RAY, Stage
+from .layout import CAMERA_RAY, TRANSMISSION_RAY, Stage
 from .maths import PI, dot, length, mean
 from .mist import Haze
 from .path import Path
@@ -141,6 +141,7 @@ def note_turn(stage: Stage, path: Path, surface: Surface, bsdf: Bsdf, bounce: Bo
         stage.aim.sights[chain.pixel] = leave(surface, bounce.direction)
     chain.receivers, chain.is_cast = chain.receivers + (not lobe.casts), lobe.casts
     chain.is_sharp &= lobe.alpha == 0.0
+    chain.is_refracted = lobe.casts and (chain.is_refracted or bounce.ray == TRANSMISSION_RAY)
     if not stage.photons.paths:
         return
     cos, own = abs(dot(bounce.direction, surface.normal)), 0.0
@@ -161,7 +162,7 @@ def note_mist(stage: Stage, path: Path, haze: Haze, distance: float) -> float:
     """Update an eye path's chain, before it scatters. Returns the catching area there."""
     chain, point = path.chain, fma(path.direction, distance, path.origin)
     chain.receivers, chain.is_cast, chain.is_unlit = chain.receivers + 1, False, False
-    chain.is_sharp = False
+    chain.is_sharp = chain.is_refracted = False
     if not stage.photons.paths:
         return 0.0
     area = mist_reach(stage, path, haze, point)[2]

@@ -13,8 +13,11 @@ from .boxes import determinants, moved_boxes, moved_points
 from .colour import Spectra
 from .description import AIR, Medium, Warn, World
 from .geometry import Built
+from .materials import Materials
 from .media import Media, within_limits
+from .pieces import CAP
 from .placements import Placement
+from .sheets import as_pane, find_panes
 
 MOST_COMPARED = 512  # with more solids than this, each is taken to touch another
 FACTS = np.dtype(
@@ -55,6 +58,26 @@ def _bodies_of(placement: Placement, media: Media, warn: Warn) -> tuple[Array, A
     return bodies, facts
 
 
+def _make_panes(
+    placement: Placement, materials: Materials, parts: Array, numbers: Array, warn: Warn
+) -> Array:
+    """Give the parts of panes their thin materials. Returns which shells those are, by transform."""
+    item, piece = placement.item, placement.piece
+    is_pane = np.zeros((len(placement.transforms), len(piece.shells)), bool)
+    for slot in np.unique(piece.shells["slot"]):
+        chosen = piece.shells["slot"] == slot
+        is_pane[:, chosen] = find_panes(
+            item, item.materials[slot], placement.transforms, piece.shells[chosen], warn
+        )
+    is_in_pane = is_pane[:, piece.part_shells] & (piece.part_shells != NONE)
+    for slot in np.unique(piece.part_slots[is_in_pane.any(0) & (piece.part_slots != CAP)]):
+        material = item.materials[slot]
+        if material.medium and material.medium.index:
+            changed = numbers[is_in_pane & (piece.part_slots == slot)]
+            parts["material"][changed], parts["may_pass"][changed] = materials.number(as_pane(material)), True
+    return is_pane
+
+
 def _mark_neighbours(bodies: Array) -> None:
     solids = np.flatnonzero(bodies["is_solid"])
     if len(solids) > MOST_COMPARED:
@@ -68,7 +91,9 @@ def _mark_neighbours(bodies: Array) -> None:
 class Bodies:
     """Numbers the bodies and gives the parts theirs. Body 0 is the open air."""
 
-    def __init__(self, placements: list[Placement], built: Built, world: World, warn: Warn) -> None:
+    def __init__(
+        self, placements: list[Placement], built: Built, materials: Materials, world: World, warn: Warn
+    ) -> None:
         self.media, self._placements, self._warn = Media(), placements, warn
         self._world_medium = (
             self.media.number(within_limits(world.medium, "The world", warn)) if world.medium else 0
@@ -79,19 +104,37 @@ class Bodies:
             if len(placement.piece.shells):
                 block, more = _bodies_of(placement, self.media, warn)
                 more["owner"] = owner
+                is_kept = ~_make_panes(placement, materials, self._parts, parts, warn)
                 shells = placement.piece.part_shells
-                numbers = count + np.arange(block.size).reshape(block.shape)
+                numbers = (count - 1 + np.cumsum(is_kept).reshape(block.shape)) * is_kept
                 self._parts["body"][parts] = np.where(shells == NONE, 0, numbers[:, shells])
-                blocks.append(block.ravel())
-                facts.append(more.ravel())
-                count += block.size
+                blocks.append(block[is_kept])
+                facts.append(more[is_kept])
+                count += is_kept.sum()
         self._table, self._facts = np.concatenate(blocks, dtype=blocks[0].dtype), np.concatenate(facts)
         self._table["low"][self._table["is_sheet"] != 0, 2] = -FAR
         _mark_neighbours(self._table)
+        self._warn_of_rivals()
         # A solid's surface lets light straight through only where another hides it or matches it.
         is_plain = (self._table["is_solid"] != 0) & (self._table["has_neighbours"] == 0)
         is_plain &= ~np.isin(self._table["medium"], self.media.like_air())
         self._parts["may_pass"] |= (self._parts["body"] != 0) & ~is_plain[self._parts["body"]]
+
+    def _warn_of_rivals(self) -> None:
+        """Of solids in the very same place, a ray meets one by chance. That matters if their media differ."""
+        solids = np.flatnonzero((self._table["has_neighbours"] != 0) & (self._table["is_sheet"] == 0))
+        bodies, facts = self._table[solids], self._facts[solids]
+        places = np.hstack([bodies["low"], bodies["high"], bodies["volume"][:, None], facts["centre"]])
+        firsts, places = np.unique(places, True, True, axis=0)[1:]
+        twins = firsts[places.ravel()]
+        is_rival = bodies["medium"] != bodies["medium"][twins]
+        for pair in dict.fromkeys(
+            zip(facts["owner"][is_rival], facts["owner"][twins[is_rival]], strict=True)
+        ):
+            name, other = (self._placements[owner].item.name for owner in pair)
+            self._warn(
+                f'Object "{name}" lies exactly on "{other}", whose glass is different. Delete or move one'
+            )
 
     def resident(self, spectra: Spectra) -> Resident:
         media, rains = self.media.tables(spectra)

@@ -8,10 +8,13 @@ import numpy as np
 from ..device import Resident
 from ..kernel import layout
 from ..kernel.camera import FILTER_STEPS
+from ..kernel.triangles import MAX_COORDINATE
 from .boxes import determinants, unit
 from .description import Camera, SceneError
 
 MAX_PIXELS = 1 << 27  # 16384 × 8192
+WIDEST_FILTER = 100  # pixels, ten times Blender's limit. A splat visits every pixel within it
+SMALLEST_PIXEL = 1e-15  # at a depth of one metre. The area of a smaller one underflows in float32
 
 
 def _pixel_filter(width: float | None) -> dict[str, Any]:
@@ -32,12 +35,29 @@ def check_pixels(width: int, height: int) -> None:
         raise SceneError(f"The image is {width} × {height} pixels, and must have from 1 to {MAX_PIXELS:,}")
 
 
+def _check(camera: Camera) -> None:
+    """Kernels square lengths in float32, so each must be within MAX_COORDINATE."""
+    check_pixels(*camera.region[2:])
+    if min(*camera.size, *camera.region[2:]) < 1 or max(*camera.size, *map(abs, camera.region)) > MAX_PIXELS:
+        raise SceneError(f"The camera's frame and border must have from 1 to {MAX_PIXELS:,} pixels a side")
+    for what, values in {
+        "place or scale": camera.transform,
+        "lens or shift": camera.window,
+        "clipping": (camera.near, min(camera.far, 0)),
+        "focus distance": min(camera.focus, 0),
+        "aperture": (*camera.aperture, camera.blades, camera.blade_turn),
+    }.items():
+        if not (abs(np.asarray(values, "f8")) <= MAX_COORDINATE).all():
+            raise SceneError(f"The camera's {what} is NaN or beyond 1e9")
+    sides = np.diff(np.reshape(camera.window, (2, 2)))[:, 0] / camera.size
+    if not determinants(np.asarray(camera.transform, "f8")) or abs(sides).min() < SMALLEST_PIXEL:
+        raise SceneError("The camera has a scale of zero, or no angle of view")
+
+
 def build_camera(camera: Camera, filter_width: float | None) -> Resident:
+    _check(camera)
     column, row, width, height = camera.region
-    check_pixels(width, height)
     transform = np.asarray(camera.transform, "f8")
-    if not (np.isfinite(transform).all() and np.isfinite(camera.window).all() and determinants(transform)):
-        raise SceneError("The camera has a scale of zero, or a place or lens that is not a number")
     x, y, z = unit(transform[:3, :3].T)
     x = unit(x - z * (x @ z))
     y = unit(y - z * (y @ z) - x * (y @ x))
@@ -52,7 +72,7 @@ def build_camera(camera: Camera, filter_width: float | None) -> Resident:
         is_orthographic=camera.is_orthographic,
         near=camera.near,
         far=min(camera.far, 1e18),
-        focus=max(camera.focus, 1e-5),
+        focus=np.clip(camera.focus, 1e-5, 1e12),
         aperture=(*camera.aperture, 0),
         window=camera.window,
         blades=camera.blades,

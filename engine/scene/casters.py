@@ -35,14 +35,13 @@ class Casters(NamedTuple):
     beams: Array  # the lamps whose light is narrow
 
 
-def _roots(built: Built, casts: Array) -> Roots | None:
+def _roots(built: Built, casts: list[Array]) -> Roots | None:
     """Also gives the parts and the instances their numbers."""
     parts, instances = built.geometry["parts"], built.geometry["instances"]
     blocks, cell_count, face_count = [], 0, 0
-    for group in built.groups:
-        is_chosen = casts[parts["material"][group.parts[0]]]
+    for group, is_chosen in zip(built.groups, casts, strict=True):
         if not instances["visible"][group.instances[0]] & SHADOW_RAY:  # see `is_shadowless`
-            is_chosen &= parts["body"][group.parts[0]] == 0
+            is_chosen = is_chosen & (parts["body"][group.parts] == 0).all(0)
         if not is_chosen.any():
             continue
         found = chosen_faces(group.shape, is_chosen)
@@ -70,8 +69,8 @@ def _channels(lamps: int, roots: int) -> Array:
     return np.append(starts[starts < lamps][:most], lamps).astype("i4")
 
 
-def find_casters(built: Built, casts: Array, lamps: Array, intensities: Array) -> Casters | None:
-    """None if nothing can make a caustic. `casts` has a flag per material. Gives the lamps their channels."""
+def find_casters(built: Built, casts: list[Array], lamps: Array, intensities: Array) -> Casters | None:
+    """None if nothing can make a caustic. `casts` flags each group's parts. Gives lamps their channels."""
     lamps["channel"] = NONE
     order = np.lexsort([-intensities, lamps["kind"] < LampKind.SUN]).astype("i4")
     order = order[lamps["casts_shadow"][order] != 0]  # the light of the others gets past glass already

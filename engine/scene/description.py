@@ -169,6 +169,8 @@ class Material:
     emission: Colour = BLACK
     medium: Medium | None = None
     one_sided: bool = False  # the camera sees through its back
+    # Its nodes hid the glass from shadow rays, as is done for windows. It tells a pane from water.
+    has_shadow_trick: bool = field(default=False, metadata={"is_in_digest": False})
 
     @cached_property
     def glows(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from ..device import Array, Resident, Workers, table_of
 from ..kernel import layout
 from ..kernel.layout import BODY_RAY, HELD_OUT, NONE
+from ..kernel.triangles import MAX_COORDINATE
 from .boxes import cofactors, determinants, moved_boxes, set_axes
 from .description import Object, Rays, SceneError, Sphere, Warn
 from .materials import UNSEEN, Materials
@@ -19,6 +20,7 @@ from .store import Store
 from .trees import build_shape, root_box, tree_over, with_attributes
 
 MAX_PARTS = 50_000_000
+TOO_SMALL = "has only triangles under a nanometre across in one of its materials. They were left out"
 UNIT_BOX = np.array([[-1.0] * 3, [1.0] * 3])
 
 
@@ -65,9 +67,18 @@ def _warn_of_lost_faces(piece: Piece, shape: Resident, owners: list[Placement], 
     if np.count_nonzero(shape["faces"]["part"] != NONE) == len(piece.parts):
         return
     kept = np.bincount(shape["faces"]["part"] + 1, minlength=len(owners) + 1)[1:]
-    is_short = kept < np.bincount(piece.parts, minlength=len(owners))
-    for part in np.flatnonzero(is_short & (piece.part_slots != CAP)):
+    is_unplaced = ~np.asarray((abs(piece.points) <= MAX_COORDINATE).all(1))
+    for part in np.unique(piece.parts[is_unplaced[piece.triangles].any(1)] if is_unplaced.any() else ()):
         warn(f'Object "{owners[part].item.name}" {UNPLACED}')
+    # Triangles with no area are common and harmless. Tiny ones matter if they are all there is.
+    is_lost = (kept == 0)[piece.parts]
+    a, b, c = np.nan_to_num(piece.points[piece.triangles[is_lost]].astype("f8"), posinf=0, neginf=0).swapaxes(
+        0, 1
+    )
+    is_tiny = np.cross(b - a, c - a).any(1) & ~is_unplaced[piece.triangles[is_lost]].any(1)
+    for part in np.unique(piece.parts[is_lost][is_tiny]):
+        if piece.part_slots[part] != CAP:
+            warn(f'Object "{owners[part].item.name}" {TOO_SMALL}')
 
 
 def _instances(transforms: Array, shape: int, visible: int, parts: Array) -> Array:

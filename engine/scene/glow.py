@@ -12,13 +12,11 @@ from .description import Rays
 from .faces import SPHERE, chosen_faces
 from .geometry import Built
 
-FAINTEST = 0.05  # that a texture is taken to be, since its typical value may miss its bright parts
-
 
 class Glow(NamedTuple):
     lamps: Array
     boxes: Array
-    intensities: Array
+    intensities: Array  # before their programs
     faces: Array
     cumulative: Array
 
@@ -31,8 +29,8 @@ def gather_glow(built: Built, emissions: Array, programs: Array) -> Glow:
     for group in built.groups:
         materials = parts["material"][group.parts[0]]
         colours, is_textured = emissions[materials], programs[materials, None] != NONE
-        levels = np.maximum(abs(colours).mean(1), FAINTEST * is_textured[:, 0])
         colours = np.where(is_textured, 1, colours)
+        levels = abs(colours).mean(1)
         if not colours.any():
             continue
         found = chosen_faces(group.shape, levels > 0)

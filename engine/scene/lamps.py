@@ -12,10 +12,10 @@ from .boxes import lengths, unit
 from .colour import Spectra, emission_of
 from .description import Area, Bulb, Colour, Lamp, Sun, Warn, World
 from .expressions import expr, typical
-from .glow import FAINTEST, Glow
+from .glow import Glow
 from .materials import TOO_LARGE
 from .programs import Programs
-from .trees import tree_over
+from .trees import is_leaf, tree_over
 
 NARROWEST_SPREAD = np.radians(0.2)
 WIDEST_BEAM = np.radians(80)
@@ -33,15 +33,15 @@ def _bulb(lamp: Bulb, row: Array) -> tuple[Array, float]:
     """Fill a row. Returns how far the lamp reaches along each axis, and its area as seen."""
     radius = lamp.radius if lamp.radius > SMALLEST_SHARE * (lengths(lamp.transform[:3, 3]) + 1e-6) else 0.0
     seen = np.pi * radius**2 or 1.0
-    row["kind"], row["size"], row["cone"] = LampKind.BULB, radius, -1.0
+    row["kind"], row["size"], row["cone"] = LampKind.BULB, radius, 0.0
     row["colour"] = np.array(lamp.power) / (4 * np.pi * seen)
     if lamp.spot is not None:
         x, y, z = lamp.transform[:3, :3].T
         row["across"], row["along"] = (unit(axis) * lengths(z) / max(lengths(axis), 1e-9) for axis in (x, y))
-        row["cone"] = np.cos(min(lamp.spot, np.pi) / 2)
+        row["cone"] = versine = max(2 * np.sin(min(lamp.spot, np.pi) / 4) ** 2, 1e-12)
         stretch = 1 / min(lengths(row["across"]), lengths(row["along"]))
         _set_beam(row, radius, np.arctan(np.tan(min(lamp.spot, 3.0) / 2) * stretch))
-        row["softness"] = 1 / max(lamp.blend * (1 - np.cos(lamp.spot / 2)), 1e-9)
+        row["softness"] = 1 / (max(lamp.blend, 1e-6) * versine)
     return np.full(3, radius), seen
 
 
@@ -73,27 +73,31 @@ def _sun(lamp: Sun, row: Array) -> tuple[Array, float]:
 
 
 CONVERTERS = {Bulb: _bulb, Area: _area, Sun: _sun}
+SIZES = "radius", "spot", "blend", "size", "spread", "angle"  # their lengths and angles
 
 
 def _is_usable(lamp: Lamp, warn: Warn) -> bool:
     is_placed = (abs(lamp.transform) <= MAX_COORDINATE).all() and (abs(np.array(lamp.power)) < 1e20).all()
+    sizes = [value for name, value in vars(lamp).items() if name in SIZES and value is not None]
+    is_placed &= all(0 <= size <= MAX_COORDINATE for size in np.hstack([0.0, *sizes]))
     has_axes = isinstance(lamp, Bulb) and lamp.spot is None
     if is_placed and not has_axes:
         x, y, z = lamp.transform[:3, :3].T
         has_axes = bool(lengths(np.cross(x, y) if isinstance(lamp, Area) else z) > 0)
     if not (is_placed and has_axes):
-        warn(f'Lamp "{lamp.name}" was left out: its scale is zero, or its place or power is out of range')
+        warn(
+            f'Lamp "{lamp.name}" was left out: its scale is zero, or its place, size or power is out of range'
+        )
     return bool(is_placed and has_axes and any(lamp.power) and not expr(lamp.tint).equals(0))
 
 
 def _tint(row: Array, tint: Colour, owner: str, programs: Programs, warn: Warn) -> Array:
-    """Apply a tint to a row's colour, or give the row its program. Returns the typical colour."""
+    """Apply a tint to a row's colour, or give the row its program. Returns the row's colour."""
     row["program"] = NONE if expr(tint).is_constant else programs.add([expr(tint)])
-    if row["program"] != NONE:
-        return np.asarray(row["colour"] * max(abs(typical(tint)).mean(), FAINTEST))
-    if not expr(tint).is_constant:
-        warn(f"{owner} {TOO_LARGE}")
-    row["colour"] *= typical(tint)
+    if row["program"] == NONE:
+        if not expr(tint).is_constant:
+            warn(f"{owner} {TOO_LARGE}")
+        row["colour"] *= typical(tint)
     return np.asarray(row["colour"])
 
 
@@ -117,7 +121,7 @@ def _convert(
 def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
     """Sum intensities up the tree, and note each lamp's and node's place in its parent."""
     clusters, children = layout.Cluster.zeros(len(nodes)), nodes["children"].ravel()
-    leaves, branches = np.flatnonzero(children < 0), np.flatnonzero(children > 0)
+    leaves, branches = np.flatnonzero(is_leaf(children)), np.flatnonzero(children > 0)
     lamps["slot"][~children[leaves]] = leaves
     clusters["slot"][0], clusters["slot"][children[branches]] = NONE, branches
     sums = np.zeros(len(children))
@@ -128,12 +132,19 @@ def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
     return clusters
 
 
+def weigh_lamps(lamps: Resident, intensities: Array) -> None:
+    """Set the chances with which they are sampled."""
+    table, local = lamps["lamps"], lamps["local"]
+    table["chance"][local:] = intensities[local:] / intensities[local:].sum()
+    lamps.update(clusters=_clusters(lamps["nodes"], table, intensities[:local]))
+
+
 def build_lamps(
     lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectra, programs: Programs, warn: Warn
 ) -> tuple[Resident, Array]:
     """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns and the sky.
 
-    Also returns their intensities, but for the sky's.
+    Also returns their intensities before their programs, but for the sky's. `weigh_lamps` must follow.
     """
     usable = sorted(
         (lamp for lamp in lamps if _is_usable(lamp, warn)), key=lambda lamp: isinstance(lamp, Sun)
@@ -155,7 +166,6 @@ def build_lamps(
         local=len(glow.lamps) + (~is_sun).sum(),
         count=len(table),
         nodes=nodes,
-        clusters=_clusters(nodes, table, np.concatenate([glow.intensities, intensities[~is_sun]])),
         faces=glow.faces,
         cumulative=glow.cumulative,
         visible=np.bitwise_or.reduce(own["visible"][~is_sun & (own["size"] > 0)], initial=0),

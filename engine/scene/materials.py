@@ -26,7 +26,7 @@ from .description import (
     Translucent,
     Warn,
 )
-from .expressions import Expr, Like, choose, clamp, expr, maximum, typical
+from .expressions import Expr, Like, choose, clamp, dot, expr, maximum, typical
 from .indices import D_LINE
 from .media import HIGHEST_IOR
 from .programs import Programs
@@ -35,6 +35,7 @@ from .programs import Programs
 CASTER_ALPHAS = np.full(len(LobeKind), -1.0)
 CASTER_ALPHAS[[LobeKind.METAL, LobeKind.COAT]] = 0.36**2, 0.21**2
 CASTER_ALPHAS[[LobeKind.GLASS, LobeKind.PANE, LobeKind.REFRACTION]] = 1
+TRANSMITTING = LobeKind.GLASS, LobeKind.PANE, LobeKind.REFRACTION, LobeKind.TRANSLUCENT
 UNSEEN = Material("", medium=Medium())  # of the caps that close holes
 TOO_LARGE = "has too many nodes, so its textures were replaced by their means"
 
@@ -57,8 +58,9 @@ def _glass_layers(lobe: Glass | Pane) -> Iterator[dict[str, Any]]:
     elif back is through:
         yield dict(kind=LobeKind.GLASS, **whole)
     else:
-        yield dict(kind=LobeKind.GLASS, colour=lobe.colour, alpha=through, partner_alpha=back)
-        yield dict(kind=LobeKind.GLASS, second=lobe.reflection, alpha=back, partner_alpha=through)
+        half = dict(kind=LobeKind.GLASS, albedo_share=0.5)
+        yield half | dict(colour=lobe.colour, alpha=through, partner_alpha=back)
+        yield half | dict(second=lobe.reflection, alpha=back, partner_alpha=through)
 
 
 def _own_layers(lobe: Lobe) -> Iterator[dict[str, Any]]:
@@ -96,15 +98,44 @@ def _layers(lobes: Iterable[Lobe]) -> Iterator[dict[str, Any]]:
 
 
 def _layer_table(rows: list[dict[str, Any]]) -> Array:
-    """What varies is given its typical value, by which it is judged to cast caustics or not."""
+    """What varies is given its typical value, which stands in if the material's program is too large."""
     table = layout.Layer.zeros(len(rows))
+    # A coat only takes light from the layers under it.
+    table["albedo_share"] = [row["kind"] not in (LobeKind.COAT, LobeKind.HOLDOUT) for row in rows]
     for index, row in enumerate(rows):
         for name, value in row.items():
             table[name][index] = (
                 value if name not in VARYING else typical(value)[slice(3) if table[name].ndim > 1 else 0]
             )
-    table["casts"] = table["alpha"] <= CASTER_ALPHAS[table["kind"]]
+    table["caster_alpha"] = CASTER_ALPHAS[table["kind"]]
     return table
+
+
+def _casting(rows: list[dict[str, Any]]) -> Expr:
+    """Above zero at the points where some layer casts a caustic."""
+    result = expr(0)
+    for row in rows:
+        excess = expr(row.get("alpha", 0.0)) - CASTER_ALPHAS[row["kind"]]
+        if excess.is_constant and excess.details[0] <= 0:
+            return expr(1)
+        result += choose(excess, 0, dot(row["colour"] + row["second"], 1))
+    return result
+
+
+def _keeps_photons(material: Material, rows: list[dict[str, Any]]) -> bool:
+    """All do but those that are smooth everywhere, where no eye path merges."""
+    is_matte = not rows or any(row["kind"] in (LobeKind.DIFFUSE, LobeKind.TRANSLUCENT) for row in rows)
+    is_rough = any(
+        not expr(row.get(name, 0.0)).equals(0) for row in rows for name in ("alpha", "partner_alpha")
+    )
+    return (is_matte or is_rough) and not _is_void(material)
+
+
+def _may_amplify(layers: Array) -> bool:
+    """As `_albedo_limit` in the kernels finds, for layers that are constant."""
+    is_metal = layers["kind"][:, None] == LobeKind.METAL
+    colours = np.where(is_metal, layers["colour"], np.maximum(layers["colour"], layers["second"]))
+    return bool((colours * layers["albedo_share"][:, None]).sum(0).max() > 1 + 1e-5)
 
 
 class Materials:
@@ -116,6 +147,8 @@ class Materials:
         self._layers: list[Array] = []
         self._shading: list[int] = []
         self._glowing: list[int] = []
+        self._casting: list[Expr] = []
+        self._keep_photons: list[bool] = []
         self.has_films = False
         self.number(UNSEEN)
 
@@ -135,6 +168,8 @@ class Materials:
                 self._compile(material, [row.get(name, 0.0) for row in rows for name in VARYING])
             )
             self._glowing.append(self._compile(material, [material.emission]))
+            self._casting.append(_casting(rows))
+            self._keep_photons.append(_keeps_photons(material, rows))
             self.has_films |= any("film_ior" in row for row in rows)
         return self._numbers[material]
 
@@ -151,9 +186,10 @@ class Materials:
         """Each material's typical emission, and the program that gives the true one."""
         return np.array([typical(material.emission) for material in self._numbers]), np.array(self._glowing)
 
-    def casts(self) -> Array:
-        """Whether each material casts caustics."""
-        return np.array([layers["casts"].any() for layers in self._layers])
+    def casting(self) -> tuple[Array, Array]:
+        """Whether each material may cast caustics; and the program that says where, or NONE."""
+        programs = [NONE if each.is_constant else self._programs.add([each]) for each in self._casting]
+        return np.array([not each.equals(0) for each in self._casting]), np.array(programs)
 
     def tables(self) -> tuple[Array, Array]:
         """The materials, and all their layers."""
@@ -163,6 +199,9 @@ class Materials:
         table["one_sided"] = [material.one_sided for material in self._numbers]
         table["is_void"] = [_is_void(material) for material in self._numbers]
         table["is_all_glass"] = [(layers["kind"] == LobeKind.GLASS).all() for layers in self._layers]
+        table["transmits"] = [np.isin(layers["kind"], TRANSMITTING).any() for layers in self._layers]
+        table["keeps_photons"] = self._keep_photons
+        table["may_amplify"] = (table["program"] != NONE) | [_may_amplify(layers) for layers in self._layers]
         return table, np.concatenate(self._layers, dtype=self._layers[0].dtype)
 
     def lets_light_through(self, material: Material) -> bool:

@@ -12,7 +12,7 @@ from .boxes import cofactors, determinants, unit
 from .description import Mesh, SceneError
 
 CAP = -1  # the slot of the unseen faces that close a hole
-UNPLACED = "has triangles with no area, or with corners that are NaN or beyond 1e9 m. They were left out"
+UNPLACED = "has triangles whose corners are NaN or beyond 1e9 m. They were left out"
 SHELL = np.dtype(
     [
         ("slot", "i4"),  # whose medium fills it
@@ -22,6 +22,11 @@ SHELL = np.dtype(
         ("corner", "f8", 3),  # any point of its surface
         ("hair", "f8"),
         ("is_inverted", "?"),  # it was modelled facing inwards
+        # These are of the faces that have its medium, and are known only for a sheet or an inset.
+        ("is_inset", "?"),  # they are flat windows in a closed shell that is mostly something else
+        ("is_flat", "?"),  # each connected patch of them is
+        ("facing", "f8", 3),  # the mean of their normals
+        ("moments", "f8", (3, 3)),  # the mean of the outer products of those
     ]
 )
 
@@ -55,9 +60,13 @@ def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
     else:
         normals = np.ascontiguousarray(mesh.normals, "f4").reshape(-1, 3)
         given = triangles if mesh.normal_indices is None else mesh.normal_indices
+        if np.size(given) != triangles.size:
+            raise SceneError(f'Object "{name}" must have a normal index for each corner')
         normal_indices = checked_indices(name, given, len(normals)).reshape(triangles.shape)
     parts = paged_zeros(len(triangles), "i4")
     if mesh.slots is not None:
+        if np.shape(mesh.slots) != parts.shape or not np.isfinite(mesh.slots).all():
+            raise SceneError(f'Object "{name}" must have a finite material slot for each triangle')
         np.clip(mesh.slots, 0, slots - 1, out=parts, casting="unsafe")
     attributes = {key: np.ascontiguousarray(rows, "f4") for key, rows in mesh.attributes.items()}
     if any(rows.shape != (len(normals), 4) for rows in attributes.values()):
@@ -76,7 +85,8 @@ def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
 
 @functools.cache
 def sphere_piece(is_filled: bool) -> Piece:
-    shells = np.array([(0, 4 * np.pi / 3, [[-1] * 3, [1] * 3], [0] * 3, [0, 0, 1], 0, False)], SHELL)
+    shells = np.zeros(1, SHELL)
+    shells["volume"], shells["box"], shells["corner"] = 4 * np.pi / 3, [[-1] * 3, [1] * 3], (0, 0, 1)
     piece = piece_of("", Mesh(np.zeros((0, 3)), np.zeros((0, 3))), 1)
     return replace(piece, shells=shells, part_shells=np.array([0])) if is_filled else piece
 

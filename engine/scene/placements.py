@@ -12,8 +12,9 @@ import numpy as np
 
 from ..device import Array, Workers
 from ..kernel.triangles import MAX_COORDINATE
-from .boxes import determinants, lengths
+from .boxes import cofactors, determinants, lengths
 from .description import Material, Mesh, Object, Rays, SceneError, Sphere, Warn
+from .duplicates import with_copies, without_duplicates
 from .pieces import Piece, piece_of, sphere_piece
 from .shells import with_shells
 from .store import Store, digest
@@ -46,14 +47,14 @@ def check_size(name: str, triangles: int) -> None:
 
 def _usable_copies(item: Object, warn: Warn) -> Object:
     transforms = np.asarray(item.transforms, "f8").reshape(-1, 4, 4)
-    is_usable = (abs(transforms) <= MAX_COORDINATE).all((1, 2))
-    is_usable &= np.sort(lengths(transforms[:, :3, :3].swapaxes(1, 2)))[:, 1] > 1e-12
+    is_usable = np.asarray((abs(transforms) <= MAX_COORDINATE).all((1, 2)))
+    usable = np.where(is_usable[:, None, None], transforms, 0)
+    _, middle, longest = np.sort(lengths(usable[:, :3, :3].swapaxes(1, 2))).T
+    # Under a parent that is scaled to a line, all three axes have a length, but they are parallel.
+    is_usable &= (middle > 1e-12) & (abs(cofactors(usable)).max((1, 2)) > FLATTEST * middle * longest)
     if not is_usable.all():
         warn(f'Object "{item.name}" was left out where its scale is zero, or its place NaN or beyond 1e9 m')
-    traits = {
-        name: np.broadcast_to(rows, (len(transforms), 4))[is_usable] for name, rows in item.traits.items()
-    }
-    return replace(item, transforms=transforms[is_usable], traits=traits)
+    return with_copies(replace(item, transforms=transforms), is_usable)
 
 
 def _cut(users: list[tuple[Object, Array]], store: Store | None) -> Piece:
@@ -103,12 +104,14 @@ def place_objects(
     groups = defaultdict(list)
     triangles = instances = 0
     for item in objects:
+        if not item.materials:
+            raise SceneError(f'Object "{item.name}" has no material')
         instances += len(item.transforms)
         if instances > MAX_INSTANCES:
             raise SceneError(
                 f'Object "{item.name}" takes the scene past the limit of {MAX_INSTANCES:,} instances'
             )
-        item = _usable_copies(item, warn)
+    for item in without_duplicates([_usable_copies(item, warn) for item in objects]):
         if len(transforms := item.transforms):
             key = item.shape, tuple((_swell(material), material.glows) for material in item.materials)
             if isinstance(item.shape, Mesh) and key not in groups:

@@ -17,6 +17,7 @@ from .connectivity import connect, edge_ends, join, label_edges, label_rows, num
 from .pieces import CAP, SHELL, UNPLACED, Piece
 
 LARGEST_HOLES = 0.3  # as a share of its area, beyond which a shell is a sheet
+FLAT = 0.995  # the length of a patch's mean normal: its faces are within about 6° of one plane
 HAIR, WIDEST_HAIR = 2.5e-4, 0.1  # as shares of volume over area
 ROUNDING = 32 * 2.0**-23
 HOLES = "has holes, which were closed. Fill them, or tick Thin if it is a single sheet of glass"
@@ -76,6 +77,20 @@ def _filling_slots(slots: Array, shells: Array, areas: Array, swells: Array, cou
     return filling
 
 
+def _describe_glazing(table: Array, points: Array, triangles: Array, shells: Array) -> None:
+    """Fill in what sheets.py needs, from the triangles that have their shell's medium."""
+    count, vectors = len(table), _area_vectors(points, triangles).astype("f8")
+    areas, (starts, ends) = lengths(vectors), edge_ends(triangles)
+    area = np.maximum(np.bincount(shells, areas, count), 1e-300)
+    roots = join(np.stack([starts, ends, 0 * starts], 1), len(points))[0]
+    patches, firsts = numbered(label_rows(roots[triangles[:, 0]]))
+    projected = lengths(group_sums(patches, vectors, len(firsts)))
+    table["is_flat"] = np.bincount(shells[firsts], projected, count) > FLAT * area
+    table["facing"] = group_sums(shells, vectors, count) / area[:, None]
+    products = (vectors[:, :, None] * unit(vectors)[:, None]).reshape(-1, 9)
+    table["moments"] = (group_sums(shells, products, count) / area[:, None]).reshape(-1, 3, 3)
+
+
 def with_shells(piece: Piece, swells: Array, distance: float) -> Piece:
     """Divide a piece, whose parts are still its slots, by shell too.
 
@@ -125,6 +140,11 @@ def with_shells(piece: Piece, swells: Array, distance: float) -> Piece:
     rounding = ROUNDING * (abs(table["box"]).max((1, 2)) + distance)
     table["hair"] = np.clip(rounding, HAIR * thickness, WIDEST_HAIR * thickness)
     table["volume"] = np.where(is_sheet, np.inf, abs(table["volume"]))
+    is_glazed = slots[: len(areas)] == filling[shells[: len(areas)]]
+    is_minor = np.bincount(shells[: len(areas)], areas * is_glazed, count) < area / 2
+    if len(chosen := np.flatnonzero(is_glazed & (is_sheet | is_minor)[shells[: len(areas)]])):
+        _describe_glazing(table, points, triangles[chosen], shells[chosen])
+        table["is_inset"] = is_solid & table["is_flat"]
     if is_solid.any():
         points += _vertex_normals(points, triangles) * (table["hair"] * swells[filling])[point_shells, None]
 

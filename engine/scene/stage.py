@@ -13,12 +13,13 @@ from .description import Line, Scene, Warn
 from .expressions import expr
 from .geometry import build_geometry
 from .glow import gather_glow
-from .lamps import build_lamps
+from .lamps import build_lamps, weigh_lamps
 from .materials import Materials
 from .placements import place_objects
 from .programs import Programs
 from .sky import map_sky
 from .store import Store
+from .survey import casting_parts, lamp_levels
 
 
 def build_stage(
@@ -32,11 +33,12 @@ def build_stage(
     )
     placements = place_objects(scene.objects, store, workers, warn)
     built = build_geometry(placements, materials, programs, store, workers, warn)
-    bodies = Bodies(placements, built, scene.world, warn)
+    bodies = Bodies(placements, built, materials, scene.world, warn)
     lamps, intensities = build_lamps(
         scene.lamps, gather_glow(built, *materials.emissions()), scene.world, spectra, programs, warn
     )
     material_table, layers = materials.tables()
+    may_cast, casting_programs = materials.casting()
     stage = Resident(
         Stage,
         geometry=built.geometry,
@@ -52,11 +54,12 @@ def build_stage(
         may_split=not any(item.is_catcher and not item.is_holdout for item in scene.objects),
         is_chromatic=bodies.media.are_chromatic,
     )
+    intensities = intensities * lamp_levels(stage, len(intensities), workers)
     if len(intensities) < lamps["count"]:
         intensities = np.append(intensities, map_sky(stage, expr(scene.world.colour), workers))
-    distant = slice(lamps["local"], None)
-    lamps["lamps"]["chance"][distant] = intensities[distant] / intensities[distant].sum()
+    weigh_lamps(lamps, intensities)
     stage.update(lamps=lamps)
     bodies.examine(stage, workers)
     stage.update(is_all_opaque=not built.geometry["parts"]["may_pass"].any())
-    return stage, find_casters(built, materials.casts(), lamps["lamps"], intensities)
+    casts = casting_parts(stage, built, may_cast, casting_programs, workers)
+    return stage, find_casters(built, casts, lamps["lamps"], intensities)

@@ -5,12 +5,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..device import Array, Resident, Workers, paged_zeros, table_of
-from ..kernel.layout import Attribute, Face, Node, Pack, Shape
+from ..kernel.layout import DONE, Attribute, Face, Node, Pack, Shape
 from ..kernel.tree_build import Build, build_tree, most_nodes
 from ..kernel.triangles import Soup, box_triangles, fill_packs
 from .pieces import Piece
 
 LARGE = 20_000  # boxes, above which the root's branches are built side by side
+
+
+def is_leaf(children: Array) -> Array:
+    return (children < 0) & (children != DONE)
 
 
 def _build(
@@ -36,7 +40,8 @@ def _build_branches(boxes: Array, order: Array, workers: Workers) -> tuple[Array
     nodes, node_count, leaf_count = Node.zeros(1 + sum(len(own) for own, _ in branches)), 1, 0
     nodes[0] = root[0]
     for lane, (own, leaves) in enumerate(branches):
-        own["children"] += np.where(own["children"] < 0, -leaf_count, node_count)
+        children = own["children"]
+        children += np.where(is_leaf(children), -leaf_count, node_count * (children > 0))
         nodes["children"][0, lane], nodes[node_count : node_count + len(own)] = node_count, own
         leaves += spans[lane, 0]
         node_count, leaf_count = node_count + len(own), leaf_count + len(leaves)
@@ -49,7 +54,7 @@ def tree_over(boxes: Array) -> Array:
     packed[:, :3], packed[:, 4:7] = boxes[:, 0], -boxes[:, 1]
     nodes, leaves = _build(packed, order, 1)
     children = nodes["children"]
-    children[children < 0] = ~order[leaves[~children[children < 0], 0]]
+    children[is_leaf(children)] = ~order[leaves[~children[is_leaf(children)], 0]]
     return nodes
 
 

@@ -6,25 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..exposure import Exposure
 from ..film import layer_shapes
 from ..scene.description import SceneError, Warn
 from ..shot import Shot, Take
-from .codec import Put, decode_array, encode, encode_array, put_by_digest
+from .codec import Put, decode_array, digest_of, encode_array, put_by_digest
 from .container import Format, Reader, writing
 
 CHECKPOINT = Format("checkpoint", 1, zipfile.ZIP_STORED)
 
 
-def _discard(name: str, content: bytes | memoryview) -> None:
-    """A digest alone is wanted."""
-
-
 def fingerprint(shot: Shot) -> str:
     """A digest of all that decides the picture, but not of how long or where it is rendered."""
     settings = replace(shot.settings, samples=1, time_limit=0.0, noise_threshold=0.0, threads=0, device="CPU")
-    names = [encode(settings, _discard), *(encode(moment, _discard) for moment in shot.moments)]
-    return put_by_digest("".join(names).encode(), _discard)
+    names = [digest_of(settings), *map(digest_of, shot.moments)]
+    return put_by_digest("".join(names).encode(), lambda *_: None)
 
 
 def _described(exposure: Exposure, put: Put) -> dict[str, Any]:
@@ -51,6 +49,13 @@ def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Exposure:
         raise ValueError("its layers do not suit the picture")
     if {take.part for take in takes} != set(means) or any(min(take[1:]) < 0 for take in takes):
         raise ValueError("its samples do not suit its layers")
+    layers = [each for part in means.values() for each in part.items()]
+    # A firefly's variance can overflow.
+    is_sound = all(
+        (np.isfinite(array) | (np.isposinf(array) & (name == "variance"))).all() for name, array in layers
+    )
+    if not (is_sound and np.isfinite([take.weight for take in takes]).all()):
+        raise ValueError("it holds values that are infinite or NaN")
     return Exposure(takes, means)
 
 

@@ -80,6 +80,8 @@ def _mesh_fault(name: str, mesh: Mesh) -> str | None:
     if mesh.normals is not None:
         corners = mesh.triangles if mesh.normal_indices is None else mesh.normal_indices
         checked_indices(name, corners, len(mesh.normals))
+    if mesh.slots is not None and not np.isfinite(mesh.slots).all():
+        return "a material slot that is not a number"
     rows = {len(each) for each in (mesh.triangles, mesh.normal_indices, mesh.slots) if each is not None}
     return "tables of triangles that differ in length" if len(rows) > 1 else None
 

@@ -59,14 +59,26 @@ def _is_stored(field: Field[Any], value: object) -> bool:
     return not is_default and field.name != "is_number"
 
 
-def encode(whole: object, put: Put) -> str:
+def digest_of(whole: object) -> str:
+    """As `encode` names it, but for the fields that the first release's export never filled.
+
+    Those are marked in the description, and left out so that its checkpoints still match their scenes.
+    """
+    return encode(whole, lambda *_: None, lambda field: field.metadata.get("is_in_digest", True))
+
+
+def encode(whole: object, put: Put, is_wanted: Callable[[Field[Any]], bool] = lambda _: True) -> str:
     """Store a dataclass with all that it holds. Returns its document's name, which is a digest of it all."""
     items: list[dict[str, Any]] = []
     numbers: dict[int, int] = {}
 
     def note(item: Any) -> None:
         if id(item) not in numbers:
-            names = [field.name for field in fields(item) if _is_stored(field, getattr(item, field.name))]
+            names = [
+                field.name
+                for field in fields(item)
+                if is_wanted(field) and _is_stored(field, getattr(item, field.name))
+            ]
             items.append({"is": type(item).__name__} | {name: plain(getattr(item, name)) for name in names})
             numbers[id(item)] = len(items) - 1
 

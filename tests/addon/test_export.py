@@ -54,6 +54,17 @@ def test_cameras(lens, dof, frame):
     assert_like_cycles()
 
 
+@pytest.mark.parametrize("kind", ["SPOT", "EMPTY"])
+def test_any_object_may_be_the_camera(kind):
+    scene, eye = stage(), (0.4, -3.5, 1.8)
+    scene.camera = (
+        studio.lamp(kind, 0, eye, spot_size=0.9)
+        if kind == "SPOT"
+        else studio.aim(studio.put("Eye", None, eye), (0, 0, 0))
+    )
+    assert_like_cycles()
+
+
 def mirrored():
     assign(named("Ball"), scale=(-1.5, 0.5, 1), rotation_euler=(0, 0.3, 0.5))
 

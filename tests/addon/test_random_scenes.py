@@ -1,6 +1,6 @@
 """Random scenes, with odd meshes, transforms, nodes, lamps and sizes, end in a finite picture.
 
-CARDIOID_RANDOM_SCENES=1000 runs more of them.
+CARDIOID_RANDOM_SCENES=2000 runs more of them, and CARDIOID_CHECKED=1 tests every index as they run.
 """
 
 import os
@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 import pytest
 
+from cardioid.addon.driver import driver
 from tests.addon.helpers import N, assert_fits_an_archive, material_of, shaded
 from tests.addon.test_nodes import TABLE
 from tools import studio
@@ -41,6 +42,19 @@ class Dice:
             (points, self.random.permuted(np.tile(np.arange(len(points)), (20, 1)), axis=1)[:, :3]),
         )
 
+    def distort(self, item):
+        """Turning an object under a parent of uneven scale shears it. A scale of zero collapses it."""
+        scale = self.pick(self.place(), (1, 0, 0), (1, 1, 0), (1, 1e-7, 1e-7), (self.amount(), 1, 1))
+        item.parent = studio.assign(studio.put("Parent", None), scale=scale, rotation_euler=self.place())
+
+    def duplicate(self, item):
+        """In place; with the same mesh or a copy of it, and at times another material."""
+        twin = item.copy()
+        twin.data = self.pick(item.data, item.data.copy())
+        if self.pick(True, False, False):
+            studio.assign(twin.material_slots[0], link="OBJECT", material=self.material())
+        bpy.context.scene.collection.objects.link(twin)
+
     def nodes(self, kind):
         def scramble(node):
             for socket in node.inputs:
@@ -70,7 +84,9 @@ class Dice:
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CARDIOID_RANDOM_SCENES", "30"))))
-def test_a_random_scene(seed):
+def test_a_random_scene(seed, monkeypatch):
+    films = set()
+    monkeypatch.setattr(driver, "watch", lambda progress: films.add(progress.film))
     dice = Dice(seed)
     scene = studio.new_scene(
         dice.pick((4, 4), (17, 9), (5, 40)), dice.amount(), samples=dice.pick(1, 3, 33), time_limit=0.3
@@ -93,6 +109,9 @@ def test_a_random_scene(seed):
         )
         if dice.pick(True, False, False):
             studio.put("Twin", item.data, dice.place())
+        for change in (dice.distort, dice.duplicate):
+            if dice.pick(True, False, False, False):
+                change(item)
     for _ in range(dice.pick(0, 1, 3)):
         light = studio.lamp(
             dice.pick("POINT", "SPOT", "AREA", "SUN"), 50 * dice.amount(), dice.place() * 2
@@ -100,9 +119,13 @@ def test_a_random_scene(seed):
         sizes = {"AREA": ("size", "spread"), "SUN": ("angle",), "SPOT": ("spot_size", "shadow_soft_size")}
         studio.assign(light, **{name: dice.amount() for name in sizes.get(light.type, ("shadow_soft_size",))})
         light.cardioid.spectrum = dice.pick("DAYLIGHT", "BLACKBODY", "WAVELENGTH")
+        light.use_shadow = dice.pick(True, True, True, False)
         if dice.pick(True, False, False):
             shaded(light, dice.nodes("Emission"))
     lens = studio.camera(dice.place() * 3, (0, 0, 0), dice.pick(1, 50, 170)).data
     lens.type, lens.dof.use_dof = dice.pick("PERSP", "ORTHO"), dice.pick(True, False)
     assert np.isfinite(studio.render()).all()
+    for film in films - {None}:
+        assert film.non_finite_samples == 0
+        assert all(np.isfinite(layer).all() for layer in film.layers().values())
     assert_fits_an_archive()

@@ -176,6 +176,17 @@ def test_a_trick_gives_the_glass_that_was_meant(trick, abbe):
     np.testing.assert_allclose(blocks(studio.render(), 8), blocks(meant, 8), rtol=0.02)
 
 
+def test_a_sheet_with_the_shadow_trick_is_a_pane():
+    def under(material):
+        stage(paint)
+        studio.model("Skylight", level(9, 2.5), material())
+        return blocks(studio.render(), 8)
+
+    trick = mixed(N("LightPath", output="Is Shadow Ray"), GLASS, CLEAR)
+    pane = under(lambda: studio.look("Pane", "GLASS", thin=True))
+    np.testing.assert_allclose(under(lambda: material_of(trick)), pane, rtol=0.01)
+
+
 def test_a_bumped_plane_casts_the_ripples_of_its_bumps():
     """Crests 2π / 20 apart, whose curvature focuses the sun a little on to the floor."""
     plain_scene((64, 8), samples=256, pixel_filter_type="BOX", max_bounces=1)

@@ -11,11 +11,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cardioid.engine import SceneError
+from cardioid.engine import Mesh, Object, Scene, SceneError, Settings
 from cardioid.engine.exposure import Exposure
-from cardioid.engine.storage.archive import Archive
-from cardioid.engine.storage.checkpoint import Checkpoint
-from tests.engine.helpers import blocks
+from cardioid.engine.shot import Moment, Shot
+from cardioid.engine.storage.archive import Archive, Rules, write_archive
+from cardioid.engine.storage.checkpoint import Checkpoint, fingerprint
+from tests.engine.helpers import blocks, glass, looking, matte, thing
+from tools.shapes import level
 
 RELEASED = Path(__file__).with_name("released")
 ARCHIVE, CHECKPOINT = RELEASED / "version_1.cardioid", RELEASED / "version_1.checkpoint"
@@ -97,6 +99,39 @@ def test_a_corner_that_does_not_exist_is_refused(tmp_path, index):
     rewrite(ARCHIVE, path := tmp_path / "a.cardioid", change)
     with pytest.raises(SceneError, match=r"a\.cardioid.*corner does not exist"):
         opened(path)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_checkpoint_that_holds_no_number_is_damaged(tmp_path, value):
+    def change(name, content):
+        return content if name.endswith(".json") else np.float32(value).tobytes() + content[4:]
+
+    rewrite(CHECKPOINT, path := tmp_path / "a.checkpoint", change)
+    with pytest.raises(SceneError, match=r"a\.checkpoint.*damaged.*NaN"):
+        opened(path)
+
+
+def test_an_archive_whose_slots_are_nan_is_damaged(tmp_path):
+    item = Object("Odd", Mesh(*level(1), slots=np.array([0, np.nan])), [matte(0.5)])
+    shot = Shot("", Settings(), [Moment(Scene([item]), looking((0, 0, 1)))])
+    write_archive(path := tmp_path / "a.cardioid", [(1, [shot])], Rules())
+    with pytest.raises(SceneError, match=r"damaged.*Odd.*slot"):
+        opened(path)
+
+
+def test_the_shadow_trick_is_archived_but_changes_no_digest(tmp_path):
+    """The first release did not export it, and its checkpoints must still match."""
+    plain, tricked = (
+        Shot(
+            "",
+            Settings(),
+            [Moment(Scene([thing(level(1), replace(glass(), has_shadow_trick=each))]), looking((0, 0, 1)))],
+        )
+        for each in (False, True)
+    )
+    write_archive(path := tmp_path / "a.cardioid", [(1, [tricked])], Rules())
+    assert opened(path).scene.objects[0].materials[0].has_shadow_trick
+    assert fingerprint(tricked) == fingerprint(plain)
 
 
 def leaves(node):

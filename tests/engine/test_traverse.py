@@ -77,6 +77,21 @@ def test_no_ray_slips_through_an_edge_or_a_vertex(centre, radius):
         )
 
 
+@pytest.mark.parametrize("copies", [1, 30])
+def test_a_ray_of_any_values_ends(copies):
+    """Such a ray may pass the test of every box, even of the unused lanes of a node."""
+    random = np.random.default_rng(0)
+    transforms = np.tile(np.eye(4), (copies, 1, 1))
+    transforms[:, :3, 3] = random.normal(size=(copies, 3))
+    geometry = staged(Scene([thing(ball((0, 0, 0), 1, 5), matte(0.5), transforms=transforms)]))["geometry"]
+    rays = random.choice([0, 0.5, 1e-40, 1e22, 3e38, np.inf, np.nan], (40_000, 3)) * random.choice(
+        [-1, 1], (40_000, 3)
+    )
+    found = np.zeros((20_000, 3), "f4")
+    trace(geometry, rays.astype("f4"), len(found), found)
+    assert (found[:, 0] <= REACH).all() and (found[np.isnan(rays[1::2]).all(1), 0] == REACH).all()
+
+
 def test_many_triangles_in_one_place():
     stack = np.array([(-1, -1, 0), (1, -1, 0), (0, 1, 0.0)]), np.tile([0, 1, 2], (5000, 1))
     assert distances([thing(stack, matte(0.5))], [(0, 0, 2)], [(0, 0, -1)]) == pytest.approx([2])
@@ -88,7 +103,7 @@ def test_the_table_of_nodes_holds_the_most_lopsided_tree(count):
     corners = sizes * np.array([(1, 0, 0), (1.1, 0, 0), (1, 0.1, 0.1)])
     soup = corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3)
     (shape,) = staged(Scene([thing(soup, matte(0.5))]))["geometry"]["shapes"].residents
-    assert shape["nodes"]["children"].max() == len(shape["nodes"]) - 1 < most_nodes(count, 8)
+    assert shape["nodes"]["children"].max(initial=0) == len(shape["nodes"]) - 1 < most_nodes(count, 8)
 
 
 def test_branches_share_out_a_cube_of_triangles_despite_a_stray_one():

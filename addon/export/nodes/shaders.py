@@ -46,13 +46,18 @@ class Shading:
         self.tree, self._is_thin, self._ior = tree, is_thin, ior
         self.lobes: list[Lobe] = []
         self.indices: list[float] = []  # of each glass that refracts
-        self.abbe = 0.0
+        self.abbe, self.has_shadow_trick = 0.0, False
         self._read()
         if self.indices:
             tree.faults.clear()
             tree.read_as_glass()
+            clear = self._count_clear()
             self._read()
+            self.has_shadow_trick = self._count_clear() < clear
         self.lobes, self.ior, self.abbe = merged_glass(self.lobes, self.indices, self.abbe)
+
+    def _count_clear(self) -> int:
+        return sum(isinstance(lobe, Clear) for lobe in self.lobes)
 
     def _read(self) -> None:
         self.lobes, self.indices, self.emission, output = [], [], expr(0), self.tree.output
