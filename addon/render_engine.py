@@ -10,6 +10,7 @@ from .driver import driver
 from .final_render import FinalRender
 from .passes import wanted_passes
 from .viewport import Viewport
+from .write_guard import JobCallback
 
 
 class CardioidEngine(bpy.types.RenderEngine):
@@ -19,6 +20,7 @@ class CardioidEngine(bpy.types.RenderEngine):
     bl_use_shading_nodes_custom = False
     bl_use_eevee_viewport = True  # for Material Preview shading
 
+    @JobCallback
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:
         # Only a reported error stops Blender from writing an image and exiting with status 0.
         try:
@@ -31,6 +33,7 @@ class CardioidEngine(bpy.types.RenderEngine):
             traceback.print_exc()
             self.report({"ERROR"}, f"Cardioid failed: {error!r}")
 
+    @JobCallback
     def update_render_passes(self, scene: bpy.types.Scene, layer: bpy.types.ViewLayer) -> None:
         for name, _, channels, socket in wanted_passes(layer):
             self.register_pass(scene, layer, name, len(channels), channels, socket)
