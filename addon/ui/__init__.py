@@ -11,6 +11,8 @@ from .quick_materials import CARDIOID_OT_make
 CLASSES: tuple[Any, ...] = (*render.PANELS, *material.PANELS, *data.PANELS, CARDIOID_OT_make)
 BORROWED = {
     "DATA_PT_EEVEE_light",
+    "DATA_PT_camera_dof",
+    "DATA_PT_camera_dof_aperture",
     "DATA_PT_spot",
     "EEVEE_MATERIAL_PT_context_material",
     "EEVEE_WORLD_PT_surface",
