@@ -6,8 +6,9 @@ import pytest
 
 from cardioid.addon import report
 from cardioid.addon.driver import driver
-from tests.addon.helpers import N, plain_scene, shaded, stage
+from tests.addon.helpers import N, material_of, picture_of, plain_scene, shaded, stage
 from tools import studio
+from tools.shapes import ball, level
 from tools.studio import assign
 
 
@@ -26,16 +27,63 @@ def test_progress_rises_to_the_end(monkeypatch):
     assert shares == sorted(shares) and (shares[-1], steps[-1].samples) == (1, 32)
 
 
-def test_a_render_changes_nothing_in_the_file():
-    def contents():
-        points = [tuple(point.co) for point in bpy.data.objects["Ball"].data.vertices]
-        return points, sorted(map(repr, bpy.data.user_map()))
+def rna_values(data, path, seen):
+    """Each value under `data`, with its path. Another ID, or a struct that was met before, gives its name."""
+    key = data.as_pointer(), data.bl_rna.identifier
+    if key in seen:
+        yield path, seen[key]
+        return
+    seen[key] = path
+    for setting in data.bl_rna.properties:
+        if setting.identifier in ("rna_type", "tool_settings"):  # reading all of the latter crashes bpy 4.2
+            continue
+        value, place = getattr(data, setting.identifier), f"{path}.{setting.identifier}"
+        if setting.type not in ("POINTER", "COLLECTION"):
+            yield place, repr(np.array(value).tolist()) if getattr(setting, "is_array", False) else value
+            continue
+        for index, member in enumerate(value if setting.type == "COLLECTION" else [value]):
+            if member is None or (isinstance(member, bpy.types.ID) and not member.is_embedded_data):
+                yield f"{place}[{index}]", member and member.name_full
+            elif not isinstance(member, bpy.types.Depsgraph):  # which holds evaluated copies, not the file
+                yield from rna_values(member, f"{place}[{index}]", seen)
 
-    stage(lambda: studio.look("Glass", "GLASS"), samples=1)
+
+def file_contents():
+    """All RNA values of the file's IDs, but for the Render Result, which Blender itself makes.
+
+    The interface is left out too: reading all of an editor that has never been drawn crashes bpy 4.5.
+    """
+    interface = bpy.types.Screen, bpy.types.WorkSpace, bpy.types.WindowManager
+    bpy.context.view_layer.update()
+    owners = [
+        each
+        for each in bpy.data.user_map()
+        if not isinstance(each, interface) and getattr(each, "type", "") != "RENDER_RESULT"
+    ]
+    seen = {}
+    return dict(pair for each in sorted(owners, key=repr) for pair in rna_values(each, repr(each), seen))
+
+
+@pytest.mark.filterwarnings("ignore:.*is expected to be removed:DeprecationWarning")
+@pytest.mark.parametrize("is_blurred", [False, True])
+def test_a_render_changes_nothing_in_the_file(is_blurred):
+    """Motion blur steps through other frames, and must come back."""
+    scene = plain_scene((8, 8), 0.3, samples=2)
+    texture = N("TexImage", settings={"image": picture_of(np.full((2, 2, 4), 0.5))})
+    studio.model("Floor", level(3), material_of(texture)).modifiers.new("Subdivide", "SUBSURF")
+    glass = studio.model("Ball", ball((0, 0, 0.6), 0.55, 2), studio.look("Glass", "GLASS"), 180)
+    for frame in (1, 3):
+        assign(glass, location=(frame - 2, 0, 0)).keyframe_insert("location", frame=frame)
+    studio.lamp("AREA", 60, (-1.5, -1, 3))
+    studio.camera((0.4, -3.5, 1.8), (0, 0, 0.5), 40)
+    scene.render.use_motion_blur = is_blurred
+    scene.frame_set(2)
+    file_contents()  # Blender makes some data, such as an add-on's settings, when it is first read
+    before = file_contents()
+    assert before["bpy.data.materials['Glass'].cardioid[0].kind"] == "GLASS"
     bpy.ops.render.render()
-    before = contents()
-    bpy.ops.render.render()
-    assert contents() == before
+    after = file_contents()
+    assert [path for path in before | after if before.get(path) != after.get(path)] == []
 
 
 @pytest.mark.parametrize(
