@@ -91,6 +91,7 @@ def drawn(context, panels=PANELS):
     window = manager.windows[0]
     area = next(each for each in window.screen.areas if each.type == "PROPERTIES")
     with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
+        # Ending the menu would show it, which needs a display. So bpy reports unfreed memory at exit.
         menu = manager.popmenu_begin__internal("Panels")
         for panel in filter(lambda panel: panel.poll(context), panels):
             instance = unregistered(panel)()
