@@ -17,16 +17,19 @@ import bpy
 
 ROUNDS = int(os.environ.get("CARDIOID_SOAK_ROUNDS", 10))
 LONGEST_DRAW_SECONDS = 0.2  # longer than a job takes to reach `render`, so that it gets there during a draw
+# For each job. A job that also ends during a draw hides the fault, so most are given only a few.
+SLOW_DRAWS = 1, 2, 4, 8, 1000
 PATIENCE_SECONDS = 300  # the first job may have to compile the kernels
 Steps = Iterator[float]  # each is a pause, in which Blender runs
-draws = 0
+slow_draws_left = 0
 
 
 def draw_slowly(header: bpy.types.Header, context: bpy.types.Context) -> None:
     """A read-only callback that lets other threads run, as any does that is slow or calls numpy."""
-    global draws
-    draws += 1
-    time.sleep(random.uniform(0, LONGEST_DRAW_SECONDS))
+    global slow_draws_left
+    if slow_draws_left > 0:
+        slow_draws_left -= 1
+        time.sleep(random.uniform(0, LONGEST_DRAW_SECONDS))
 
 
 def areas() -> list[bpy.types.Area]:
@@ -47,18 +50,20 @@ def is_busy() -> bool:
 
 
 def overlap(starts: tuple[Callable[[], None], ...]) -> Steps:
-    """Start the jobs, redraw until they end, and then write."""
-    deadline, earlier_draws = time.monotonic() + PATIENCE_SECONDS, draws
+    """Start the jobs, redraw while they begin, and write once they have ended."""
+    global slow_draws_left
+    slow_draws_left = slow_draws = random.choice(SLOW_DRAWS)
+    deadline = time.monotonic() + PATIENCE_SECONDS
     for start in starts:
         start()
     assert is_busy(), "No job started"
     while is_busy():
         assert time.monotonic() < deadline, "A job never ended"
         for area in areas():
-            if area.type == "PROPERTIES":
+            if area.type == "PROPERTIES" and slow_draws_left:
                 area.tag_redraw()
         yield 0.001
-    assert draws > earlier_draws, "Nothing was drawn during the job"
+    assert slow_draws_left < slow_draws, "Nothing was drawn during the job"
     bpy.context.scene.cardioid.seed += 1  # raises if data was left read-only
 
 
