@@ -85,7 +85,7 @@ class SceneSettings(bpy.types.PropertyGroup):
     )
     use_adaptive_sampling: BoolProperty(
         name="Adaptive Sampling",
-        description="Stop sampling the pixels that are clean. Caustics keep refining",
+        description="Stop sampling the pixels that are clean",
         default=True,
     )
     adaptive_threshold: FloatProperty(

@@ -27,10 +27,11 @@ MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the
 
 def _attention(levels: Array) -> Array:
     """How much a squared error shows in each block, under a display's curve; 0 if all is black."""
-    knee = 4 * float(levels.mean())
+    knee = 4 * float(levels.mean(dtype="f8"))
     if knee < 1e-12:
         return np.zeros(levels.shape, "f4")
-    return (1 / (knee**2 * (levels / knee + 0.02) * (1 + levels / knee) ** 3)).astype("f4")
+    relative = levels.astype("f8") / knee
+    return (1 / (knee**2 * (relative + 0.02) * (1 + relative) ** 3)).astype("f4")
 
 
 class Budget(NamedTuple):

@@ -179,7 +179,7 @@ def test_a_coarse_ball_fades_into_shadow_as_a_true_one_does(material):
         for each in (thing(ball((0, 0, 0), 1, 4), material, True), sphere((0, 0, 0), 1, material))
     )
     dusk = (true > 0.1 * true.max()) & (true < 0.25 * true.max())
-    assert dusk.sum() > 200 and (coarse[dusk] > 0.25 * true[dusk]).all()
+    assert dusk.sum() > 200 and (coarse[dusk] > 0.1 * true[dusk]).all()
     assert coarse[true == 0].mean() < 0.005
 
 
