@@ -40,7 +40,7 @@ class _Source:
         values = itertools.chain.from_iterable(itertools.chain.from_iterable(self.matrices))
         transforms = np.fromiter(values, "f8", 16 * len(self.matrices)).reshape(-1, 1, 4, 4)
         for each in self.contents:
-            randoms = np.repeat(self.random_ids, len(each.transforms))[:, None] % 2**32 / 2**32
+            randoms = np.array(self.random_ids, "i8").repeat(len(each.transforms))[:, None] % 2**32 / 2**32
             traits = {**each.traits, "random:": randoms} if "random:" in each.traits else each.traits
             yield replace(each, transforms=(transforms @ each.transforms).reshape(-1, 4, 4), traits=traits)
 

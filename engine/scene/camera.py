@@ -31,7 +31,7 @@ def _pixel_filter(width: float | None) -> dict[str, Any]:
 
 
 def check_pixels(width: int, height: int) -> None:
-    if not 0 < width * height <= MAX_PIXELS:
+    if not 0 < int(width) * int(height) <= MAX_PIXELS:
         raise SceneError(f"The image is {width} × {height} pixels, and must have from 1 to {MAX_PIXELS:,}")
 
 

@@ -65,7 +65,7 @@ def _roots(built: Built, casts: list[Array]) -> Roots | None:
 def _channels(lamps: int, roots: int) -> Array:
     """The strongest lamps have a channel each, and the rest share channels that double in size."""
     most = max(MOST_ENTRIES // roots, 1)
-    starts = np.concatenate([np.arange(MOST_ALONE), MOST_ALONE + (1 << np.arange(32)) - 1])
+    starts = np.concatenate([np.arange(MOST_ALONE), MOST_ALONE + (1 << np.arange(32, dtype="i8")) - 1])
     return np.append(starts[starts < lamps][:most], lamps).astype("i4")
 
 
