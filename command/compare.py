@@ -1,6 +1,5 @@
 """`cardioid compare`: the same samples on the CPU and on CUDA."""
 
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..engine import Array, Camera, Session, Settings
+from ..engine.device.cores import usable_cores
 from ..engine.storage.archive import Archive
 
 COLUMNS = "Scene", "CPU, s", "CUDA, s", "Speed-up", "Brightness", "Difference", "Noise"
@@ -55,6 +55,6 @@ def print_comparison(paths: Sequence[Path], samples: int) -> None:
     for index, path in enumerate(paths):
         row = _row(path, samples)
         if not index:
-            print(f"{samples} samples, {os.cpu_count()} cores\n")
+            print(f"{samples} samples, {usable_cores()} cores\n")
             print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
         print(f"| {' | '.join(row)} |", flush=True)

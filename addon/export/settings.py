@@ -27,7 +27,8 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
         max_bounces=own.max_bounces,
         filter_width=None if own.pixel_filter_type == "BOX" else own.filter_width,
         is_transparent=scene.render.film_transparent,
-        threads=scene.render.threads,
+        # Blender's own count takes no notice of a container's quota. `blender --threads` sets FIXED.
+        threads=scene.render.threads if scene.render.threads_mode == "FIXED" else 0,
         device=own.device,
         noise_threshold=own.adaptive_threshold * own.use_adaptive_sampling,
         has_guides=own.use_denoising if is_final else own.use_preview_denoising,

@@ -4,12 +4,12 @@ These are plain Python threads, since entries release the GIL. numba's own threa
 process when two renders overlap, as F12 and a live viewport do.
 """
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Protocol, Self, TypeVar
 
 from .compiler import Entry
+from .cores import usable_cores
 from .memory import Array
 
 T = TypeVar("T")
@@ -35,12 +35,12 @@ class Device(Protocol):
 
 
 class Workers:
-    """A pool of threads, as a context manager. Zero threads means one per core."""
+    """A pool of threads, as a context manager. Zero threads means one per usable core."""
 
     fewest_items = 1
 
     def __init__(self, threads: int = 0) -> None:
-        self.count = threads or os.cpu_count() or 1
+        self.count = threads or usable_cores()
         self._pool = ThreadPoolExecutor(self.count, "cardioid")
 
     def __enter__(self) -> Self:

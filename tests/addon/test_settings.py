@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from cardioid.addon import ui
+from cardioid.addon.export import export_settings
 from cardioid.addon.properties import OWNERS, PRESET_ITEMS
 from cardioid.addon.ui.rainbow_guide import ring
 from cardioid.engine import PRESETS
 from cardioid.engine.scene.indices import D_LINE
+from tests.addon.helpers import stage
 from tests.engine.helpers import abbe_number
 from tools import studio
 
@@ -35,14 +37,14 @@ def settings():
 
 def test_released_settings_keep_their_names_defaults_and_numbers():
     now = settings()
-    for name, released in json.loads(Path(__file__).with_name("format_1.json").read_text()).items():
+    for name, released in json.loads(Path(__file__).with_name("format_1.json").read_text("utf-8")).items():
         assert (
             released.items() <= now[name].items() if isinstance(released, dict) else released == now[name]
         ), name
 
 
 def test_every_setting_is_in_a_panel():
-    panels = "".join(path.read_text() for path in Path(ui.__file__).parent.glob("*.py"))
+    panels = "".join(path.read_text("utf-8") for path in Path(ui.__file__).parent.glob("*.py"))
     assert [name for name in settings() if f'"{name.split(".")[1]}"' not in panels] == [
         "Scene.format_version"
     ]
@@ -63,3 +65,9 @@ def test_the_rainbow_guide_circles_the_shadow_of_the_camera():
     np.testing.assert_allclose(
         sights @ (-0.6, 0, -0.8) / np.linalg.norm(sights, axis=1), np.cos(np.radians(42)), atol=1e-5
     )
+
+
+@pytest.mark.parametrize(("mode", "threads"), [("AUTO", 0), ("FIXED", 3)])
+def test_automatic_threads_are_left_to_the_engine(mode, threads):
+    studio.assign(stage().render, threads=3, threads_mode=mode)
+    assert export_settings(bpy.context.evaluated_depsgraph_get(), print).threads == threads
