@@ -11,9 +11,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..engine import Array, Denoise, SceneError
+from ..engine.device.cores import usable_cores
 
 ABSENT = "This Blender has no Open Image Denoise, so nothing was denoised. Builds from blender.org have it"
 CPU, FLOAT3, BALANCED, HIGH, CANCELLED = 1, 3, 5, 6, 6  # as the library numbers them
+# Beside Blender's version folder: on Linux and macOS, in the Windows program, in the Windows bpy module.
+FOLDERS = "lib", "blender.shared", "."
 MOST_MEGABYTES = 700
 POINTER, SIZE = ctypes.c_void_p, ctypes.c_size_t
 MONITOR = ctypes.CFUNCTYPE(ctypes.c_bool, POINTER, ctypes.c_double)
@@ -22,9 +25,7 @@ MONITOR = ctypes.CFUNCTYPE(ctypes.c_bool, POINTER, ctypes.c_double)
 @functools.cache
 def _library() -> ctypes.CDLL | None:
     home = Path(bpy.utils.resource_path("LOCAL")).parent
-    found = (
-        path for folder in ("lib", "blender.shared") for path in (home / folder).glob("*OpenImageDenoise.*")
-    )
+    found = (path for folder in FOLDERS for path in (home / folder).glob("*OpenImageDenoise.*"))
     return next((ctypes.CDLL(str(path)) for path in found), None)
 
 
@@ -73,7 +74,7 @@ def _denoise(
         b"output": colour.copy(),
     }
     device, message, monitor = call("NewDevice", CPU), ctypes.c_char_p(), MONITOR(lambda *_: is_wanted())
-    call("SetDeviceInt", device, b"numThreads", threads)
+    call("SetDeviceInt", device, b"numThreads", threads or usable_cores())
     call("SetDeviceBool", device, b"setAffinity", False)
     call("CommitDevice", device)
     network = call("NewFilter", device, b"RT")
