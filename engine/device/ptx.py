@@ -16,7 +16,8 @@ from .memory import VECTOR_ALIGNMENT
 TRIPLE, OLDEST_GPU = "nvptx64-nvidia-cuda", (7, 0)  # the driver translates its PTX for newer ones
 INLINING = 40  # LLVM multiplies its threshold by 11 for PTX, which would copy the trees' stacks many times
 NAMES = "acos|atan2|cos|exp|expm1|hypot|log|log1p|pow|sin|tan"
-MATHS = re.compile(rf'@"?(?:llvm\.({NAMES})\.f32|(?:numba_)?({NAMES})f)"?\(')
+# A call by LLVM's name, by numba's or by the C library's. Windows spells one of the last `_hypotf`.
+MATHS = re.compile(rf'@"?(?:llvm\.({NAMES})\.f32|(?:numba_|_)?({NAMES})f)"?\(')
 VECTOR_ACCESS = re.compile(r"^(.* (?:load|store) <[48] x (?:float|i32)>.*, align )4\b", re.MULTILINE)
 TARGET = re.compile(r"^target .*", re.MULTILINE)
 

@@ -12,20 +12,40 @@ from cardioid.engine import Scene, SceneError, Session
 from cardioid.engine.compilation import ON_DEVICE
 from cardioid.engine.device import Record, dtype_of, gpu
 from cardioid.engine.device.memory import alignment_of
-from cardioid.engine.device.ptx import load_ptx
+from cardioid.engine.device.ptx import _for_gpu, load_ptx
 from tests.engine.helpers import blocks, develop, looking
 from tests.engine.simulated_gpu import scene
-from tools.assemble import assemble
 
+needs_cuda = pytest.mark.skipif(gpu.cuda.implementation != "NVIDIA", reason="numba-cuda is not installed")
 kernels = pytest.mark.parametrize("entry", ON_DEVICE, ids=lambda entry: entry.function.__name__)
 
 
+@pytest.mark.parametrize("name", ["hypotf", '"_hypotf"', "numba_hypotf", "llvm.hypot.f32"])
+def test_each_spelling_of_a_function_reaches_libdevice(name):
+    module = _for_gpu(f"declare float @{name}(float, float)")
+    assert [function.name for function in module.functions] == ["__nv_hypotf"]
+
+
+def test_the_kernels_call_nothing_that_a_gpu_lacks():
+    """numba spells some of the C library's names in each system's own way."""
+    functions = [
+        each for entry in ON_DEVICE for source in entry.sources() for each in _for_gpu(source).functions
+    ]
+    missing = {each.name for each in functions} - {each.name for each in functions if not each.is_declaration}
+    assert "__nv_hypotf" in missing
+    assert not {name for name in missing if not name.startswith(("llvm.", "__nv_"))}
+
+
+@needs_cuda
 @kernels
 def test_a_kernel_assembles_and_links(entry):
+    from tools.assemble import assemble
+
     needs = assemble(entry)
     assert 0 < needs.registers * gpu.BLOCK <= 65536 and needs.local_bytes < 64 * 1024
 
 
+@needs_cuda
 @kernels
 def test_float64_serves_only_the_sine_of_a_huge_angle(entry):
     """libdevice reduces angles above 105,615 by one product with π / 2 ** 64."""
@@ -33,6 +53,7 @@ def test_float64_serves_only_the_sine_of_a_huge_angle(entry):
     assert len(lines) == 3 * sum("0d3BF921FB54442D19" in line for line in lines)
 
 
+@needs_cuda
 @kernels
 def test_the_assembler_may_not_fuse_products(entry):
     """It would, where an instruction names no rounding; and rays would slip between triangles."""
@@ -57,18 +78,22 @@ def simulated(tmp_path_factory):
     return np.load(target)
 
 
+@needs_cuda
 @pytest.mark.parametrize("name", ["buckets", "items", "splats", "colour", "albedo", "normal", "depth"])
 def test_the_simulator_matches_the_cpu(simulated, name):
     assert simulated[f"CPU {name}"].any()
     assert np.array_equal(simulated[f"CUDA {name}"], simulated[f"CPU {name}"])
 
 
+@needs_cuda
 def test_the_scene_stays_on_the_device_and_a_film_does_not(simulated):
     assert (simulated["scene uploads"], simulated["films kept"]) == (1, 0)
 
 
 @pytest.mark.skipif(gpu.why_no_gpu() is None, reason="there is a GPU")
-@pytest.mark.parametrize(("is_installed", "words"), [(True, "NVIDIA GPU"), (False, "numba-cuda")])
+@pytest.mark.parametrize(
+    ("is_installed", "words"), [pytest.param(True, "NVIDIA GPU", marks=needs_cuda), (False, "numba-cuda")]
+)
 def test_cuda_without_its_means_says_what_is_missing(monkeypatch, is_installed, words):
     if not is_installed:
         monkeypatch.setattr(gpu.cuda, "implementation", "Built-in")
