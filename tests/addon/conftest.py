@@ -1,4 +1,5 @@
 import ctypes
+import sys
 
 import bpy
 import pytest
@@ -19,7 +20,7 @@ def console(capfd):
     """What Blender has printed since the last call."""
 
     def read():
-        ctypes.CDLL(None).fflush(None)
+        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
         return "".join(capfd.readouterr())
 
     return read

@@ -1,8 +1,6 @@
 """Motion blur, long exposure, and what is reused between frames."""
 
 import gc
-import os
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -67,9 +65,9 @@ def test_200_frames_of_water_reuse_the_basin_and_leak_nothing(tmp_path, monkeypa
     def watch(progress):
         if progress.share == 1 and scene.frame_current in (20, 200):
             gc.collect()
-            pages = int(Path("/proc/self/statm").read_text().split()[1])
-            marks.append((pages * os.sysconf("SC_PAGE_SIZE") / 2**20, driver.store.builds))
+            marks.append((process.memory_info().rss / 2**20, driver.store.builds))
 
+    process = pytest.importorskip("psutil").Process()
     scene, marks = plain_scene((16, 16), samples=1), []
     water = studio.model(
         "Water", panel((-1, -1, 0), (2, 0, 0), (0, 2, 0), 60), studio.look("Water", "GLASS"), 180

@@ -1,6 +1,8 @@
-"""The `cardioid` command and a Dask cluster, as processes of their own."""
+"""The `cardioid` command and a Dask cluster, as processes of their own; and the faults that they meet."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -8,8 +10,11 @@ import zipfile
 from contextlib import contextmanager
 
 import OpenEXR
+import pytest
 
 WITHOUT_BPY = "import runpy, sys; sys.modules['bpy'] = None; runpy.run_module('{}', run_name='__main__')"
+needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot signal one process")
+stop_signals = pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
 
 
 def line(module, *arguments, has_bpy=False):
@@ -20,7 +25,20 @@ def line(module, *arguments, has_bpy=False):
 def cardioid(file, *arguments, command="render"):
     """Only a .blend file is given bpy."""
     whole = line("cardioid", command, file, *arguments, has_bpy=file.suffix == ".blend")
-    return subprocess.run(whole, capture_output=True, text=True, timeout=300, check=False)
+    in_utf8 = dict(env=os.environ | {"PYTHONIOENCODING": "utf-8"}, encoding="utf-8", errors="replace")
+    return subprocess.run(whole, capture_output=True, timeout=300, check=False, **in_utf8)
+
+
+@contextmanager
+def full_disk(room):
+    """No file can grow past so many bytes, in this process or in one that it starts."""
+    resource = pytest.importorskip("resource", reason="Windows has no limit on the size of files")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def wait_until(condition):
@@ -44,6 +62,7 @@ def running(*commands):
 @contextmanager
 def cluster(folder, workers):
     """On loopback. It gives the scheduler's address and the workers' processes."""
+    pytest.importorskip("distributed")
     note = folder / "scheduler.json"
     shared = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
     with running(line("distributed.cli.dask_scheduler", *shared, "--port", 0, "--scheduler-file", note)):

@@ -2,8 +2,6 @@
 
 import json
 import random
-import resource
-import signal
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +14,7 @@ from cardioid.engine.exposure import Exposure
 from cardioid.engine.shot import Moment, Shot
 from cardioid.engine.storage.archive import Archive, Rules, write_archive
 from cardioid.engine.storage.checkpoint import Checkpoint, fingerprint
+from tests.engine.commands import full_disk
 from tests.engine.helpers import blocks, glass, looking, matte, thing
 from tools.shapes import level
 
@@ -168,13 +167,8 @@ def test_a_full_disk_loses_no_earlier_checkpoint(tmp_path):
     path.write_bytes(CHECKPOINT.read_bytes())
     checkpoint = Checkpoint(path, 1, True, warnings.append)
     filled(checkpoint.exposure_for(shot), shot)
-    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
+    with full_disk(1000):
         checkpoint.save()
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
     assert "could not be saved" in warnings[0]
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == CHECKPOINT.read_bytes()
     checkpoint.save()
