@@ -9,7 +9,9 @@ import hashlib
 import inspect
 import logging
 import os
-import tempfile
+import re
+import time
+import uuid
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,6 +23,8 @@ from numba.core.registry import cpu_target
 
 log = logging.getLogger(__name__)
 ENGINE = Path(__file__).parents[1]
+# Long enough to outlast a holiday. A file that is deleted too soon costs one compilation.
+UNUSED_SECONDS = 60 * 24 * 3600
 _folder = Path(os.path.expanduser("~/.cache/cardioid"))
 
 
@@ -34,7 +38,7 @@ def set_cache_folder(folder: str | os.PathLike[str]) -> None:
 def _fingerprint(source: str) -> str:
     machine = cpu_target.target_context.codegen().magic_tuple()
     digest = hashlib.sha256(repr((__name__, numba.__version__, machine)).encode())
-    for path in (*sorted([*ENGINE.glob("device/*.py"), *ENGINE.glob("kernel/*.py")]), Path(source)):
+    for path in (*sorted([*ENGINE.glob("device/*.py"), *ENGINE.glob("kernel/**/*.py")]), Path(source)):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -51,19 +55,36 @@ def holds(function: Callable[..., Any], kind: str) -> bool:
 def fetch(function: Callable[..., Any], kind: str, make: Callable[[], bytes]) -> bytes:
     """It is made and kept if it is absent, or if zlib's checksum finds it damaged."""
     path = _path(function, kind)
+    with suppress(OSError):
+        os.utime(path)  # marks it as used, for `_prune`
     with suppress(OSError, zlib.error):
         return zlib.decompress(path.read_bytes())
-    _write(path, content := make())
+    content = make()
+    _prune(path.parent, kind)
+    _write(path, content)
     return content
 
 
+def _prune(folder: Path, kind: str) -> None:
+    """Delete what has long gone unused. The folder may be anyone's, so only our own names are touched."""
+    ours = re.compile(rf"\w+-[0-9a-f]{{16}}\.{re.escape(kind)}(\.[0-9a-f]+\.partial)?")
+    with suppress(OSError):
+        for path in folder.iterdir():
+            with suppress(OSError):  # another user's, or just deleted by another process
+                if ours.fullmatch(path.name) and path.stat().st_mtime < time.time() - UNUSED_SECONDS:
+                    path.unlink()
+
+
 def _write(path: Path, content: bytes) -> None:
+    """Without `tempfile`: its files are private, and on Windows it retries an unwritable folder for ever."""
+    partial = path.with_name(f"{path.name}.{uuid.uuid4().hex[:12]}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(zlib.compress(content))
-        os.replace(file.name, path)
+        partial.write_bytes(zlib.compress(content))
+        partial.replace(path)
     except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
         _warn_unwritable(path.parent, error.strerror)
 
 
