@@ -79,4 +79,4 @@ class ArchiveFile:
 
     def save(self, path: Path) -> None:
         OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION}, self._channels).write(content := io.BytesIO())
-        path.write_bytes(content.getbuffer())
+        path.write_bytes(content.getvalue())
