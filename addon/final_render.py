@@ -38,6 +38,7 @@ class FinalRender:
             exposure = begin(shot)
             self._stream(exposure, exposure.fill(shot, self._store, self._warn), watch)
         if exposure.has("subject"):
+            watch(Progress("Finishing", 1.0, exposure.samples()))  # with no film: sampling is over
             self._finish(exposure.parts(), settings)
 
     def _stream(

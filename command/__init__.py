@@ -12,11 +12,13 @@ from tqdm import tqdm
 from .. import register, unregister
 from ..engine import SceneError, stop_loading
 from ..engine.storage.archive import write_archive
+from ..engine.storage.container import partial_path
 from .archive_file import ArchiveFile
 from .arguments import parser
 from .compare import print_comparison
 from .render import Job
 from .source import Changes, Source
+from .stopping import Stopper
 
 
 @functools.cache
@@ -57,7 +59,8 @@ def _run(given: argparse.Namespace) -> None:
         else:
             given.output.parent.mkdir(parents=True, exist_ok=True)
             frames = tqdm(source.frames, "Exporting", unit="frame", disable=None)
-            write_archive(given.output, ((frame, source.shots(frame)) for frame in frames), source.rules)
+            with Stopper(on_exit=partial_path(given.output).unlink):
+                write_archive(given.output, ((frame, source.shots(frame)) for frame in frames), source.rules)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,10 +1,6 @@
 """`cardioid render`: frame after frame, here or on a cluster."""
 
 import argparse
-import os
-import signal
-import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -14,6 +10,7 @@ from ..engine import Progress, SceneError, Warn
 from ..engine.storage.checkpoint import Checkpoint
 from .outputs import Outputs
 from .source import Source
+from .stopping import Stopper
 
 
 @contextmanager
@@ -27,45 +24,48 @@ def _bar(title: str) -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
-@contextmanager
-def _interruption() -> Iterator[threading.Event]:
-    """The first Ctrl-C only sets the event. The second ends the process."""
-    interrupted = threading.Event()
-
-    def note(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        interrupted.set()
-        print("\nStopping after this sample. --resume carries on", file=sys.stderr, flush=True)
-
-    earlier = signal.signal(signal.SIGINT, note)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, earlier)
-
-
 class Job:
     def __init__(self, source: Source, given: argparse.Namespace, warn: Warn) -> None:
         self._source, self._given, self._warn = source, given, warn
         self._outputs = Outputs(source, given.output, bool(given.frames), given.resume)
+        self._unfinished: list[Checkpoint] = []  # of the frames that are claimed and not yet saved
+        self._stopper = Stopper(on_exit=self._put_away, on_signal=self._outputs.release)
 
     def run(self) -> None:
-        try:
-            if self._given.scheduler:
-                self._on_farm(self._given.scheduler)
-                return
-            for frame, checkpoint in self._claimed():
-                with _bar(f"Frame {frame}") as show:
-                    self._finish(frame, checkpoint, show)
-        finally:
-            self._outputs.release()
+        with self._stopper:
+            try:
+                if self._given.scheduler:
+                    self._on_farm(self._given.scheduler)
+                    return
+                for frame, checkpoint in self._claimed():
+                    with _bar(f"Frame {frame}") as show:
+                        self._finish(frame, checkpoint, show)
+            finally:
+                self._stopper.hold()  # the process is ending anyway
+                self._outputs.release()
+
+    def _put_away(self) -> None:
+        """Leave the unfinished frames for another run. No film may be in the middle of a sample."""
+        self._outputs.release()
+        for checkpoint in self._unfinished:
+            if any(exposure.takes for exposure in checkpoint.exposures.values()):
+                checkpoint.save()
 
     def _claimed(self) -> Iterator[tuple[int, Checkpoint]]:
         given = self._given
         for frame in self._source.frames:
-            if self._outputs.claim(frame):
+            with self._stopper.held():
+                is_ours = self._outputs.claim(frame)
+            if is_ours:
                 path = self._outputs.checkpoint(frame)
-                yield frame, Checkpoint(path, given.checkpoint_every, given.resume, self._warn)
+                checkpoint = Checkpoint(path, given.checkpoint_every, given.resume, self._warn)
+                self._unfinished.append(checkpoint)
+                yield frame, checkpoint
+            elif self._outputs.is_placeholder(frame):
+                self._warn(
+                    f'Frame {frame} was skipped: "{self._outputs.path(frame)}" is an empty placeholder. '
+                    "If no other machine is rendering it, --resume takes it over"
+                )
             else:
                 tqdm.write(f'Frame {frame} was skipped: "{self._outputs.path(frame)}" exists')
 
@@ -74,33 +74,43 @@ class Job:
             from ..engine.farm import Farm, Frame
         except ModuleNotFoundError as error:
             raise SceneError("--scheduler needs Dask: install Cardioid's extra, cardioid[farm]") from error
-        with _bar("Cluster") as show, Farm(address, self._warn, show) as farm:
+        with _bar("Cluster") as show, Farm(address, self._warn, show, self._stopper.held) as farm:
             frames = (
                 Frame(frame, self._source.shots(frame), checkpoint) for frame, checkpoint in self._claimed()
             )
-            for done in farm.render(frames, len(self._source.frames)):
-                self._finish(done.number, done.checkpoint, show)
+            try:
+                for done in farm.render(frames, len(self._source.frames)):
+                    self._finish(done.number, done.checkpoint, show)
+            except SceneError:  # what the cluster has delivered so far is still good
+                self._stopper.hold()
+                self._put_away()
+                raise
 
     def _finish(self, frame: int, checkpoint: Checkpoint, show: Callable[[Progress], None]) -> None:
         """A still keeps its checkpoint, for adding samples. Those of an animation would fill the disk."""
 
         def watch(progress: Progress) -> None:
-            is_level = checkpoint.save_if_due(interrupted.is_set())
-            if interrupted.is_set() and (is_level or not progress.samples):
-                self._outputs.release()
-                # Blender would catch an exception, and save the unfinished frame.
-                os._exit(128 + signal.SIGINT)
+            """A film can be saved only between samples, so a signal waits for the end of one."""
+            self._stopper.hold()
+            if checkpoint.save_if_due() or not progress.samples or not self._given.checkpoint_every:
+                self._stopper.let_go()
+                self._stopper.hold()  # for the next sample
+            if progress.film is None:  # compiling, building or denoising, which change no film
+                self._stopper.let_go()
             show(progress)
 
-        with _interruption() as interrupted:
-            self._source.render(frame, checkpoint.exposure_for, watch)
-        if not self._outputs.is_animation:
-            checkpoint.save()
-        self._outputs.deliver(frame)
-        if self._outputs.is_animation:
-            checkpoint.path.unlink(missing_ok=True)
-        samples = max((exposure.samples() for exposure in checkpoint.exposures.values()), default=0)
-        earlier = f", {checkpoint.resumed} of them from its checkpoint" * bool(checkpoint.resumed)
-        tqdm.write(f'Saved "{self._outputs.path(frame)}" with {samples} samples{earlier}')
-        if interrupted.is_set():
-            raise KeyboardInterrupt
+        self._source.render(frame, checkpoint.exposure_for, watch)
+        with self._stopper.held():
+            if not self._outputs.is_animation:
+                checkpoint.save()
+            try:
+                self._outputs.deliver(frame)
+            except SceneError:
+                checkpoint.save()
+                raise
+            self._unfinished.remove(checkpoint)
+            if self._outputs.is_animation:
+                checkpoint.path.unlink(missing_ok=True)
+            samples = max((exposure.samples() for exposure in checkpoint.exposures.values()), default=0)
+            earlier = f", {checkpoint.resumed} of them from its checkpoint" * bool(checkpoint.resumed)
+            tqdm.write(f'Saved "{self._outputs.path(frame)}" with {samples} samples{earlier}')

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -92,10 +92,19 @@ def _connect(address: str) -> Any:
 
 
 class Farm:
-    """A connection to a scheduler, as a context manager."""
+    """A connection to a scheduler, as a context manager.
 
-    def __init__(self, address: str, warn: Warn, watch: Callable[[Progress], None]) -> None:
-        self._address, self._warn, self._watch = address, warn, watch
+    Exposures change only inside `changing()`. At any other time a signal's handler may save them.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        warn: Warn,
+        watch: Callable[[Progress], None],
+        changing: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self._address, self._warn, self._watch, self._changing = address, warn, watch, changing
         self._tasks: dict[Any, _Task] = {}
         self._members: dict[str, Any] = {}
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
@@ -178,8 +187,9 @@ class Farm:
         for future in ended:
             with self._reported():
                 task, (layers, samples, warnings) = self._tasks.pop(future), future.result()
-            task.exposure.add(task.work.ended(samples), layers)
-            task.frame.checkpoint.save_if_due()
+            with self._changing():
+                task.exposure.add(task.work.ended(samples), layers)
+                task.frame.checkpoint.save_if_due()
             for warning in warnings:
                 self._warn(warning)
             taken = task.exposure.samples(task.work.take.part)

@@ -97,11 +97,11 @@ class Checkpoint:
     def _takes(self) -> list[list[Take]]:
         return [exposure.takes for exposure in self.exposures.values()]
 
-    def save_if_due(self, is_urgent: bool = False) -> bool:
+    def save_if_due(self) -> bool:
         """Call it at every step. It saves only at one that ends a sample, and says whether this one did."""
         seen, self._seen = self._seen, self._takes()
         is_level = self._seen != seen
-        if is_level and (is_urgent or time.monotonic() > self._saved_at + self._seconds):
+        if is_level and time.monotonic() > self._saved_at + self._seconds:
             self.save()
         return is_level
 

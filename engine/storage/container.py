@@ -42,10 +42,15 @@ class Writer:
             self._file.writestr(name, content)
 
 
+def partial_path(path: Path) -> Path:
+    """Where a file is while it is being written."""
+    return path.with_name(f"{path.name}.partial")
+
+
 @contextmanager
 def writing(path: Path, form: Format) -> Iterator[Writer]:
     """An earlier file at the path lasts until the new one is safe on the disk."""
-    partial = path.with_name(f"{path.name}.partial")
+    partial = partial_path(path)
     try:
         with partial.open("wb") as stream:
             with zipfile.ZipFile(stream, "w", form.compression, compresslevel=1) as file:

@@ -1,12 +1,24 @@
 """The `cardioid` command, each time in a process of its own."""
 
 import signal
+import subprocess
+import sys
 
 import bpy
 import pytest
 
 from tests.addon.helpers import stage
-from tests.engine.commands import cardioid, cluster, line, read_exr, running, takes_in, wait_until
+from tests.engine.commands import (
+    cardioid,
+    cluster,
+    line,
+    needs_signals,
+    read_exr,
+    running,
+    stop_signals,
+    takes_in,
+    wait_until,
+)
 from tools import studio
 
 
@@ -57,6 +69,8 @@ def test_frames(file, tmp_path):
     ],
 )
 def test_a_failure_names_its_cause_and_writes_nothing(file, tmp_path, source, output, options, message):
+    if "--scheduler" in options:
+        pytest.importorskip("distributed")
     (tmp_path / "junk.blend").write_bytes(b"not a scene")
     result = cardioid(tmp_path / source if source else file, "-o", tmp_path / output, *options)
     assert result.returncode > 0 and "Traceback" not in result.stderr
@@ -147,12 +161,54 @@ def test_a_multilayer_file_keeps_its_passes(file, tmp_path):
     assert b"Depth.Z" in (tmp_path / "a.exr").read_bytes()
 
 
-def test_ctrl_c_keeps_the_samples_and_writes_no_image(file, tmp_path):
-    output, checkpoint = tmp_path / "a.png", tmp_path / "a.png.checkpoint"
+@needs_signals
+@stop_signals
+def test_a_signal_keeps_the_samples_and_frees_the_frame(file, tmp_path, stop):
+    file, checkpoint = variant(file, tmp_path, sharing), tmp_path / "out" / "1.png.checkpoint"
+    job = "-o", tmp_path / "out" / "#.png", "--frames", 1
     options = "--samples", 9999999, "--checkpoint-every", 1
-    with running(line("cardioid", "render", file, "-o", output, *options, has_bpy=True)) as (command,):
+    with running(line("cardioid", "render", file, *job, *options, has_bpy=True)) as (command,):
         wait_until(checkpoint.exists)
         checkpoint.unlink()
-        command.send_signal(signal.SIGINT)
-        assert command.wait(60) == 130
-    assert list(tmp_path.iterdir()) == [checkpoint] and takes_in(checkpoint)[0][1] > 0
+        command.send_signal(stop)
+        assert command.wait(60) == 128 + stop
+    assert list(checkpoint.parent.iterdir()) == [checkpoint] and takes_in(checkpoint)[0][1] > 0
+    assert "Saved" in cardioid(file, *job).stdout
+
+
+SIGNALLED_IN = """
+import signal, sys, bpy
+from cardioid.addon import final_render
+from cardioid.command import main, outputs
+
+def signalling(*arguments, function={0}, **named):
+    signal.raise_signal(signal.SIGTERM)
+    return function(*arguments, **named)
+
+{0} = signalling
+sys.exit(main())
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "left"),
+    [
+        ("final_render.export_settings", []),
+        ("final_render.find_denoiser", ["1.png.checkpoint"]),
+        ("outputs.is_whole", ["1.png"]),
+        ("outputs.Outputs.claim", []),
+    ],
+)
+def test_sigterm_at_any_step_loses_nothing(file, tmp_path, step, left):
+    def change(scene):
+        sharing(scene)
+        scene.cardioid.use_denoising = True
+
+    job = "render", variant(file, tmp_path, change), "-o", tmp_path / "out" / "#.png", "--frames", "all"
+    whole = [sys.executable, "-c", SIGNALLED_IN.format(step), *job]
+    assert subprocess.run(whole, timeout=300, check=False).returncode == 128 + signal.SIGTERM
+    assert {path.name: path.stat().st_size > 0 for path in (tmp_path / "out").iterdir()} == dict.fromkeys(
+        left, True
+    )
+    if "1.png.checkpoint" in left:
+        assert takes_in(tmp_path / "out" / left[0]) == [(0, 4)]

@@ -7,13 +7,23 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from distributed import Client
 
 from cardioid.command import compare
 from cardioid.engine import Settings
 from cardioid.engine.shot import Moment, Shot
 from cardioid.engine.storage.archive import Rules, write_archive
-from tests.engine.commands import cardioid, cluster, line, read_exr, running, takes_in, wait_until
+from tests.engine.commands import (
+    cardioid,
+    cluster,
+    full_disk,
+    line,
+    needs_signals,
+    read_exr,
+    running,
+    stop_signals,
+    takes_in,
+    wait_until,
+)
 from tests.engine.helpers import blocks, looking
 from tests.engine.simulated_gpu import scene
 
@@ -60,7 +70,8 @@ def test_a_killed_render_resumes(tmp_path, uninterrupted):
 
 def test_a_cluster_outlives_a_worker(tmp_path, uninterrupted):
     archive, output = archive_in(tmp_path, samples=SAMPLES), tmp_path / "a.exr"
-    with cluster(tmp_path, 2) as (address, workers), Client(address) as client:
+    distributed = pytest.importorskip("distributed")
+    with cluster(tmp_path, 2) as (address, workers), distributed.Client(address) as client:
         client.wait_for_workers(2)
         options = "--scheduler", address, "--checkpoint-every", 0.01
         with running(line("cardioid", "render", archive, "-o", output, *options)) as (command,):
@@ -76,6 +87,7 @@ def test_a_cluster_outlives_a_worker(tmp_path, uninterrupted):
 
 @pytest.mark.parametrize("listens", [False, True])
 def test_a_scheduler_that_never_answers_is_given_up(tmp_path, listens):
+    pytest.importorskip("distributed")
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         if listens:
@@ -132,3 +144,58 @@ def test_a_scheduler_that_dies_midway_is_reported_in_a_line(tmp_path):
         wait_until((tmp_path / "a.exr.checkpoint").exists)
     message = command.communicate(timeout=60)[1]
     assert command.returncode == 1 and "--resume" in message and "Traceback" not in message
+
+
+def sharing_job(folder, *options, **settings):
+    """The command for two frames that leave placeholders. It saves no checkpoint unless it is stopped."""
+    archive = archive_in(folder, (1, 2), Rules(False, True), **settings)
+    return line(
+        "cardioid", "render", archive, "-o", folder / "out" / "#.exr", "--checkpoint-every", 999, *options
+    )
+
+
+@needs_signals
+def test_sigterm_while_compiling_leaves_no_placeholder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CARDIOID_CACHE", str(tmp_path / "kernels"))
+    with running(sharing_job(tmp_path)) as (command,):
+        wait_until((tmp_path / "kernels").exists)
+        assert (tmp_path / "out" / "1.exr").exists()
+        command.terminate()
+        assert command.wait(30) == 143
+    assert not list((tmp_path / "out").iterdir())
+
+
+@needs_signals
+@stop_signals
+def test_a_signal_keeps_what_a_cluster_has_delivered(tmp_path, stop):
+    distributed, checkpoint = pytest.importorskip("distributed"), tmp_path / "out" / "1.exr.checkpoint"
+    with cluster(tmp_path, 1) as (address, _), distributed.Client(address) as client:
+        takes = set()
+
+        def has_a_take_returned():
+            """A worker has two in flight, so a third is sent only once the first is in."""
+            takes.update(key for keys in client.processing().values() for key in keys if "render_take" in key)
+            return len(takes) > 2
+
+        with running(sharing_job(tmp_path, "--scheduler", address, samples=99999)) as (command,):
+            wait_until(has_a_take_returned)
+            command.send_signal(stop)
+            assert command.wait(30) == 128 + stop
+    assert list(checkpoint.parent.iterdir()) == [checkpoint] and takes_in(checkpoint)[0][1] > 0
+
+
+def test_a_frame_skipped_for_its_placeholder_is_warned_of(tmp_path):
+    (tmp_path / "1.exr").touch()
+    archive = archive_in(tmp_path, (1,), Rules(False, True))
+    result = cardioid(archive, "-o", tmp_path / "#.exr", "--frames", 1)
+    assert "empty placeholder" in result.stderr and "--resume" in result.stderr
+
+
+def test_a_full_disk_fails_the_command_and_loses_no_earlier_image(tmp_path):
+    archive, output = archive_in(tmp_path, samples=1), tmp_path / "a.exr"
+    output.write_bytes(b"earlier")
+    with full_disk(1000):
+        result = cardioid(archive, "-o", output)
+    assert result.returncode == 1 and "Saved" not in result.stdout
+    assert f'"{output}" could not be saved' in result.stderr.splitlines()[-1]
+    assert sorted(tmp_path.iterdir()) == [output, archive] and output.read_bytes() == b"earlier"
