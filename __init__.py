@@ -3,6 +3,18 @@
 The add-on is imported only on registering, so that `cardioid.engine` works without bpy.
 """
 
+import numba
+
+NUMBA_SERIES = "0.68"  # engine/device builds on numba's internals
+
+# Blender keeps one copy of each wheel for all its extensions, so this may not be the numba that we bundle.
+if not numba.__version__.startswith(f"{NUMBA_SERIES}."):
+    raise ImportError(
+        f"Cardioid needs numba {NUMBA_SERIES}, but found {numba.__version__} at {numba.__file__}. "
+        "In Blender, disable the other extension that brings numba, and restart. "
+        f'Elsewhere, run: pip install "numba=={NUMBA_SERIES}.*"'
+    )
+
 
 def register() -> None:
     """Add the engine, its settings and its panels to Blender."""
