@@ -45,7 +45,7 @@ def node(
 
 
 def tree_of(owner: bpy.types.ID) -> bpy.types.NodeTree:
-    if bpy.app.version < (5, 0):
+    if bpy.app.version < ((5, 1) if isinstance(owner, bpy.types.Light) else (5, 0)):
         owner.use_nodes = True
     return owner.node_tree
 

@@ -111,6 +111,14 @@ def test_an_object_held_out():
     assert_like_cycles()
 
 
+@pytest.mark.skipif(bpy.app.version >= (5, 1), reason="a lamp's nodes are always on")
+def test_a_lamp_with_its_nodes_off_ignores_them():
+    stage(samples=2)
+    plain = studio.render()
+    shaded(bpy.data.lights["Area"], N("Emission", {"Strength": 5})).use_nodes = False
+    assert (studio.render() == plain).all()
+
+
 def test_a_lamp_projects_its_texture():
     stage(paint, sky=0.02)
     gobo = N("TexChecker", {0: N("TexCoord", output="Normal"), "Scale": 4}, 1)

@@ -20,6 +20,7 @@ TRANSLATORS: Translators = {
 
 def tree_of(data: bpy.types.ID, owner: str, pictures: Images, warn: Warn) -> Tree | None:
     """None if the material, world or lamp does not use nodes."""
-    if data.node_tree and (bpy.app.version >= (5, 0) or data.use_nodes):
+    always_on_since = (5, 1) if isinstance(data, bpy.types.Light) else (5, 0)
+    if data.node_tree and (bpy.app.version >= always_on_since or data.use_nodes):
         return Tree(data, owner, TRANSLATORS, pictures, warn)
     return None
