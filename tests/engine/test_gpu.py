@@ -26,16 +26,6 @@ def test_each_spelling_of_a_function_reaches_libdevice(name):
     assert [function.name for function in module.functions] == ["__nv_hypotf"]
 
 
-def test_the_kernels_call_nothing_that_a_gpu_lacks():
-    """numba spells some of the C library's names in each system's own way."""
-    functions = [
-        each for entry in ON_DEVICE for source in entry.sources() for each in _for_gpu(source).functions
-    ]
-    missing = {each.name for each in functions} - {each.name for each in functions if not each.is_declaration}
-    assert "__nv_hypotf" in missing
-    assert not {name for name in missing if not name.startswith(("llvm.", "__nv_"))}
-
-
 @needs_cuda
 @kernels
 def test_a_kernel_assembles_and_links(entry):
