@@ -8,7 +8,7 @@ import bpy
 
 from ..command.source import Changes
 from ..engine import Progress, SceneError, Store, check_pixels
-from ..engine.exposure import Exposure
+from ..engine.exposure import Accumulation
 from ..engine.shot import Shot
 from ..engine.storage.archive import Rules
 from .driver import driver
@@ -73,9 +73,9 @@ class BlendFile:
         """Only a render is given the scene as it renders. This one stops at that, and composites nothing."""
         shots, render = [], self._scene.render
 
-        def keep(shot: Shot) -> Exposure:
+        def keep(shot: Shot) -> Accumulation:
             shots.append(replace(shot, moments=list(shot.moments)))
-            return Exposure(is_filled_elsewhere=True)
+            return Accumulation(is_filled_elsewhere=True)
 
         stages = render.use_compositing, render.use_sequencer
         render.use_compositing = render.use_sequencer = False
@@ -84,7 +84,7 @@ class BlendFile:
         return shots
 
     def render(
-        self, frame: int, begin: Callable[[Shot], Exposure], watch: Callable[[Progress], None]
+        self, frame: int, begin: Callable[[Shot], Accumulation], watch: Callable[[Progress], None]
     ) -> None:
         self._scene.frame_set(frame)
         earlier = driver.begin, driver.watch

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..engine import Progress, Store
-from ..engine.exposure import Exposure
+from ..engine.exposure import Accumulation
 from ..engine.shot import Shot
 
 
@@ -12,7 +12,7 @@ from ..engine.shot import Shot
 class Driver:
     """The command puts its own in the place of the first two."""
 
-    begin: Callable[[Shot], Exposure] = lambda _: Exposure()  # which may have samples already
+    begin: Callable[[Shot], Accumulation] = lambda _: Accumulation()  # which may have samples already
     watch: Callable[[Progress], None] = lambda _: None  # told of each step
     store: Store | None = None  # the meshes of the animation under way
 

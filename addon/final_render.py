@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ..engine import COMPILING, Array, Progress, Settings, Store, Warn
-from ..engine.exposure import Exposure, finished_layers
+from ..engine.exposure import Accumulation, finished_layers
 from ..engine.film import Layers
 from ..engine.shot import Shot
 from .denoiser import ABSENT, find_denoiser
@@ -27,7 +27,7 @@ class FinalRender:
     ) -> None:
         self._engine, self._depsgraph, self._store, self._warn = engine, depsgraph, store, warn
 
-    def run(self, begin: Callable[[Shot], Exposure], watch: Callable[[Progress], None]) -> None:
+    def run(self, begin: Callable[[Shot], Accumulation], watch: Callable[[Progress], None]) -> None:
         engine, depsgraph = self._engine, self._depsgraph
         settings = export_settings(depsgraph, self._warn)
         if engine.is_preview:
@@ -35,14 +35,14 @@ class FinalRender:
         names = depsgraph.scene.name, depsgraph.view_layer.name, engine.active_view_get()
         with Shutter(engine, depsgraph, settings.samples, self._warn) as moments:
             shot = Shot(".".join(filter(None, names)), settings, moments)
-            exposure = begin(shot)
-            self._stream(exposure, exposure.fill(shot, self._store, self._warn), watch)
-        if exposure.has("subject"):
-            watch(Progress("Finishing", 1.0, exposure.samples()))  # with no film: sampling is over
-            self._finish(exposure.parts(), settings)
+            accumulation = begin(shot)
+            self._stream(accumulation, accumulation.fill(shot, self._store, self._warn), watch)
+        if accumulation.has("subject"):
+            watch(Progress("Finishing", 1.0, accumulation.samples()))  # with no film: sampling is over
+            self._finish(accumulation.parts(), settings)
 
     def _stream(
-        self, exposure: Exposure, steps: Iterator[Progress], watch: Callable[[Progress], None]
+        self, accumulation: Accumulation, steps: Iterator[Progress], watch: Callable[[Progress], None]
     ) -> None:
         """Show the rows that have changed, a few times a second, until the end or Esc."""
         engine, changed, shown_at, status = self._engine, set[int](), 0.0, ""
@@ -56,9 +56,9 @@ class FinalRender:
                 if status == COMPILING:
                     print(f"Cardioid: {status}", flush=True)
             if changed and time.monotonic() > shown_at + REFRESH_SECONDS:
-                if exposure.has("subject"):
+                if accumulation.has("subject"):
                     rows = range(min(changed), max(changed) + 1)
-                    self._show({"Combined": exposure.pixels(rows)}, rows.start)
+                    self._show({"Combined": accumulation.pixels(rows)}, rows.start)
                 engine.update_stats("", str(progress))
                 engine.update_progress(progress.share)
                 changed, shown_at = set(), time.monotonic()

@@ -9,7 +9,7 @@ import numpy as np
 import OpenEXR
 
 from ..engine import Array, Progress, SceneError, Store, Warn, check_pixels
-from ..engine.exposure import PASSES, Exposure, finished_layers
+from ..engine.exposure import PASSES, Accumulation, finished_layers
 from ..engine.scene.camera import resized
 from ..engine.shot import Moment, Shot
 from ..engine.storage.archive import Archive
@@ -18,8 +18,8 @@ from .source import Changes
 NOT_DENOISED = "The picture was not denoised, since only Blender has the denoiser. See docs/farms.md"
 
 
-def _channels(prefix: str, shot: Shot, exposure: Exposure) -> dict[str, Array]:
-    layers = finished_layers(exposure.parts(), {})
+def _channels(prefix: str, shot: Shot, accumulation: Accumulation) -> dict[str, Array]:
+    layers = finished_layers(accumulation.parts(), {})
     wanted = {prefix + letter: ("colour", lane) for lane, letter in enumerate("RGBA")}
     for layer, (name, letters) in PASSES.items() if shot.settings.has_passes else ():
         if layer not in ("colour", "noisy"):  # which are alike, with no denoiser
@@ -68,14 +68,14 @@ class ArchiveFile:
         return replace(moment, camera=resized(moment.camera, size)) if size else moment
 
     def render(
-        self, frame: int, begin: Callable[[Shot], Exposure], watch: Callable[[Progress], None]
+        self, frame: int, begin: Callable[[Shot], Accumulation], watch: Callable[[Progress], None]
     ) -> None:
         self._channels = {}
         for shot in self.shots(frame):
-            exposure = begin(shot)
-            for progress in exposure.fill(shot, self._store, self._warn):
+            accumulation = begin(shot)
+            for progress in accumulation.fill(shot, self._store, self._warn):
                 watch(progress)
-            self._channels |= _channels(f"{shot.name}." if self._channels else "", shot, exposure)
+            self._channels |= _channels(f"{shot.name}." if self._channels else "", shot, accumulation)
 
     def save(self, path: Path) -> None:
         OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION}, self._channels).write(content := io.BytesIO())

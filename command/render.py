@@ -48,7 +48,7 @@ class Job:
         """Leave the unfinished frames for another run. No film may be in the middle of a sample."""
         self._outputs.release()
         for checkpoint in self._unfinished:
-            if any(exposure.takes for exposure in checkpoint.exposures.values()):
+            if any(accumulation.ranges for accumulation in checkpoint.accumulations.values()):
                 checkpoint.save()
 
     def _claimed(self) -> Iterator[tuple[int, Checkpoint]]:
@@ -99,7 +99,7 @@ class Job:
                 self._stopper.let_go()
             show(progress)
 
-        self._source.render(frame, checkpoint.exposure_for, watch)
+        self._source.render(frame, checkpoint.accumulation_for, watch)
         with self._stopper.held():
             if not self._outputs.is_animation:
                 checkpoint.save()
@@ -111,6 +111,8 @@ class Job:
             self._unfinished.remove(checkpoint)
             if self._outputs.is_animation:
                 checkpoint.path.unlink(missing_ok=True)
-            samples = max((exposure.samples() for exposure in checkpoint.exposures.values()), default=0)
+            samples = max(
+                (accumulation.samples() for accumulation in checkpoint.accumulations.values()), default=0
+            )
             earlier = f", {checkpoint.resumed} of them from its checkpoint" * bool(checkpoint.resumed)
             tqdm.write(f'Saved "{self._outputs.path(frame)}" with {samples} samples{earlier}')

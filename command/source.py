@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from ..engine import Progress
-from ..engine.exposure import Exposure
+from ..engine.exposure import Accumulation
 from ..engine.shot import Shot
 from ..engine.storage.archive import Rules
 
@@ -37,7 +37,7 @@ class Source(Protocol):
         """To be stored, or rendered elsewhere."""
 
     def render(
-        self, frame: int, begin: Callable[[Shot], Exposure], watch: Callable[[Progress], None]
+        self, frame: int, begin: Callable[[Shot], Accumulation], watch: Callable[[Progress], None]
     ) -> None:
         """Fill the exposure that `begin` gives for each shot, and finish the picture."""
 

@@ -7,16 +7,16 @@ from .kernel.diagram import advance_strokes, start_strokes
 from .kernel.eye_path import render_pixels
 from .kernel.light_path import trace_light_paths
 from .kernel.media import list_bodies_at
-from .kernel.photon_sort import count_buckets, fill_buckets, find_buckets, start_buckets, sum_shelves
+from .kernel.photon_sort import count_buckets, fill_buckets, find_buckets, start_buckets, sum_blocks
 from .kernel.radiance import survey_lamps, survey_sky
-from .kernel.scouts import scout_beams, scout_fringes
+from .kernel.scouts import probe_beams, probe_neighbours
 from .kernel.topology import join_items, label_keys
-from .kernel.tree_build import build_tree
+from .kernel.tree_build import build_bvh
 from .kernel.triangles import box_triangles, fill_packs
 
 ON_HOST = (
     box_triangles,
-    build_tree,
+    build_bvh,
     fill_packs,
     label_keys,
     join_items,
@@ -29,11 +29,11 @@ ON_HOST = (
 ON_DEVICE = (
     render_pixels,
     trace_light_paths,
-    scout_beams,
-    scout_fringes,
+    probe_beams,
+    probe_neighbours,
     find_buckets,
     count_buckets,
-    sum_shelves,
+    sum_blocks,
     start_buckets,
     fill_buckets,
 )

@@ -36,21 +36,21 @@ def _taken(strokes: Array, chosen: Array) -> Array:
     return taken
 
 
-def trace(stage: Resident, origins: Array, directions: Array, nanometres: Array) -> Strokes:
+def trace(kernel_scene: Resident, origins: Array, directions: Array, nanometres: Array) -> Strokes:
     """Each ray takes the nearest of the scene's wavelengths."""
-    strokes, sets = Stroke.zeros(len(origins)), stage["wavelengths"]
+    strokes, sets = Stroke.zeros(len(origins)), kernel_scene["wavelengths"]
     wanted, which = np.unique(nanometres, return_inverse=True)
     nearest = abs(sets["nanometres"].ravel() - wanted[:, None]).argmin(1)[which]
     paths = strokes["path"]
     paths["origin"] = origins
     paths["direction"] = directions
-    paths["colours"] = sets[nearest // 8]
-    paths["lane"] = nearest % 8
-    start_strokes(stage, strokes, len(strokes))
+    paths["wavelengths"] = sets[nearest // 8]
+    paths["hero"] = nearest % 8
+    start_strokes(kernel_scene, strokes, len(strokes))
     found, travelled, room = [], np.zeros(len(strokes)), MOST_STROKES
     for _ in range(MOST_BOUNCES):
         children, paths = Stroke.zeros(BRANCHES * len(strokes)), strokes["path"]
-        advance_strokes(stage, strokes, children, len(strokes))
+        advance_strokes(kernel_scene, strokes, children, len(strokes))
         energies = np.stack([strokes["energy"], strokes["end_energy"]], 1)
         found.append(
             Strokes(paths["origin"], paths["direction"], strokes["length"], travelled, energies, nanometres)

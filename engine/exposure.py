@@ -12,7 +12,7 @@ from .film import Film, Layers, clipped
 from .scene.description import Warn
 from .scene.store import Store
 from .session import Progress, Session
-from .shot import Shot, Take, Work, work_left
+from .shot import SampleRange, Shot, Work, work_left
 
 UNMIXED = "depth", "index"  # which keep their first values
 PASSES = {  # of `finished_layers`: Blender's name for each, and its channels
@@ -37,64 +37,68 @@ def _mixed(old: Layers, new: Layers, share: float) -> Layers:
     return {name: old[name] if name in UNMIXED else mix(name) for name in new} if old else new
 
 
-class Exposure:
+class Accumulation:
     """The mean of some takes, by their samples. The last may be a film that is still filling."""
 
     def __init__(
         self,
-        takes: tuple[Take, ...] = (),
+        ranges: tuple[SampleRange, ...] = (),
         means: Mapping[str, Layers] = {},
         is_filled_elsewhere: bool = False,
     ) -> None:
-        self._takes, self._means = list(takes), dict(means)
-        self._filling: tuple[Take, Film] | None = None
+        self._ranges, self._means = list(ranges), dict(means)
+        self._filling: tuple[SampleRange, Film] | None = None
         self.is_filled_elsewhere = is_filled_elsewhere  # so `fill` must add none
 
     @property
-    def takes(self) -> list[Take]:
+    def ranges(self) -> list[SampleRange]:
         """They change only at a step after which every pixel has the same samples."""
-        return self._takes + [take for take, _ in filter(None, [self._filling]) if take.samples]
+        return self._ranges + [
+            sample_range for sample_range, _ in filter(None, [self._filling]) if sample_range.samples
+        ]
 
     def samples(self, part: str = "subject") -> int:
-        return sum(take.samples for take in self.takes if take.part == part)
+        return sum(sample_range.samples for sample_range in self.ranges if sample_range.part == part)
 
     def has(self, part: str) -> bool:
         return part in self._means or bool(self._filling and self._filling[0].part == part)
 
-    def _share(self, take: Take) -> float:
-        earlier = sum(each.weight for each in self._takes if each.part == take.part)
-        return take.weight / (take.weight + earlier) if earlier else 1.0
+    def _share(self, sample_range: SampleRange) -> float:
+        earlier = sum(each.weight for each in self._ranges if each.part == sample_range.part)
+        return sample_range.weight / (sample_range.weight + earlier) if earlier else 1.0
 
-    def add(self, take: Take, layers: Layers) -> None:
-        self._means[take.part] = _mixed(self._means.get(take.part, {}), layers, self._share(take))
-        self._takes.append(take)
+    def add(self, sample_range: SampleRange, layers: Layers) -> None:
+        self._means[sample_range.part] = _mixed(
+            self._means.get(sample_range.part, {}), layers, self._share(sample_range)
+        )
+        self._ranges.append(sample_range)
 
     def fill(self, shot: Shot, store: Store | None, warn: Warn) -> Iterator[Progress]:
         """Render what the shot still needs. Its progress is that of the whole."""
         moments, started = min(len(shot.moments), shot.settings.samples), time.monotonic()
         store = store or (Store() if moments > 1 else None)
-        for work in () if self.is_filled_elsewhere else work_left(shot, self.takes):
-            earlier = self.samples(work.take.part)
-            for progress in self._take(work, store if work.take.part == "subject" else None, warn):
+        for work in () if self.is_filled_elsewhere else work_left(shot, self.ranges):
+            earlier = self.samples(work.sample_range.part)
+            for progress in self._render(work, store if work.sample_range.part == "subject" else None, warn):
                 samples, status = earlier + progress.samples, progress.status
                 if moments > 1:
-                    share = (work.take.moment + progress.share) / moments
+                    share = (work.sample_range.moment + progress.share) / moments
                     left = (time.monotonic() - started) * (1 - share) / share if share else None
                     progress = replace(progress, share=share, seconds_left=left)
-                    status = f"Moment {work.take.moment + 1}/{moments}" if progress.film else status
+                    status = f"Moment {work.sample_range.moment + 1}/{moments}" if progress.film else status
                 elif progress.film:
-                    status = f"Sample {samples}/{earlier + work.take.samples}"
+                    status = f"Sample {samples}/{earlier + work.sample_range.samples}"
                 yield replace(progress, status=status, samples=samples)
 
-    def _take(self, work: Work, store: Store | None, warn: Warn) -> Iterator[Progress]:
+    def _render(self, work: Work, store: Store | None, warn: Warn) -> Iterator[Progress]:
         if self._filling:
-            (take, film), self._filling = self._filling, None
-            self.add(take, film.signed_layers())
+            (sample_range, film), self._filling = self._filling, None
+            self.add(sample_range, film.signed_layers())
             del film
         session = Session(work.moment.scene, store)
         for progress in session.render(work.moment.camera, work.settings):
             if progress.film:
-                so_far = work.take.cut(work.take.first, progress.samples)
+                so_far = work.sample_range.cut(work.sample_range.first, progress.samples)
                 self._filling = work.ended(progress.samples) if progress.share == 1 else so_far, progress.film
             for warning in session.warnings:
                 warn(warning)
@@ -104,9 +108,11 @@ class Exposure:
         """Of each part, with their signs."""
         if not self._filling:
             return self._means
-        take, film = self._filling
+        sample_range, film = self._filling
         return self._means | {
-            take.part: _mixed(self._means.get(take.part, {}), film.signed_layers(), self._share(take))
+            sample_range.part: _mixed(
+                self._means.get(sample_range.part, {}), film.signed_layers(), self._share(sample_range)
+            )
         }
 
     def parts(self) -> dict[str, Layers]:
@@ -117,9 +123,9 @@ class Exposure:
         band = slice(rows.start, rows.stop)
         parts = {part: {"colour": layers["colour"][band].clip(0)} for part, layers in self._means.items()}
         if self._filling:
-            take, film = self._filling
-            parts[take.part] = _mixed(
-                parts.get(take.part, {}), {"colour": film.pixels(rows)}, self._share(take)
+            sample_range, film = self._filling
+            parts[sample_range.part] = _mixed(
+                parts.get(sample_range.part, {}), {"colour": film.pixels(rows)}, self._share(sample_range)
             )
         return composed({part: layers["colour"] for part, layers in parts.items()})
 

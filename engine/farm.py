@@ -16,7 +16,7 @@ from typing import Any, Self
 import dask.config
 import distributed
 
-from .exposure import Exposure
+from .exposure import Accumulation
 from .film import Layers
 from .scene.description import SceneError, Settings, Warn
 from .scene.store import Store
@@ -32,7 +32,7 @@ PIECE_SAMPLES = 8, 128  # enough to repay a take's building and aiming; few enou
 _own = threading.local()
 
 
-def render_take(
+def render_range(
     moment: str, settings: str, names: list[str], contents: list[bytes]
 ) -> tuple[Layers, int, list[str]]:
     """On a worker: the layers, the samples and the warnings. It keeps its meshes for the next."""
@@ -56,14 +56,14 @@ class Frame:
 class _Task:
     frame: Frame
     shot: Shot
-    exposure: Exposure
+    accumulation: Accumulation
     work: Work
     members: dict[str, Any]  # futures, which keep the arrays on the cluster
 
 
 def _pieces(work: Work, count: int) -> Iterator[Work]:
     """Work with a time limit stays whole: no one knows how many samples it will take."""
-    first, samples = work.take.first, work.take.samples
+    first, samples = work.sample_range.first, work.sample_range.samples
     count = max(min(count, samples // PIECE_SAMPLES[0]), -(-samples // PIECE_SAMPLES[1]))
     count = 1 if work.settings.time_limit else count
     for piece in range(count):
@@ -122,16 +122,16 @@ class Farm:
         issued: list[Frame] = []
         for done, frame in enumerate(frames):
             for shot in frame.shots:
-                exposure = frame.checkpoint.exposure_for(shot)
+                accumulation = frame.checkpoint.accumulation_for(shot)
                 shares = max(count - done, 1) * len(shot.moments) * len(frame.shots)
-                for work in work_left(shot, exposure.takes):
+                for work in work_left(shot, accumulation.ranges):
                     members, name = self._send(work.moment)
                     for piece in _pieces(work, -(-PIECES_PER_WORKER * self._workers() // shares)):
                         while len(self._tasks) >= TASKS_PER_WORKER * self._workers():
                             self._collect()
                             yield from self._complete(issued)
-                        self._submit(_Task(frame, shot, exposure, piece, members), name)
-                exposure.is_filled_elsewhere = True
+                        self._submit(_Task(frame, shot, accumulation, piece, members), name)
+                accumulation.is_filled_elsewhere = True
             issued.append(frame)
         yield from self._complete(issued)
         while self._tasks:
@@ -176,7 +176,7 @@ class Farm:
         settings = encode(replace(task.work.settings, threads=0), members.__setitem__)
         with self._reported():
             future = self._client.submit(
-                render_take, moment, settings, [*members], [*members.values()], pure=False
+                render_range, moment, settings, [*members], [*members.values()], pure=False
             )
         self._tasks[future] = task
 
@@ -188,11 +188,11 @@ class Farm:
             with self._reported():
                 task, (layers, samples, warnings) = self._tasks.pop(future), future.result()
             with self._changing():
-                task.exposure.add(task.work.ended(samples), layers)
+                task.accumulation.add(task.work.ended(samples), layers)
                 task.frame.checkpoint.save_if_due()
             for warning in warnings:
                 self._warn(warning)
-            taken = task.exposure.samples(task.work.take.part)
+            taken = task.accumulation.samples(task.work.sample_range.part)
             wanted = task.shot.settings.samples
             self._watch(
                 Progress(f"Frame {task.frame.number}, sample {taken}/{wanted}", taken / wanted, taken)

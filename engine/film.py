@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .device import Array, Device, Resident, Workers
 from .kernel import layout
-from .kernel.notes import GUIDE_ROWS, PASS_ROWS
+from .kernel.notes import ALL_ROWS, GUIDE_ROWS
 from .scene.description import Camera, Settings
 
 Layers: TypeAlias = dict[str, Array]
@@ -24,11 +24,11 @@ SPLAT_BITS, SPLAT_SLACK = 32, 6
 class Film:
     """Eye paths keep running means. Splats land anywhere, and are summed apart, in fixed point."""
 
-    def __init__(self, device: Device, width: int, height: int, note_rows: int = 0) -> None:
+    def __init__(self, device: Device, width: int, height: int, aov_rows: int = 0) -> None:
         self.device, self.width, self.height = device, width, height
-        self.samples, self.light_passes = 0, 0.0
+        self.samples, self.light_iterations = 0, 0.0
         self._means = np.zeros((height, width, 4), "f4")
-        self._notes = np.zeros((height, width, note_rows, 4), "f4")
+        self._aovs = np.zeros((height, width, aov_rows, 4), "f4")
         self.non_finite = np.zeros(1, "i8")  # see `non_finite_samples`
         self.splat_unit = 2.0**SPLAT_BITS
         self._stopped_at = np.zeros((height, width), "i4")
@@ -37,9 +37,7 @@ class Film:
         self._earlier = np.zeros(
             (2, height, width), "f4"
         )  # the brightness and the alpha at the last stock-take
-        self.resident = Resident(
-            layout.Film, means=self._means, notes=self._notes, stopped_at=self._stopped_at
-        )
+        self.resident = Resident(layout.Film, means=self._means, aovs=self._aovs, stopped_at=self._stopped_at)
 
     def splats(self) -> Array:
         if self._splats is None:
@@ -62,11 +60,11 @@ class Film:
 
     def _develop(self, means: Array, *where: slice) -> Array:
         pixels = means[where].copy()
-        if self._splats is not None and self.light_passes:
+        if self._splats is not None and self.light_iterations:
             splats = self.device.read(self._splats)[where]
             stopped_at = self._stopped_at[where][..., None]
-            passes = np.where(stopped_at, stopped_at, self.light_passes).astype("f4")
-            pixels[..., :3] += splats.astype("f4") * np.float32(1 / self.splat_unit) / passes
+            iterations = np.where(stopped_at, stopped_at, self.light_iterations).astype("f4")
+            pixels[..., :3] += splats.astype("f4") * np.float32(1 / self.splat_unit) / iterations
         return pixels
 
     def pixels(self, rows: range | None = None) -> Array:
@@ -80,13 +78,13 @@ class Film:
 
     def signed_layers(self) -> Layers:
         layers = {"colour": self._develop(self.device.read(self._means))}
-        rows = self.device.read(self._notes).transpose(2, 0, 1, 3)
+        rows = self.device.read(self._aovs).transpose(2, 0, 1, 3)
         if len(rows):
             albedo, guide = rows[:2, ..., :3] / np.maximum(rows[0, ..., 3:], 1)
             layers |= {"albedo": albedo.clip(0, 1), "guide": guide}
             counts = np.where(self._stopped_at, self._stopped_at, max(self.samples, 1)).astype("f4")
             layers["variance"] = (self._variance / counts)[..., None]
-        if len(rows) == PASS_ROWS:
+        if len(rows) == ALL_ROWS:
             layers |= {"normal": rows[2, ..., :3], "caustics": self._develop(rows[3, ..., :3])}
             layers |= {"depth": rows[4, ..., :1], "index": rows[4, ..., 1:2]}
         return layers
@@ -104,7 +102,7 @@ class Film:
         changed by less than the threshold, over the root of their brightness. Its splats stop with it: MIS
         weights change as the photons learn, and add up to one only over the same passes.
         """
-        if 2 * self.samples < FEWEST_JUDGED or not (threshold or self._notes.size):
+        if 2 * self.samples < FEWEST_JUDGED or not (threshold or self._aovs.size):
             return
         errors = []
         self.device.read(self._means)
@@ -131,15 +129,15 @@ class Film:
         return bool(self._stopped_at.all())
 
 
-def note_rows(settings: Settings) -> int:
-    return PASS_ROWS if settings.has_passes else GUIDE_ROWS * settings.has_guides
+def aov_rows(settings: Settings) -> int:
+    return ALL_ROWS if settings.has_passes else GUIDE_ROWS * settings.has_guides
 
 
 def layer_shapes(camera: Camera, settings: Settings) -> dict[str, tuple[int, ...]]:
     """Of the layers that a render will have."""
     width, height = camera.region[2:]
     with Workers(1) as workers:
-        layers = Film(workers, 1, 1, note_rows(settings)).layers()
+        layers = Film(workers, 1, 1, aov_rows(settings)).layers()
     return {name: (height, width, layer.shape[2]) for name, layer in layers.items()}
 
 

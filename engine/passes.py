@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable, Iterator
 
-from .caustics.aim import Aim
-from .caustics.photons import Budget, Photons
-from .caustics.splits import Splits
+from .caustics.aim import GuideLearner
+from .caustics.photons import Budget, PhotonScheduler
+from .caustics.splits import SplittingLearner
 from .device import Device, Resident
 from .film import Film
 from .kernel.eye_path import render_pixels
 from .kernel.light_path import trace_light_paths
-from .kernel.scouts import scout_beams, scout_fringes
+from .kernel.scouts import probe_beams, probe_neighbours
 from .scene.camera import shrunk
 from .scene.casters import Casters
 from .scene.description import Settings, Technique
@@ -18,7 +18,7 @@ from .scene.description import Settings, Technique
 STEP_SECONDS = 0.04
 PILOT_PIXELS, PILOT_PATHS = 4096, 16384
 PILOT_ROUNDS = 4, 16  # the least and the most
-SCOUTS = range(2048)
+PROBES = range(2048)
 EPOCH_ENDS = {4**power for power in range(12)}  # seldom, as photons are stratified only under one aim
 
 
@@ -35,17 +35,24 @@ class _Pace:
         self.items = max(int(min(4 * self.items, fitting)), self._fewest)
 
 
-class Passes:
+class ProgressiveRender:
     """Iterating does the work, and gives the rows that each step finished. `done` counts samples."""
 
-    def __init__(self, stage: Resident, casters: Casters | None, settings: Settings, device: Device) -> None:
-        self._stage, self._settings, self._device = stage, settings, device
+    def __init__(
+        self, kernel_scene: Resident, casters: Casters | None, settings: Settings, device: Device
+    ) -> None:
+        self._kernel_scene, self._settings, self._device = kernel_scene, settings, device
         self._casters = (
             casters if settings.technique is not Technique.EYE_PATHS and settings.max_bounces else None
         )
         self._eye_pace, self._light_pace = _Pace(device.fewest_items), _Pace(device.fewest_items)
-        self.film = Film(device, stage["camera"]["width"], stage["camera"]["height"], stage["note_rows"])
-        stage.update(non_finite=self.film.non_finite)
+        self.film = Film(
+            device,
+            kernel_scene["camera"]["width"],
+            kernel_scene["camera"]["height"],
+            kernel_scene["aov_rows"],
+        )
+        kernel_scene.update(non_finite=self.film.non_finite)
         self.done = 0.0
 
     def __iter__(self) -> Iterator[range]:
@@ -59,7 +66,7 @@ class Passes:
                 max(self._eye_pace.items // pixels, 1),
                 min(self._settings.samples, 1 << index.bit_length()) - index,
             )
-            yield from self._eye_pass(self._stage, self.film, index, count)
+            yield from self._trace_eye_paths(self._kernel_scene, self.film, index, count)
             index += count
             if index.bit_count() == 1:
                 yield from self._take_stock()
@@ -73,56 +80,65 @@ class Passes:
             yield range(0)
 
     def _with_caustics(self, casters: Casters) -> Iterator[range]:
-        stage, camera = self._stage, self._stage["camera"]
-        pilot_stage = stage.replace(
-            camera=shrunk(camera, PILOT_PIXELS), seed=stage["seed"] ^ 0x5BD1E995, note_rows=0
+        kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
+        pilot_scene = kernel_scene.replace(
+            camera=shrunk(camera, PILOT_PIXELS), seed=kernel_scene["seed"] ^ 0x5BD1E995, aov_rows=0
         )
-        pilot_film = Film(self._device, pilot_stage["camera"]["width"], pilot_stage["camera"]["height"])
-        aim = Aim(casters, camera["position"], pilot_film.width * pilot_film.height)
-        splits = Splits(pilot_film.width, pilot_film.height)
-        pilot = Photons(aim, splits, pilot_film, pilot_film.width, self._settings.technique, Budget())
+        pilot_film = Film(self._device, pilot_scene["camera"]["width"], pilot_scene["camera"]["height"])
+        guide = GuideLearner(casters, camera["position"], pilot_film.width * pilot_film.height)
+        splits = SplittingLearner(pilot_film.width, pilot_film.height)
+        pilot = PhotonScheduler(
+            guide, splits, pilot_film, pilot_film.width, self._settings.technique, Budget()
+        )
         for index in range(min(PILOT_ROUNDS[1], 2 * self._settings.samples)):
-            yield from (range(0) for _ in self._pass(pilot_stage, pilot, pilot_film, index, True))
+            yield from (range(0) for _ in self._iteration(pilot_scene, pilot, pilot_film, index, True))
             if beams := len(casters.beams):
-                self._device.launch(scout_beams, SCOUTS, pilot_stage, casters.beams, beams)
-            self._device.launch(scout_fringes, SCOUTS, pilot_stage)
+                self._device.launch(probe_beams, PROBES, pilot_scene, casters.beams, beams)
+            self._device.launch(probe_neighbours, PROBES, pilot_scene)
             pilot.end_epoch(PILOT_PATHS)
-            if aim.is_settled and index + 1 >= PILOT_ROUNDS[0]:
+            if guide.is_settled and index + 1 >= PILOT_ROUNDS[0]:
                 break
-        photons = Photons(
-            aim, splits, self.film, camera["frame_width"], self._settings.technique, pilot.budget
+        photons = PhotonScheduler(
+            guide, splits, self.film, camera["frame_width"], self._settings.technique, pilot.budget
         )
         photons.take_over(pilot)
         for index in range(self._settings.samples):
-            yield from self._pass(stage, photons, self.film, index, False)
+            yield from self._iteration(kernel_scene, photons, self.film, index, False)
             if index + 1 in EPOCH_ENDS:
                 yield range(0)  # on a large film, showing the pass has used up this step
-                self._device.launch(scout_fringes, SCOUTS, stage)
+                self._device.launch(probe_neighbours, PROBES, kernel_scene)
                 photons.end_epoch()
             if (index + 1).bit_count() == 1:
                 yield from self._take_stock()
                 if self.film.is_clean:
                     return
 
-    def _pass(
-        self, stage: Resident, photons: Photons, film: Film, index: int, is_scouting: bool
+    def _iteration(
+        self, kernel_scene: Resident, photons: PhotonScheduler, film: Film, index: int, is_pilot: bool
     ) -> Iterator[range]:
-        photons.start_pass(stage, stage["first_sample"] * (not is_scouting) + index, is_scouting)
+        photons.start_iteration(kernel_scene, kernel_scene["first_sample"] * (not is_pilot) + index, is_pilot)
         paths, start = photons.resident["paths"], 0
         while start < paths:
             run = range(start, min(start + self._light_pace.items, paths))
-            self._light_pace.run(len(run), self._device.launch, trace_light_paths, run, stage, index)
-            film.light_passes, start = index + run.stop / paths, run.stop
+            self._light_pace.run(len(run), self._device.launch, trace_light_paths, run, kernel_scene, index)
+            film.light_iterations, start = index + run.stop / paths, run.stop
             yield range(0)
-        photons.build_grid(stage)
-        yield from self._eye_pass(stage, film, index, 1)
+        photons.build_grid(kernel_scene)
+        yield from self._trace_eye_paths(kernel_scene, film, index, 1)
 
-    def _eye_pass(self, stage: Resident, film: Film, index: int, count: int) -> Iterator[range]:
+    def _trace_eye_paths(self, kernel_scene: Resident, film: Film, index: int, count: int) -> Iterator[range]:
         pixels, start = film.width * film.height, 0
         while start < pixels:
             run = range(start, min(start + self._eye_pace.items, pixels))
             self._eye_pace.run(
-                len(run) * count, self._device.launch, render_pixels, run, stage, film.resident, index, count
+                len(run) * count,
+                self._device.launch,
+                render_pixels,
+                run,
+                kernel_scene,
+                film.resident,
+                index,
+                count,
             )
             if film is self.film:
                 self.done = index + count * run.stop / pixels

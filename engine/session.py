@@ -10,14 +10,14 @@ from typing import Any
 from .compilation import is_compiled, load_kernels
 from .device import Array, Device, Resident, Workers
 from .diagram import Strokes, trace
-from .film import Film, note_rows
+from .film import Film, aov_rows
 from .kernel.path import MAX_STEPS
 from .kernel.sampler import MAX_SAMPLES
-from .passes import STEP_SECONDS, Passes
+from .passes import STEP_SECONDS, ProgressiveRender
 from .scene.camera import WIDEST_FILTER, build_camera
 from .scene.casters import Casters
 from .scene.description import Camera, Scene, SceneError, Settings
-from .scene.stage import build_stage
+from .scene.stage import build_kernel_scene
 from .scene.store import Store
 
 COMPILING = "Compiling kernels. This takes up to a minute, and happens only once"
@@ -48,7 +48,7 @@ class Session:
         self._store = store
         self.warnings: list[str] = []
         self._scene: Scene | None = scene
-        self._stage: Future[tuple[Resident, Casters | None]] | None = None
+        self._kernel_scene: Future[tuple[Resident, Casters | None]] | None = None
 
     def render(self, camera: Camera, settings: Settings) -> Iterator[Progress]:
         """Work in steps of about a 25th of a second. To cancel, stop asking for more."""
@@ -65,17 +65,19 @@ class Session:
         status = "Loading kernels" if is_compiled(settings.device) else COMPILING
         yield from _await(status, load_kernels(settings.device))
         yield from _await("Building the scene", [self._built(settings.threads)])
-        stage, casters = self._built(settings.threads).result()
-        stage = stage.replace(
+        kernel_scene, casters = self._built(settings.threads).result()
+        kernel_scene = kernel_scene.replace(
             camera=lens,
             seed=settings.seed % 2**31,
             first_sample=settings.first_sample,
-            note_rows=note_rows(settings),
+            aov_rows=aov_rows(settings),
             max_bounces=settings.max_bounces,
             is_transparent=settings.is_transparent,
         )
         with Workers(settings.threads) as workers:
-            for progress in _report(Passes(stage, casters, settings, gpu or workers), settings):
+            for progress in _report(
+                ProgressiveRender(kernel_scene, casters, settings, gpu or workers), settings
+            ):
                 if progress.film and progress.share == 1:
                     self._warn_of_dropped_samples(progress.film)
                 yield progress
@@ -90,17 +92,17 @@ class Session:
         return trace(self._built(0).result()[0], origins, directions, nanometres)
 
     def _built(self, threads: int) -> Future[tuple[Resident, Casters | None]]:
-        if self._stage is None:
+        if self._kernel_scene is None:
             pool = ThreadPoolExecutor(1, "cardioid-builder")
-            self._stage = pool.submit(self._build, threads)
+            self._kernel_scene = pool.submit(self._build, threads)
             pool.shutdown(wait=False)
-        return self._stage
+        return self._kernel_scene
 
     def _build(self, threads: int) -> tuple[Resident, Casters | None]:
         scene, self._scene = self._scene or Scene(), None  # its arrays are not needed again
         warnings: list[str] = []
         with Workers(threads) as workers, self._store or nullcontext():
-            built = build_stage(scene, workers, warnings.append, self._store)
+            built = build_kernel_scene(scene, workers, warnings.append, self._store)
         self.warnings = list(dict.fromkeys(warnings))
         return built
 
@@ -120,16 +122,16 @@ def _await(status: str, futures: list[Future[Any]]) -> Iterator[Progress]:
         future.result()
 
 
-def _report(passes: Passes, settings: Settings) -> Iterator[Progress]:
+def _report(render: ProgressiveRender, settings: Settings) -> Iterator[Progress]:
     """The time limit never stops a render before each pixel has a sample."""
     started = time.perf_counter()
-    for rows in passes:
+    for rows in render:
         elapsed = time.perf_counter() - started
-        samples = int(passes.done)
-        share = passes.done / settings.samples
+        samples = int(render.done)
+        share = render.done / settings.samples
         if settings.time_limit:
-            share = min(max(share, elapsed / settings.time_limit), passes.done, 1.0)
+            share = min(max(share, elapsed / settings.time_limit), render.done, 1.0)
         left = elapsed * (1 - share) / share if share else None
-        yield Progress(f"Sample {samples}/{settings.samples}", share, samples, left, passes.film, rows)
+        yield Progress(f"Sample {samples}/{settings.samples}", share, samples, left, render.film, rows)
         if share == 1:
             return

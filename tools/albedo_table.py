@@ -15,8 +15,8 @@ from cardioid.engine.kernel.microfacet import (
     INDICES,
     MAX_CONTRAST,
     ROUGHNESSES,
-    sample_facet,
-    unshadowed,
+    sample_vndf,
+    unshadowed_share,
 )
 from cardioid.engine.kernel.optics import fresnel, reflect, refract
 
@@ -30,11 +30,11 @@ def integrate(cos: float, alpha: float, eta: float, result: Table[Float4]) -> No
     for point in range(POINTS):
         u = (to_float(point) + 0.5) / to_float(POINTS)
         v = to_float(point * STRIDE % POINTS) / to_float(POINTS)
-        facet = sample_facet(alpha, normal, to_eye, u, v)
+        facet = sample_vndf(alpha, normal, to_eye, u, v)
         share = fresnel(dot(to_eye, facet), eta)
         up, down = reflect(to_eye, facet).z, -refract(to_eye, facet, eta).z
-        back = unshadowed(alpha, cos, up) if up > 0.0 else 0.0
-        through = unshadowed(alpha, cos, down) if down > 0.0 else 0.0
+        back = unshadowed_share(alpha, cos, up) if up > 0.0 else 0.0
+        through = unshadowed_share(alpha, cos, down) if down > 0.0 else 0.0
         kept += Float4(share * back, (1.0 - share) * through, back, 0.0)
     result[0] = kept / to_float(POINTS)
 

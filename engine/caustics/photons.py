@@ -7,12 +7,19 @@ import numpy as np
 from ..device import Array, Device, Resident
 from ..film import Film
 from ..kernel import layout
-from ..kernel.feedback import NOISE_UNIT
+from ..kernel.feedback import VARIANCE_UNIT
 from ..kernel.photon_grid import LEVELS
-from ..kernel.photon_sort import SHELF, count_buckets, fill_buckets, find_buckets, start_buckets, sum_shelves
+from ..kernel.photon_sort import (
+    SCAN_BLOCK,
+    count_buckets,
+    fill_buckets,
+    find_buckets,
+    start_buckets,
+    sum_blocks,
+)
 from ..scene.description import Technique
-from .aim import Aim
-from .splits import Splits
+from .aim import GuideLearner
+from .splits import SplittingLearner
 
 FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 21
 FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
@@ -25,7 +32,7 @@ GOLDEN = (5**0.5 - 1) / 2
 MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
 
 
-def _attention(levels: Array) -> Array:
+def _pixel_importance(levels: Array) -> Array:
     """How much a squared error shows in each block, under a display's curve; 0 if all is black."""
     knee = 4 * float(levels.mean(dtype="f8"))
     if knee < 1e-12:
@@ -49,26 +56,32 @@ class Budget(NamedTuple):
         return 1 << int(np.log2(np.clip(SPLAT_COST * paths_per_pixel / self.for_splats, 1, WIDEST_STRIDE)))
 
 
-class Photons:
+class PhotonScheduler:
     """Plans the passes in epochs, between which the aim, the splits and the number of paths may change."""
 
     def __init__(
-        self, aim: Aim, splits: Splits, film: Film, frame_width: int, technique: Technique, budget: Budget
+        self,
+        guide: GuideLearner,
+        splits: SplittingLearner,
+        film: Film,
+        frame_width: int,
+        technique: Technique,
+        budget: Budget,
     ) -> None:
-        self._aim, self._film, self._pixels = aim, film, film.width * film.height
+        self._guide, self._film, self._pixels = guide, film, film.width * film.height
         self._splits = splits
         self._device: Device = film.device
-        self._passes, self._may_splat = 0, technique is not Technique.MERGING
+        self._iterations, self._may_splat = 0, technique is not Technique.MERGING
         self.budget = budget
-        self._all_passes, self._light_sums = 0, np.zeros(())  # until the present epoch
+        self._all_iterations, self._light_sums = 0, np.zeros(())  # until the present epoch
         self.resident = Resident(
             layout.Photons,
             first_path=0,
             stored=0,
             mist_level=min(int(np.log2(max(frame_width / MIST_PIXELS, 1)) / 2), LEVELS - 1),
-            boldness=1.0 if technique is Technique.ALL else 1e5,
-            patches=layout.Patch.zeros(self._pixels),
-            branch_lights=np.zeros(self._pixels, "f4"),
+            mis_scale=1.0 if technique is Technique.ALL else 1e5,
+            footprints=layout.Footprint.zeros(self._pixels),
+            branch_radiances=np.zeros(self._pixels, "f4"),
             splats=film.splats(),
             splat_unit=film.splat_unit,
             peaks=np.zeros(256, "i8"),
@@ -78,7 +91,7 @@ class Photons:
         )
         self._start_epoch(budget.paths(self._pixels))
 
-    def take_over(self, pilot: "Photons") -> None:
+    def take_over(self, pilot: "PhotonScheduler") -> None:
         """Start from what the pilot has found of the splats' brightness, and of casters that overlap."""
         hidden = self._device.read(pilot.resident["overlaps"])[0]
         self.resident.update(peaks=pilot.resident["peaks"], has_overlaps=hidden >= FEWEST_HIDDEN)
@@ -93,9 +106,9 @@ class Photons:
     def _lasting_levels(self) -> tuple[int, Array]:
         """A block that an old firefly made bright must not pass for one where errors do not show."""
         block, levels = self._film.block_levels()
-        self._all_passes += self._passes
-        earlier, self._light_sums = self._light_sums, levels * self._all_passes
-        lately = (self._light_sums - earlier) / max(self._passes, 1)
+        self._all_iterations += self._iterations
+        earlier, self._light_sums = self._light_sums, levels * self._all_iterations
+        lately = (self._light_sums - earlier) / max(self._iterations, 1)
         return block, np.clip(4 * lately, 0, levels)
 
     def _start_epoch(self, paths: int) -> None:
@@ -106,8 +119,8 @@ class Photons:
                 slots=layout.Photon.zeros(stored),
                 buckets=np.zeros(4 * stored + 1, "i4"),
                 bucket_mask=4 * stored - 1,
-                shelves=np.zeros(4 * stored // SHELF, "i4"),
-                homes=layout.Home.zeros(sum(stored >> 2 * level for level in range(LEVELS))),
+                block_sums=np.zeros(4 * stored // SCAN_BLOCK, "i4"),
+                bucket_ranks=layout.BucketRank.zeros(sum(stored >> 2 * level for level in range(LEVELS))),
                 items=np.zeros((2 * stored, 4), "f4"),
             )
         first_path = -(-self.resident["first_path"] // paths) * paths  # a whole block is well stratified
@@ -116,46 +129,56 @@ class Photons:
             first_path=first_path,
             splat_stride=self.budget.splat_stride(paths / self._pixels) * self._may_splat,
             block=block,
-            attention=_attention(levels),
-            noises=np.zeros(2, "i8"),
-            efforts=np.zeros(2, "i8"),
+            importance=_pixel_importance(levels),
+            technique_variances=np.zeros(2, "i8"),
+            technique_costs=np.zeros(2, "i8"),
         )
-        self._passes = 0
+        self._iterations = 0
 
-    def start_pass(self, stage: Resident, index: int, is_scouting: bool) -> None:
-        first_path = self.resident["first_path"] + self.resident["paths"] * (self._passes > 0)
+    def start_iteration(self, kernel_scene: Resident, index: int, is_pilot: bool) -> None:
+        first_path = self.resident["first_path"] + self.resident["paths"] * (self._iterations > 0)
         radius = FIRST_RADIUS * ((index + 1) * max(self.resident["stored"] / self._pixels, 1)) ** SHRINKING
-        twist = int(index * GOLDEN % 1 * self.resident["paths"])
-        self.resident.update(first_path=first_path, twist=twist, radius=radius, is_scouting=is_scouting)
-        stage.update(aim=self._aim.resident, splits=self._splits.resident, photons=self.resident)
-        self._passes += 1
+        shuffle = int(index * GOLDEN % 1 * self.resident["paths"])
+        self.resident.update(first_path=first_path, shuffle=shuffle, radius=radius, is_pilot=is_pilot)
+        kernel_scene.update(guide=self._guide.resident, splits=self._splits.resident, photons=self.resident)
+        self._iterations += 1
 
-    def build_grid(self, stage: Resident) -> None:
-        slots, homes, shelves = (range(len(self.resident[name])) for name in ("slots", "homes", "shelves"))
+    def build_grid(self, kernel_scene: Resident) -> None:
+        slots, bucket_ranks, block_sums = (
+            range(len(self.resident[name])) for name in ("slots", "bucket_ranks", "block_sums")
+        )
         in_order = self._device.launch_in_order
         launch = self._device.launch if len(slots) > FEW_PHOTONS else in_order
-        launch(find_buckets, slots, stage)
-        in_order(count_buckets, homes, stage)
-        launch(sum_shelves, shelves, stage)
-        launch(start_buckets, shelves, stage)
-        launch(fill_buckets, slots, stage)
+        launch(find_buckets, slots, kernel_scene)
+        in_order(count_buckets, bucket_ranks, kernel_scene)
+        launch(sum_blocks, block_sums, kernel_scene)
+        launch(start_buckets, block_sums, kernel_scene)
+        launch(fill_buckets, slots, kernel_scene)
 
     def end_epoch(self, next_paths: int | None = None) -> None:
-        noises, efforts = (self._device.read(self.resident[name]) for name in ("noises", "efforts"))
-        light_noise = self._aim.learn(self._device, self.resident, self._passes, self._pixels)
+        technique_variances, technique_costs = (
+            self._device.read(self.resident[name]) for name in ("technique_variances", "technique_costs")
+        )
+        light_variance = self._guide.learn(self._device, self.resident, self._iterations, self._pixels)
         self._fit_splats()
-        self._splits.learn(self._device, noises[0], efforts[0])
-        self.budget = self._balanced(light_noise, noises / (NOISE_UNIT * self._passes), efforts + 1)
+        self._splits.learn(self._device, technique_variances[0], technique_costs[0])
+        self.budget = self._balanced(
+            light_variance, technique_variances / (VARIANCE_UNIT * self._iterations), technique_costs + 1
+        )
         self.resident.update(first_path=self.resident["first_path"] + self.resident["paths"])
         self._start_epoch(next_paths or self.budget.paths(self._pixels))
 
-    def _balanced(self, light_noise: float, noises: Array, efforts: Array) -> Budget:
+    def _balanced(self, light_variance: float, technique_variances: Array, technique_costs: Array) -> Budget:
         """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
-        (eye_noise, splat_noise), (eye_effort, light_effort), paths = noises, efforts, self.resident["paths"]
-        if not eye_noise:
-            return Budget(*np.maximum(self.budget, 1.0)) if light_noise else self.budget
-        merge_noise = max(light_noise - splat_noise, 0) * self.resident["stored"] / paths
-        splat_noise /= max(self.resident["splat_stride"], 1)
-        shares = np.array([merge_noise + splat_noise, splat_noise]) / eye_noise
-        best = paths / self._pixels * np.sqrt(shares * eye_effort / (light_effort * THRIFT))
+        (eye_variance, splat_variance), (eye_cost, light_cost), paths = (
+            technique_variances,
+            technique_costs,
+            self.resident["paths"],
+        )
+        if not eye_variance:
+            return Budget(*np.maximum(self.budget, 1.0)) if light_variance else self.budget
+        merge_variance = max(light_variance - splat_variance, 0) * self.resident["stored"] / paths
+        splat_variance /= max(self.resident["splat_stride"], 1)
+        shares = np.array([merge_variance + splat_variance, splat_variance]) / eye_variance
+        best = paths / self._pixels * np.sqrt(shares * eye_cost / (light_cost * THRIFT))
         return Budget(*best.clip(*PATHS_PER_PIXEL))

@@ -11,7 +11,7 @@ from ..device import Array, Device, Resident
 from ..kernel import layout
 from ..kernel.forks import MOST_BRANCHES
 
-CELLS = 2048
+TILES = 2048
 OVERSTATED = 2  # the noise of whole paths, much of which is at edges, where stratifying removes it
 
 
@@ -24,30 +24,30 @@ def _forecast(total: int, changes: Array) -> float:
     return float(max(total + changes.sum(), total / MOST_BRANCHES))
 
 
-class Splits:
+class SplittingLearner:
     """Its cells are shares of the picture, so what a pilot taught serves a film of any size."""
 
     def __init__(self, width: int, height: int) -> None:
-        side = max(np.sqrt(width * height / CELLS), 1)
+        side = max(np.sqrt(width * height / TILES), 1)
         rows, columns = (max(int(size / side), 1) for size in (height, width))
         self._sums = np.zeros((2, rows, columns))
-        self.resident = Resident(layout.Splits, rows=rows, columns=columns)
+        self.resident = Resident(layout.SplittingGrid, rows=rows, columns=columns)
         self._start(np.ones((rows, columns)))
 
     def _start(self, branches: Array) -> None:
         self.resident.update(branches=branches.astype("i4"), sums=np.zeros(self._sums.shape, "i8"))
 
-    def learn(self, device: Device, noise: int, effort: int) -> None:
+    def learn(self, device: Device, variance: int, cost: int) -> None:
         """From what single branches noted, and the noise and the effort of the whole eye paths."""
         fresh, earlier = device.read(self.resident["sums"]), self.resident["branches"]
         branches = earlier
-        if noise and fresh.any():
+        if variance and fresh.any():
             self._sums = self._sums / 2 + fresh
             ratios = _smoothed(self._sums[0]) / np.maximum(_smoothed(self._sums[1]), 1)
             for _ in range(2):
-                new_noise = _forecast(noise, fresh[0] * (1 / branches - 1 / earlier))
-                new_effort = _forecast(effort, fresh[1] * (branches - earlier))
-                branches = np.round(np.sqrt(OVERSTATED * ratios * new_effort / new_noise)).clip(
+                new_variance = _forecast(variance, fresh[0] * (1 / branches - 1 / earlier))
+                new_cost = _forecast(cost, fresh[1] * (branches - earlier))
+                branches = np.round(np.sqrt(OVERSTATED * ratios * new_cost / new_variance)).clip(
                     1, MOST_BRANCHES
                 )
         self._start(branches)

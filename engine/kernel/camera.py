@@ -64,9 +64,9 @@ def camera_ray(camera: Camera, column: int, row: int, u: Float4) -> tuple[Vec3, 
 
 
 @kernel
-def footprint(camera: Camera, point: Vec3) -> float:
+def pixel_width(camera: Camera, point: Vec3) -> float:
     """About the width of a pixel, at a point's distance."""
-    return camera.footprint * (1.0 if camera.is_orthographic else length(point - camera.position))
+    return camera.pixel_side * (1.0 if camera.is_orthographic else length(point - camera.position))
 
 
 @kernel

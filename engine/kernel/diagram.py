@@ -1,16 +1,16 @@
 """Follows single rays for a diagram. At glass a ray splits in two, so that nothing is left to chance."""
 
 from ..device import Record, Table, Vec3, entry, inlined
-from .bsdf import Bounce, Bsdf
-from .layout import DIFFUSE_RAY, SHADOW_RAY, LobeKind, Stage
+from .bsdf import Bsdf, BsdfSample
+from .layout import DIFFUSE_RAY, SHADOW_RAY, KernelScene, LobeKind
 from .maths import FAR, dot
-from .media import Interface, find_media
+from .media import Interface, find_stack
 from .mist import attenuation
 from .optics import fresnel, reflect, refract, schlick
-from .path import Path, follow, start_path
+from .path import Path, follow_sample, start_path
 from .sampler import start_sampler
-from .shadow import arrive
-from .surface import Surface, locate
+from .shadow import shade_hit
+from .surface import Surface, surface_at_hit
 from .traverse import Hit, nearest_hit
 
 BRANCHES = 3  # reflected, refracted and straight on
@@ -26,14 +26,14 @@ class Stroke(Record):
 
 
 @entry
-def start_strokes(stage: Stage, strokes: Table[Stroke], count: int) -> None:
+def start_strokes(scene: KernelScene, strokes: Table[Stroke], count: int) -> None:
     """The paths must have their origins, directions, colours and lanes."""
     for index in range(count):
-        path, lane = strokes[index].path, strokes[index].path.lane
-        start_sampler(path.sampler, stage.sobol, 0, index, 0)
-        start_path(stage, path, path.origin, path.direction, DIFFUSE_RAY)
-        find_media(stage, path.origin, path.media)
-        path.lane, strokes[index].energy = lane, 1.0
+        path, hero = strokes[index].path, strokes[index].path.hero
+        start_sampler(path.sampler, scene.sobol, 0, index, 0)
+        start_path(scene, path, path.origin, path.direction, DIFFUSE_RAY)
+        find_stack(scene, path.origin, path.stack)
+        path.hero, strokes[index].energy = hero, 1.0
 
 
 @inlined
@@ -42,48 +42,54 @@ def _branch(
 ) -> None:
     if share > 0.0:
         child.path = parent.path
-        follow(
-            child.path, surface, interface, Bounce(direction, parent.path.weight, 0.0, DIFFUSE_RAY, 0), 0.0
+        follow_sample(
+            child.path,
+            surface,
+            interface,
+            BsdfSample(direction, parent.path.throughput, 0.0, DIFFUSE_RAY, 0),
+            0.0,
         )
         child.energy += parent.end_energy * share
 
 
 @entry
-def advance_strokes(stage: Stage, strokes: Table[Stroke], children: Table[Stroke], count: int) -> None:
+def advance_strokes(scene: KernelScene, strokes: Table[Stroke], children: Table[Stroke], count: int) -> None:
     """Find where each ends, and its BRANCHES children. Casters count as smooth, and all else stops it."""
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     for index in range(count):
         stroke = strokes[index]
-        path, lane = stroke.path, stroke.path.lane
-        found = nearest_hit(stage.geometry, path.origin, path.direction, FAR, SHADOW_RAY, hit)
+        path, hero = stroke.path, stroke.path.hero
+        found = nearest_hit(scene.geometry, path.origin, path.direction, FAR, SHADOW_RAY, hit)
         stroke.length = hit.distance
-        stroke.end_energy = stroke.energy * attenuation(stage, path.colours, path.media, hit.distance)[lane]
+        stroke.end_energy = (
+            stroke.energy * attenuation(scene, path.wavelengths, path.stack, hit.distance)[hero]
+        )
         if not found:
             continue
-        locate(stage.geometry, hit, path.direction, surface)
-        arrive(stage, path, path.media, path.direction, DIFFUSE_RAY, surface, interface, bsdf)
+        surface_at_hit(scene.geometry, hit, path.direction, surface)
+        shade_hit(scene, path, path.stack, path.direction, DIFFUSE_RAY, surface, interface, bsdf)
         for number in range(bsdf.count):
             lobe, first = bsdf.lobes[number], BRANCHES * index
             cos, mirrored = dot(bsdf.to_eye, lobe.normal), reflect(bsdf.to_eye, lobe.normal)
             if lobe.kind == LobeKind.CLEAR or lobe.kind == LobeKind.PANE:
-                _branch(stroke, surface, interface, path.direction, lobe.colour[lane], children[first + 2])
+                _branch(stroke, surface, interface, path.direction, lobe.colour[hero], children[first + 2])
             elif lobe.casts and lobe.kind == LobeKind.METAL:
                 _branch(
                     stroke,
                     surface,
                     interface,
                     mirrored,
-                    schlick(cos, lobe.colour, lobe.second)[lane],
+                    schlick(cos, lobe.colour, lobe.second)[hero],
                     children[first],
                 )
             elif lobe.casts:
                 reflected, bent = fresnel(cos, lobe.eta), refract(bsdf.to_eye, lobe.normal, lobe.eta)
-                _branch(stroke, surface, interface, mirrored, reflected * lobe.second[lane], children[first])
+                _branch(stroke, surface, interface, mirrored, reflected * lobe.second[hero], children[first])
                 _branch(
                     stroke,
                     surface,
                     interface,
                     bent,
-                    (1.0 - reflected) * lobe.colour[lane],
+                    (1.0 - reflected) * lobe.colour[hero],
                     children[first + 1],
                 )

@@ -1,82 +1,88 @@
 """The light that an eye path runs into: lamps, glowing surfaces and the sky."""
 
 from ..device import Float8, inlined, kernel
-from .aim import aimed_density
+from .aim import emission_pdf
 from .direct import LAMP_MARGIN
 from .intersect import slabs_of
-from .lamp_choice import lamp_chance
-from .lamps import Sight, meet_lamp, sight_of_mesh, sight_of_sky
-from .layout import CAMERA_RAY, DONE, HELD_OUT, Lamp, LampKind, Stage
+from .lamp_choice import lamp_probability
+from .lamps import LightSample, intersect_lamp, mesh_light_sample, sky_light_sample
+from .layout import CAMERA_RAY, DONE, HELD_OUT, KernelScene, Lamp, LampKind
 from .mist import attenuation
 from .path import Path
 from .radiance import lamp_colour
-from .spectrum import lift
+from .spectrum import rgb_to_spectrum
 from .surface import Surface
-from .traverse import Trail, descend, pop
+from .traverse import TraversalStack, descend, pop
 
 
 @kernel
-def _weighted(stage: Stage, path: Path, lamp: Lamp, sight: Sight, source: Surface) -> Float8:
+def _weighted_emission(
+    scene: KernelScene, path: Path, lamp: Lamp, light_sample: LightSample, source: Surface
+) -> Float8:
     """The lamp's radiance, less the shares that shadow rays and light paths bring."""
-    rivals, chain = 0.0, path.chain
+    mis_sum, mis = 0.0, path.mis
     # A receiver gets all of a shadowless lamp from its shadow ray, which goes through any glass.
-    is_counted = not lamp.casts_shadow and chain.receivers > 0 and (chain.is_refracted or not chain.is_cast)
-    if chain.is_unlit or is_counted:
+    is_counted = not lamp.casts_shadow and mis.receiver_count > 0 and (mis.is_refracted or not mis.is_cast)
+    if mis.is_unlit or is_counted:
         return Float8(0.0)
     if path.pdf_solid > 0.0:
-        sampled = sight.pdf_solid * lamp_chance(stage.lamps, lamp, path.vertex) / path.pdf_solid
-        rivals = sampled * sampled
-    if chain.earlier > 0.0:
-        emitted = aimed_density(stage.aim, lamp, chain.spot) * sight.pdf_solid / chain.cos
-        rivals += chain.earlier * emitted * emitted
-    return lamp_colour(stage, path.colours, lamp, path.vertex, sight, path.ray, source) * (
-        sight.strength / (1.0 + rivals)
+        sampled = light_sample.pdf_solid * lamp_probability(scene.lamps, lamp, path.vertex) / path.pdf_solid
+        mis_sum = sampled * sampled
+    if mis.caster_landing_sum > 0.0:
+        emitted = emission_pdf(scene.guide, lamp, mis.location) * light_sample.pdf_solid / mis.cos
+        mis_sum += mis.caster_landing_sum * emitted * emitted
+    return lamp_colour(scene, path.wavelengths, lamp, path.vertex, light_sample, path.ray, source) * (
+        light_sample.strength / (1.0 + mis_sum)
     )
 
 
 @inlined
-def lamps_along(stage: Stage, path: Path, span: float) -> Float8:
+def lamp_emission_along(scene: KernelScene, path: Path, span: float) -> Float8:
     """The local lamps in the next `span` of the ray. They hide nothing, not even each other."""
-    radiance, trail, slabs = Float8(0.0), Trail(), slabs_of(path.vertex, path.direction)
+    radiance, stack, slabs = Float8(0.0), TraversalStack(), slabs_of(path.vertex, path.direction)
     start, stop = path.travelled * (1.0 + LAMP_MARGIN), (path.travelled + span) * (1.0 + LAMP_MARGIN)
     child, depth = 0, 0
     while True:
-        child, depth = descend(stage.lamps.nodes, slabs, stop, trail, child, depth, False)
+        child, depth = descend(scene.lamps.nodes, slabs, stop, stack, child, depth, False)
         if child == DONE:
             return radiance
-        lamp = stage.lamps.lamps[~child]
+        lamp = scene.lamps.lamps[~child]
         if lamp.visible & path.ray:
-            sight = meet_lamp(lamp, path.vertex, path.direction)
-            if sight.strength > 0.0 and start < sight.distance <= stop:
-                kept = attenuation(stage, path.colours, path.media, sight.distance - start)
-                radiance += _weighted(stage, path, lamp, sight, Surface()) * kept
-        child, depth = pop(trail, depth, stop)
+            light_sample = intersect_lamp(lamp, path.vertex, path.direction)
+            if light_sample.strength > 0.0 and start < light_sample.distance <= stop:
+                kept = attenuation(scene, path.wavelengths, path.stack, light_sample.distance - start)
+                radiance += _weighted_emission(scene, path, lamp, light_sample, Surface()) * kept
+        child, depth = pop(stack, depth, stop)
 
 
 @kernel
-def glow(stage: Stage, path: Path, surface: Surface, distance: float) -> Float8:
+def surface_emission(scene: KernelScene, path: Path, surface: Surface, distance: float) -> Float8:
     """The light of a glowing surface, which comes from both its faces."""
-    lamp = stage.lamps.lamps[surface.part.lamp]
-    is_unseen = not surface.is_front and stage.materials[surface.part.material].one_sided
+    lamp = scene.lamps.lamps[surface.part.lamp]
+    is_unseen = not surface.is_front and scene.materials[surface.part.material].one_sided
     if path.ray == CAMERA_RAY and (is_unseen or surface.visible & HELD_OUT):
         return Float8(0.0)
-    return _weighted(
-        stage, path, lamp, sight_of_mesh(lamp, surface, path.direction, path.travelled + distance), surface
+    return _weighted_emission(
+        scene,
+        path,
+        lamp,
+        mesh_light_sample(lamp, surface, path.direction, path.travelled + distance),
+        surface,
     )
 
 
 @kernel
-def sky(stage: Stage, path: Path) -> Float8:
+def background_emission(scene: KernelScene, path: Path) -> Float8:
     """The world and the suns, for a ray that meets nothing."""
-    lamps = stage.lamps
-    radiance = lift(path.colours, lamps.sky) if lamps.sky_visible & path.ray else Float8(0.0)
+    lamps = scene.lamps
+    radiance = rgb_to_spectrum(path.wavelengths, lamps.sky) if lamps.sky_visible & path.ray else Float8(0.0)
     for index in range(lamps.local, lamps.count):
         lamp = lamps.lamps[index]
-        sight = (
-            sight_of_sky(stage, path.direction)
+        light_sample = (
+            sky_light_sample(scene, path.direction)
             if lamp.kind == LampKind.SKY
-            else meet_lamp(lamp, path.vertex, path.direction)
+            else intersect_lamp(lamp, path.vertex, path.direction)
         )
-        if sight.strength > 0.0 and lamp.visible & path.ray:
-            radiance += _weighted(stage, path, lamp, sight, Surface())
+        if light_sample.strength > 0.0 and lamp.visible & path.ray:
+            radiance += _weighted_emission(scene, path, lamp, light_sample, Surface())
     return radiance

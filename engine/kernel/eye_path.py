@@ -1,169 +1,175 @@
 """The path tracer: from a pixel, through the scene, to the film."""
 
 from ..device import Float4, Float8, atomic_add, entry, inlined, minimum, single, to_float
-from .bsdf import STRAIGHT, Bsdf, sample
+from .bsdf import STRAIGHT, Bsdf, sample_bsdf
 from .camera import camera_ray
-from .direct import light_mist, light_surface
-from .emitted import glow, lamps_along, sky
-from .feedback import attention_at, cell_at, eye_noise_of, is_finite, note_branch
-from .forks import Forks, fork, goes_on, may_fork, split
-from .layout import CAMERA_RAY, NONE, Film, Stage
+from .direct import next_event_in_medium, next_event_on_surface
+from .emitted import background_emission, lamp_emission_along, surface_emission
+from .feedback import eye_variance, importance_at, is_finite, record_branch, tile_at
+from .forks import Forks, eye_path_survives, fork, may_fork, split
+from .layout import CAMERA_RAY, NONE, Film, KernelScene
 from .maths import mean
-from .media import Interface, find_media
+from .media import Interface, find_stack
 from .merge import may_merge, merge_in_mist, merge_on_surface
-from .mist import Haze, fly, haze_in, scatter
-from .notes import Notes, file_notes, note_bounce, note_surface, start_notes
+from .mist import MediumCoefficients, coefficients_in, sample_free_flight, scatter
+from .notes import Aovs, record_bounce, record_surface, start_aovs, write_aovs
 from .overlaps import is_hidden_copy
-from .path import MAX_STEPS, Path, follow, start_path
-from .sampler import draw, start_sampler
-from .shadow import arrive
+from .path import MAX_STEPS, Path, follow_sample, start_path
+from .sampler import next_4d, start_sampler
+from .shadow import shade_hit
 from .spectrum import WAVELENGTH_SETS, to_rgb
-from .surface import Surface, locate
+from .surface import Surface, surface_at_hit
 from .traverse import Hit, nearest_hit
-from .weights import landing_term, note_mist, note_turn
+from .weights import mis_term, update_mis_at_surface, update_mis_in_medium
 
 LEAST_REFLECTED = single(0.2)  # of the paths that meet glass after one receiver, which its reflections light
 
 
 @inlined
-def _brought(path: Path, light: Float8, is_caustic: bool, notes: Notes) -> Float8:
+def _brought(path: Path, light: Float8, is_caustic: bool, aovs: Aovs) -> Float8:
     """A caustic is light that came through casters to the path's first receiver."""
-    light *= path.weight
+    light *= path.throughput
     if is_caustic:
-        notes.caustics += light
+        aovs.caustics += light
     return light
 
 
 @inlined
-def _gather_in_mist(stage: Stage, path: Path, haze: Haze, span: float, notes: Notes) -> Float8:
-    radiance = path.weight * light_mist(stage, path, haze, span)
-    if may_merge(stage, path):
-        radiance += _brought(path, merge_in_mist(stage, path, haze, span), path.chain.receivers == 0, notes)
+def _gather_in_mist(
+    scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float, aovs: Aovs
+) -> Float8:
+    radiance = path.throughput * next_event_in_medium(scene, path, coefficients, span)
+    if may_merge(scene, path):
+        radiance += _brought(
+            path, merge_in_mist(scene, path, coefficients, span), path.mis.receiver_count == 0, aovs
+        )
     return radiance
 
 
 @inlined
 def _gather(
-    stage: Stage, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, notes: Notes
+    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, aovs: Aovs
 ) -> Float8:
-    is_focused = path.chain.receivers == 1 and bsdf.lobes[bsdf.count - 1].casts
-    radiance = _brought(path, light_surface(stage, path, surface, interface, bsdf), is_focused, notes)
-    if may_merge(stage, path):
-        merged = merge_on_surface(stage, path, surface, interface, bsdf)
-        radiance += _brought(path, merged, is_focused or path.chain.receivers == 0, notes)
+    is_focused = path.mis.receiver_count == 1 and bsdf.lobes[bsdf.count - 1].casts
+    radiance = _brought(path, next_event_on_surface(scene, path, surface, interface, bsdf), is_focused, aovs)
+    if may_merge(scene, path):
+        merged = merge_on_surface(scene, path, surface, interface, bsdf)
+        radiance += _brought(path, merged, is_focused or path.mis.receiver_count == 0, aovs)
     return radiance
 
 
 @inlined
-def _trace(stage: Stage, path: Path, notes: Notes, forks: Forks) -> tuple[Float8, float]:
+def _trace(scene: KernelScene, path: Path, aovs: Aovs, forks: Forks) -> tuple[Float8, float]:
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     radiance, alpha = Float8(0.0), 1.0
     for _ in range(MAX_STEPS):
-        may_turn = path.bounces <= stage.max_bounces
-        is_focused = path.chain.receivers == 1 and path.chain.is_cast
-        path.effort += 2
-        found = nearest_hit(stage.geometry, path.origin, path.direction, path.reach, path.ray, hit)
-        if stage.lamps.visible & path.ray:
-            radiance += _brought(path, lamps_along(stage, path, hit.distance), is_focused, notes)
-        if not path.media.is_clear:
-            haze = haze_in(stage, path.colours, path.media)
-            if may_turn and mean(haze.scattering) > 0.0:
-                radiance += _gather_in_mist(stage, path, haze, hit.distance, notes)
-            distance = fly(path, haze, hit.distance)
+        may_turn = path.bounces <= scene.max_bounces
+        is_focused = path.mis.receiver_count == 1 and path.mis.is_cast
+        path.cost += 2
+        found = nearest_hit(scene.geometry, path.origin, path.direction, path.t_max, path.ray, hit)
+        if scene.lamps.visible & path.ray:
+            radiance += _brought(path, lamp_emission_along(scene, path, hit.distance), is_focused, aovs)
+        if not path.stack.is_clear:
+            coefficients = coefficients_in(scene, path.wavelengths, path.stack)
+            if may_turn and mean(coefficients.scattering) > 0.0:
+                radiance += _gather_in_mist(scene, path, coefficients, hit.distance, aovs)
+            distance = sample_free_flight(path, coefficients, hit.distance)
             if distance < hit.distance:
-                area = note_mist(stage, path, haze, distance)
-                notes.is_lost, notes.is_open = notes.is_lost or notes.is_open, False
-                if may_turn and scatter(stage, path, haze.medium, distance):
-                    path.chain.landings = landing_term(area, 1.0, path.pdf_solid)
+                area = update_mis_in_medium(scene, path, coefficients, distance)
+                aovs.has_no_guides, aovs.needs_guides = aovs.has_no_guides or aovs.needs_guides, False
+                if may_turn and scatter(scene, path, coefficients.medium, distance):
+                    path.mis.landing_sum = mis_term(area, 1.0, path.pdf_solid)
                     continue
                 break
         if not found:
-            if stage.is_transparent and path.ray == CAMERA_RAY:
-                return radiance, alpha - mean(path.weight)
-            return radiance + _brought(path, sky(stage, path), is_focused, notes), alpha
-        locate(stage.geometry, hit, path.direction, surface)
+            if scene.is_transparent and path.ray == CAMERA_RAY:
+                return radiance, alpha - mean(path.throughput)
+            return radiance + _brought(path, background_emission(scene, path), is_focused, aovs), alpha
+        surface_at_hit(scene.geometry, hit, path.direction, surface)
         if surface.part.lamp != NONE:
-            radiance += _brought(path, glow(stage, path, surface, hit.distance), is_focused, notes)
-        arrive(stage, path, path.media, path.direction, path.ray, surface, interface, bsdf)
-        if notes.is_open:
-            note_surface(stage, path, surface, bsdf, notes)
-        if stage.photons.has_overlaps and path.chain.landings > 0.0 and surface.spot.cell != NONE:
-            is_hidden_copy(stage.geometry, surface)
+            radiance += _brought(path, surface_emission(scene, path, surface, hit.distance), is_focused, aovs)
+        shade_hit(scene, path, path.stack, path.direction, path.ray, surface, interface, bsdf)
+        if aovs.needs_guides:
+            record_surface(scene, path, surface, bsdf, aovs)
+        if scene.photons.has_overlaps and path.mis.landing_sum > 0.0 and surface.location.patch != NONE:
+            is_hidden_copy(scene.geometry, surface)
         if path.ray == CAMERA_RAY:
-            alpha -= bsdf.holdout * mean(path.weight)
+            alpha -= bsdf.holdout * mean(path.throughput)
         if bsdf.count == 0:
             break
         if may_turn and bsdf.is_rough:
-            radiance += _gather(stage, path, surface, interface, bsdf, notes)
-            if forks.branches and path.chain.is_sharp:
+            radiance += _gather(scene, path, surface, interface, bsdf, aovs)
+            if forks.branches and path.is_sharp:
                 if forks.branches > 1:
-                    split(stage, path, surface, interface, bsdf, forks)
-                forks.branches, forks.light_before, forks.effort_before = 0, mean(radiance), path.effort
-        u = draw(path.sampler)
-        bounce = sample(bsdf, u, LEAST_REFLECTED if path.chain.receivers == 1 and path.bounces < 3 else 0.0)
-        if may_turn and may_fork(path, bsdf, bounce):
-            bounce = fork(stage, path, surface, interface, bsdf, bounce, u.x, forks)
-        if notes.is_open:
-            note_bounce(bsdf, bounce, notes)
-        if bounce.ray != STRAIGHT:
-            note_turn(stage, path, surface, bsdf, bounce)
-        follow(path, surface, interface, bounce, hit.distance)
-        if not ((may_turn or bounce.ray == STRAIGHT) and goes_on(path, u.w)):
+                    split(scene, path, surface, interface, bsdf, forks)
+                forks.branches, forks.light_before, forks.cost_before = 0, mean(radiance), path.cost
+        u = next_4d(path.sampler)
+        bsdf_sample = sample_bsdf(
+            bsdf, u, LEAST_REFLECTED if path.mis.receiver_count == 1 and path.bounces < 3 else 0.0
+        )
+        if may_turn and may_fork(path, bsdf, bsdf_sample):
+            bsdf_sample = fork(scene, path, surface, interface, bsdf, bsdf_sample, u.x, forks)
+        if aovs.needs_guides:
+            record_bounce(bsdf, bsdf_sample, aovs)
+        if bsdf_sample.ray != STRAIGHT:
+            update_mis_at_surface(scene, path, surface, bsdf, bsdf_sample)
+        follow_sample(path, surface, interface, bsdf_sample, hit.distance)
+        if not ((may_turn or bsdf_sample.ray == STRAIGHT) and eye_path_survives(path, u.w)):
             break
     return radiance, alpha
 
 
 @inlined
-def trace_eye_path(stage: Stage, path: Path, cell: int, notes: Notes) -> tuple[Float8, float]:
+def trace_eye_path(scene: KernelScene, path: Path, tile: int, aovs: Aovs) -> tuple[Float8, float]:
     """The radiance that comes back along a path and its forks, and its alpha."""
     forks, branch, radiance, alpha = Forks(), path, Float8(0.0), 1.0
-    forks.count, forks.effort_before = 0, NONE
-    forks.branches = 0 if cell == NONE else stage.splits.branches[cell]
+    forks.count, forks.cost_before = 0, NONE
+    forks.branches = 0 if tile == NONE else scene.splits.branches[tile]
     while True:
-        light, cover = _trace(stage, branch, notes, forks)
-        if forks.effort_before != NONE:
-            alone = (mean(light) - forks.light_before) / path.chain.share
-            note_branch(stage, path, cell, alone, path.effort - forks.effort_before)
-            forks.effort_before = NONE
-        radiance, alpha, notes.is_open = radiance + light, alpha + cover - 1.0, False
-        path.effort = branch.effort
+        light, cover = _trace(scene, branch, aovs, forks)
+        if forks.cost_before != NONE:
+            alone = (mean(light) - forks.light_before) / path.branch_share
+            record_branch(scene, path, tile, alone, path.cost - forks.cost_before)
+            forks.cost_before = NONE
+        radiance, alpha, aovs.needs_guides = radiance + light, alpha + cover - 1.0, False
+        path.cost = branch.cost
         if not forks.count:
             return radiance, alpha
         forks.count -= 1
         branch = forks.paths[forks.count]
-        branch.effort = path.effort
+        branch.cost = path.cost
 
 
 @entry
-def render_pixels(stage: Stage, film: Film, first: int, count: int, start: int, stop: int) -> None:
+def render_pixels(scene: KernelScene, film: Film, first: int, count: int, start: int, stop: int) -> None:
     """Add samples `first` to `first + count` to the running means of a run of pixels."""
-    camera, path, notes, noise = stage.camera, Path(), Notes(), 0
-    path.effort = 0
+    camera, path, aovs, variance = scene.camera, Path(), Aovs(), 0
+    path.cost = 0
     for pixel in range(start, stop):
         if film.stopped_at[pixel]:
             continue
         row, column = pixel // camera.width, pixel % camera.width
         stream = camera.first_pixel + row * camera.frame_width + column
-        average, cell = film.means[pixel], cell_at(stage, column, row)
-        path.chain.pixel, path.chain.attention = pixel, attention_at(stage, column, row)
+        average, tile = film.means[pixel], tile_at(scene, column, row)
+        path.pixel, path.importance = pixel, importance_at(scene, column, row)
         for index in range(first, first + count):
-            path.colours = stage.wavelengths[(stage.first_sample + index) % WAVELENGTH_SETS]
-            start_sampler(path.sampler, stage.sobol, stage.seed, stream, stage.first_sample + index)
-            origin, direction, reach = camera_ray(camera, column, row, draw(path.sampler))
-            start_path(stage, path, origin, direction, CAMERA_RAY)
-            start_notes(stage, notes)
-            find_media(stage, origin, path.media)
-            path.reach = reach
-            radiance, alpha = trace_eye_path(stage, path, cell, notes)
-            rgb = to_rgb(path.colours, radiance)
-            if is_finite(stage, radiance):
+            path.wavelengths = scene.wavelengths[(scene.first_sample + index) % WAVELENGTH_SETS]
+            start_sampler(path.sampler, scene.sobol, scene.seed, stream, scene.first_sample + index)
+            origin, direction, t_max = camera_ray(camera, column, row, next_4d(path.sampler))
+            start_path(scene, path, origin, direction, CAMERA_RAY)
+            start_aovs(scene, aovs)
+            find_stack(scene, origin, path.stack)
+            path.t_max = t_max
+            radiance, alpha = trace_eye_path(scene, path, tile, aovs)
+            rgb = to_rgb(path.wavelengths, radiance)
+            if is_finite(scene, radiance):
                 error = Float4(rgb.x, rgb.y, rgb.z, minimum(alpha, 1.0)) - average
                 average += error / to_float(index + 1)
                 grey = (error.x + error.y + error.z) / 3.0
-                noise += eye_noise_of(path, grey) if index else 0
-                if stage.note_rows:
-                    file_notes(stage, path, radiance, notes, film.notes, pixel, index)
+                variance += eye_variance(path, grey) if index else 0
+                if scene.aov_rows:
+                    write_aovs(scene, path, radiance, aovs, film.aovs, pixel, index)
         film.means[pixel] = average
-    if stage.photons.paths:
-        atomic_add(stage.photons.noises, 0, noise)
-        atomic_add(stage.photons.efforts, 0, path.effort)
+    if scene.photons.paths:
+        atomic_add(scene.photons.technique_variances, 0, variance)
+        atomic_add(scene.photons.technique_costs, 0, path.cost)

@@ -1,8 +1,8 @@
 """What a program can ask about the point that it shades."""
 
 from ..device import Float4, Vec3, fma, inlined, kernel, to_float
-from .camera import footprint
-from .layout import NONE, Instance, Stage
+from .camera import pixel_width
+from .layout import NONE, Instance, KernelScene
 from .maths import apply, apply_transposed, cross, dot, tangents
 from .program import Op, Step
 from .surface import Surface
@@ -26,11 +26,13 @@ def _tangent(surface: Surface, which: int) -> Vec3:
 
 
 @kernel
-def _attribute(stage: Stage, instance: Instance, surface: Surface, step: Step, absent: Float4) -> Float4:
-    face, place = surface.spot.face, surface.spot.place
+def _attribute(
+    scene: KernelScene, instance: Instance, surface: Surface, step: Step, absent: Float4
+) -> Float4:
+    face, place = surface.location.face, surface.location.place
     if face == NONE:
         return absent
-    shape = stage.geometry.shapes[instance.shape]
+    shape = scene.geometry.shapes[instance.shape]
     column, rows = shape.attributes[step.details[0]], shape.faces[face].normals
     if not column.is_present or rows[0] == NONE:
         return absent
@@ -49,11 +51,11 @@ def _attribute(stage: Stage, instance: Instance, surface: Surface, step: Step, a
 
 
 @inlined
-def _of_object(stage: Stage, surface: Surface, step: Step, given: Float4) -> Float4:
-    geometry = stage.geometry
+def _of_object(scene: KernelScene, surface: Surface, step: Step, given: Float4) -> Float4:
+    geometry = scene.geometry
     instance = geometry.instances[surface.instance]
     if step.op == Op.ATTRIBUTE:
-        return _attribute(stage, instance, surface, step, given)
+        return _attribute(scene, instance, surface, step, given)
     if step.op == Op.TRAIT:
         return geometry.traits[surface.instance * geometry.trait_count + step.details[0]]
     if step.op == Op.LOCATION:
@@ -67,9 +69,9 @@ def _of_object(stage: Stage, surface: Surface, step: Step, given: Float4) -> Flo
 
 
 @inlined
-def _seen(stage: Stage, op: Op, point: Float4) -> Float4:
+def _seen(scene: KernelScene, op: Op, point: Float4) -> Float4:
     """The last lane of `point` is 0 for a direction."""
-    camera = stage.camera
+    camera = scene.camera
     local = apply_transposed(camera.axes, fma(camera.position, -point.w, narrowed(point)))
     if op == Op.IN_CAMERA:
         return widened(local)
@@ -80,7 +82,7 @@ def _seen(stage: Stage, op: Op, point: Float4) -> Float4:
 
 
 @inlined
-def read_input(stage: Stage, surface: Surface, to_eye: Vec3, step: Step, given: Float4) -> Float4:
+def read_input(scene: KernelScene, surface: Surface, to_eye: Vec3, step: Step, given: Float4) -> Float4:
     op = step.op
     if op == Op.POSITION:
         return widened(surface.position)
@@ -93,12 +95,12 @@ def read_input(stage: Stage, surface: Surface, to_eye: Vec3, step: Step, given: 
     if op == Op.TANGENT:
         return widened(_tangent(surface, step.details[0]))
     if op == Op.BARYCENTRIC:
-        return widened(surface.spot.place)
+        return widened(surface.location.place)
     if op == Op.RAY:
-        width = footprint(stage.camera, surface.position)
+        width = pixel_width(scene.camera, surface.position)
         return Float4(to_float(surface.bounces), surface.distance, 0.0 if surface.is_front else 1.0, width)
     if op == Op.IS_RAY:
         return Float4(1.0 if surface.ray & step.details[0] else 0.0)
     if op < Op.LOCATION:
-        return _seen(stage, op, given)
-    return given if surface.instance == NONE else _of_object(stage, surface, step, given)
+        return _seen(scene, op, given)
+    return given if surface.instance == NONE else _of_object(scene, surface, step, given)

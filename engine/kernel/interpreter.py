@@ -21,7 +21,7 @@ from ..device import (
 )
 from .images import look_up_curve, look_up_image
 from .inputs import read_input
-from .layout import Stage
+from .layout import KernelScene
 from .noise import brick_noise, perlin, white_noise
 from .program import MAX_REGISTERS, Op, Programs, Step
 from .surface import Surface
@@ -104,8 +104,8 @@ def _texture(code: Programs, step: Step, a: Float4, b: Float4) -> Float4:
 
 
 @kernel
-def run(stage: Stage, number: int, surface: Surface, to_eye: Vec3, registers: Registers) -> None:
-    code = stage.programs
+def run(scene: KernelScene, number: int, surface: Surface, to_eye: Vec3, registers: Registers) -> None:
+    code = scene.programs
     program = code.programs[number]
     for index in range(program.first_step, program.first_step + program.steps):
         step = code.steps[index]
@@ -117,14 +117,14 @@ def run(stage: Stage, number: int, surface: Surface, to_eye: Vec3, registers: Re
         elif step.op < Op.POSITION:
             result = _texture(code, step, a, b)
         else:
-            result = read_input(stage, surface, to_eye, step, a)
+            result = read_input(scene, surface, to_eye, step, a)
         registers.values[step.target] = result
 
 
 @kernel
-def output(stage: Stage, number: int, registers: Registers, index: int) -> Vec3:
+def output(scene: KernelScene, number: int, registers: Registers, index: int) -> Vec3:
     """One of the results of a program that has run. NaN and infinity give zero."""
-    code = stage.programs
+    code = scene.programs
     value = _operand(code, registers, code.outputs[code.programs[number].first_output + index])
     value = blend(below(abs(value), 1e30), value, Float4(0.0))
     return Vec3(value.x, value.y, value.z)

@@ -18,7 +18,7 @@ from ..device import (
     smallest,
     sqrt,
 )
-from .layout import NONE, Node, Pack
+from .layout import NONE, BvhNode, TrianglePack
 from .maths import FAR, dot
 
 
@@ -50,7 +50,7 @@ def slabs_of(origin: Vec3, direction: Vec3) -> Slabs:
 
 
 @inlined
-def enter_boxes(node: Node, ray: Slabs, reach: float) -> tuple[int, Float8]:
+def enter_boxes(node: BvhNode, ray: Slabs, t_max: float) -> tuple[int, Float8]:
     """A bit for each box that the ray meets, and the distances at which it enters them."""
     planes, origin, inverse = node.planes, ray.origin, ray.inverse
     near = maximum(
@@ -59,7 +59,7 @@ def enter_boxes(node: Node, ray: Slabs, reach: float) -> tuple[int, Float8]:
     )  # in this order it is NaN for a ray of NaN, which so meets no box
     far = minimum(
         minimum((planes[ray.x ^ 1] - origin.x) * inverse.x, (planes[ray.y ^ 1] - origin.y) * inverse.y),
-        minimum((planes[ray.z ^ 1] - origin.z) * inverse.z, Float8(reach)),
+        minimum((planes[ray.z ^ 1] - origin.z) * inverse.z, Float8(t_max)),
     )
     return at_most(near, far * 1.0000005), near  # rounding must never lose a box (Ize 2013)
 
@@ -75,7 +75,7 @@ def shear_of(origin: Vec3, direction: Vec3) -> Shear:
 
 
 @inlined
-def _seen_along(pack: Pack, corner: int, ray: Shear) -> tuple[Float8, Float8]:
+def _seen_along(pack: TrianglePack, corner: int, ray: Shear) -> tuple[Float8, Float8]:
     """A corner of each triangle, in the plane where the ray is the origin."""
     rows, row = pack.corners, 3 * corner
     depth = ray.origin.z - rows[row + ray.z]
@@ -86,7 +86,7 @@ def _seen_along(pack: Pack, corner: int, ray: Shear) -> tuple[Float8, Float8]:
 
 
 @inlined
-def _plane_distances(pack: Pack, ray: Shear) -> Float8:
+def _plane_distances(pack: TrianglePack, ray: Shear) -> Float8:
     """From the planes' equations, which are exact for a level floor of any size."""
     rows = pack.corners
     ax, ay, az = rows[ray.x], rows[ray.y], rows[ray.z]
@@ -98,7 +98,7 @@ def _plane_distances(pack: Pack, ray: Shear) -> Float8:
 
 
 @inlined
-def hit_pack(pack: Pack, ray: Shear, reach: float) -> tuple[int, float, float, float]:
+def hit_pack(pack: TrianglePack, ray: Shear, t_max: float) -> tuple[int, float, float, float]:
     """The nearest triangle's lane (or NONE), distance and barycentric coordinates.
 
     Neighbours compute the same value for the edge they share, so no ray slips between them
@@ -111,13 +111,13 @@ def hit_pack(pack: Pack, ray: Shear, reach: float) -> tuple[int, float, float, f
     lanes = at_most(Float8(0.0), minimum(w, minimum(u, v))) | at_most(maximum(w, maximum(u, v)), 0.0)
     if lanes:
         distances, area = _plane_distances(pack, ray), w + u + v
-        lanes &= below(Float8(0.0), minimum(abs(area), distances)) & below(distances, reach)
+        lanes &= below(Float8(0.0), minimum(abs(area), distances)) & below(distances, t_max)
         if lanes:
             if lanes & (lanes - 1):
                 lanes &= at_most(distances, smallest(blend(lanes, distances, Float8(FAR))))
             lane = lowest_bit(lanes)
             return lane, distances[lane], (u / area)[lane], (v / area)[lane]
-    return NONE, reach, 0.0, 0.0
+    return NONE, t_max, 0.0, 0.0
 
 
 @kernel

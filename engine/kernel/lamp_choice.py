@@ -40,8 +40,10 @@ def _importance(lamps: Lamps, node: int, point: Vec3, direction: Vec3, span: flo
 
 
 @kernel
-def _pick_in_tree(lamps: Lamps, point: Vec3, direction: Vec3, span: float, u: float) -> tuple[int, float]:
-    child, chance = 0, 1.0
+def _select_in_light_tree(
+    lamps: Lamps, point: Vec3, direction: Vec3, span: float, u: float
+) -> tuple[int, float]:
+    child, probability = 0, 1.0
     while child >= 0:
         weights = _importance(lamps, child, point, direction, span)
         lit = below(Float8(0.0), weights)
@@ -56,33 +58,33 @@ def _pick_in_tree(lamps: Lamps, point: Vec3, direction: Vec3, span: float, u: fl
             passed &= passed - 1
         lane = lowest_bit(passed)
         u = clamp((u * whole - before[lane]) / weights[lane], 0.0, ALMOST_ONE)
-        child, chance = lamps.nodes[child].children[lane], chance * weights[lane] / whole
-    return ~child, chance
+        child, probability = lamps.nodes[child].children[lane], probability * weights[lane] / whole
+    return ~child, probability
 
 
 @inlined
-def pick_lamp(
+def select_lamp(
     lamps: Lamps, is_sun: bool, point: Vec3, direction: Vec3, span: float, u: float
 ) -> tuple[int, float]:
     """A sun or a local lamp for a stretch of ray, and its chance; NONE if there is none."""
     if is_sun:
         index = lamps.local
-        while index < lamps.count - 1 and u >= lamps.lamps[index].chance:
-            u -= lamps.lamps[index].chance
+        while index < lamps.count - 1 and u >= lamps.lamps[index].probability:
+            u -= lamps.lamps[index].probability
             index += 1
-        return index, lamps.lamps[index].chance
+        return index, lamps.lamps[index].probability
     if lamps.local == 1:
         return 0, 1.0
-    return _pick_in_tree(lamps, point, direction, span, u)
+    return _select_in_light_tree(lamps, point, direction, span, u)
 
 
 @kernel
-def lamp_chance(lamps: Lamps, lamp: Lamp, point: Vec3) -> float:
-    """The chance that `pick_lamp` gives this lamp for a point."""
+def lamp_probability(lamps: Lamps, lamp: Lamp, point: Vec3) -> float:
+    """The chance that `select_lamp` gives this lamp for a point."""
     if lamp.kind >= LampKind.SUN:
-        return lamp.chance
-    slot, chance = lamp.slot if lamps.local > 1 else NONE, 1.0
+        return lamp.probability
+    slot, probability = lamp.slot if lamps.local > 1 else NONE, 1.0
     while slot != NONE:
         weights = _importance(lamps, slot >> 3, point, Vec3(0.0), 0.0)
-        slot, chance = lamps.clusters[slot >> 3].slot, chance * weights[slot & 7] / total(weights)
-    return maximum(chance, 0.0)
+        slot, probability = lamps.clusters[slot >> 3].slot, probability * weights[slot & 7] / total(weights)
+    return maximum(probability, 0.0)

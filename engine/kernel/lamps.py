@@ -7,13 +7,25 @@ from typing import NamedTuple
 
 from ..device import Float4, Vec3, fma, inlined, kernel, maximum, minimum, sqrt
 from .intersect import hit_sphere
-from .layout import NONE, Lamp, LampKind, Stage
-from .maths import FAR, PI, about, at_angle, clamp, cross, dot, in_disc, length, normalize, pick_from
-from .sky import sample_sky, sky_density
-from .surface import Surface, leave, locate_at
+from .layout import NONE, KernelScene, Lamp, LampKind
+from .maths import (
+    FAR,
+    PI,
+    clamp,
+    cross,
+    direction_in_cone,
+    dot,
+    from_local,
+    in_disc,
+    length,
+    normalize,
+    sample_cdf,
+)
+from .sky import sample_sky, sky_pdf
+from .surface import Surface, offset_origin, surface_at_uv
 
 
-class Sight(NamedTuple):
+class LightSample(NamedTuple):
     """A line from a point to a lamp."""
 
     to_light: Vec3
@@ -49,19 +61,19 @@ def _bulb_versine(lamp: Lamp, square_distance: float) -> float:
 
 
 @kernel
-def _sample_bulb(lamp: Lamp, point: Vec3, u: Float4) -> Sight:
+def _sample_bulb(lamp: Lamp, point: Vec3, u: Float4) -> LightSample:
     offset = lamp.position - point
     square = maximum(dot(offset, offset), 1e-30)
     distance = sqrt(square)
     to_centre = offset * (1.0 / distance)
     if lamp.size == 0.0:
-        return Sight(to_centre, distance, spot_falloff(lamp, -to_centre) / square, 0.0)
+        return LightSample(to_centre, distance, spot_falloff(lamp, -to_centre) / square, 0.0)
     widest = _bulb_versine(lamp, square)
     versine = widest * u.x
-    to_light = at_angle(to_centre, versine, u.y)
+    to_light = direction_in_cone(to_centre, versine, u.y)
     half_chord = sqrt(maximum(lamp.size * lamp.size - square * versine * (2.0 - versine), 0.0))
     distance = distance * (1.0 - versine) + (half_chord if widest == 2.0 else -half_chord)
-    return Sight(to_light, distance, spot_falloff(lamp, -to_light), 0.5 / (PI * widest))
+    return LightSample(to_light, distance, spot_falloff(lamp, -to_light), 0.5 / (PI * widest))
 
 
 @kernel
@@ -79,10 +91,10 @@ def _covers(lamp: Lamp, offset: Vec3) -> bool:
 
 
 @inlined
-def _sight_of_area(lamp: Lamp, to_light: Vec3, distance: float) -> Sight:
+def _area_light_sample(lamp: Lamp, to_light: Vec3, distance: float) -> LightSample:
     cos = -dot(to_light, lamp.axis)
     strength = spread_falloff(lamp, to_light, cos) if cos > 0.0 else 0.0
-    return Sight(
+    return LightSample(
         to_light, distance, strength, distance * distance / (cos * _sampled_area(lamp, cos * distance))
     )
 
@@ -94,91 +106,91 @@ def point_on_area(lamp: Lamp, u: float, v: float) -> Vec3:
 
 
 @inlined
-def _sample_area(lamp: Lamp, point: Vec3, u: Float4) -> Sight:
+def _sample_area(lamp: Lamp, point: Vec3, u: Float4) -> LightSample:
     offset, height = point_on_area(lamp, u.x, u.y) - point, dot(point - lamp.position, lamp.axis)
     if _sampled_area(lamp, height) < lamp.size:
-        offset = about(lamp.axis, fma(in_disc(u.x, u.y), lamp.cone, Vec3(0.0, 0.0, -1.0))) * height
+        offset = from_local(lamp.axis, fma(in_disc(u.x, u.y), lamp.cone, Vec3(0.0, 0.0, -1.0))) * height
         if not _covers(lamp, point + offset - lamp.position):
-            return Sight(offset, FAR, 0.0, 0.0)
+            return LightSample(offset, FAR, 0.0, 0.0)
     distance = length(offset)
-    return _sight_of_area(lamp, offset * (1.0 / distance), distance)
+    return _area_light_sample(lamp, offset * (1.0 / distance), distance)
 
 
 @kernel
-def point_on_mesh(stage: Stage, lamp: Lamp, u: float, v: float, surface: Surface) -> None:
+def point_on_mesh(scene: KernelScene, lamp: Lamp, u: float, v: float, surface: Surface) -> None:
     """A point that is uniform over the area that the mesh has in its own space."""
     face = NONE
     if lamp.faces:
-        index, u = pick_from(stage.lamps.cumulative, lamp.first_face, lamp.faces, u)
-        face = stage.lamps.faces[index]
-    locate_at(stage.geometry, lamp.instance, face, u, v, surface)
+        index, u = sample_cdf(scene.lamps.cdf, lamp.first_face, lamp.faces, u)
+        face = scene.lamps.faces[index]
+    surface_at_uv(scene.geometry, lamp.instance, face, u, v, surface)
 
 
 @kernel
-def sight_of_mesh(lamp: Lamp, surface: Surface, to_light: Vec3, distance: float) -> Sight:
-    seen = abs(dot(to_light, surface.normal)) * lamp.size * surface.spot.stretch
-    return Sight(to_light, distance, 1.0 if seen > 0.0 else 0.0, distance * distance / seen)
+def mesh_light_sample(lamp: Lamp, surface: Surface, to_light: Vec3, distance: float) -> LightSample:
+    seen = abs(dot(to_light, surface.normal)) * lamp.size * surface.location.stretch
+    return LightSample(to_light, distance, 1.0 if seen > 0.0 else 0.0, distance * distance / seen)
 
 
 @kernel
-def _sample_mesh(stage: Stage, lamp: Lamp, point: Vec3, u: Float4, surface: Surface) -> Sight:
-    point_on_mesh(stage, lamp, u.x, u.y, surface)
+def _sample_mesh(scene: KernelScene, lamp: Lamp, point: Vec3, u: Float4, surface: Surface) -> LightSample:
+    point_on_mesh(scene, lamp, u.x, u.y, surface)
     surface.offset *= 4.0  # the shadow ray's direction is rounded too
-    offset = leave(surface, point - surface.position) - point
-    return sight_of_mesh(lamp, surface, offset / length(offset), length(offset))
+    offset = offset_origin(surface, point - surface.position) - point
+    return mesh_light_sample(lamp, surface, offset / length(offset), length(offset))
 
 
 @kernel
-def _sight_of_sun(lamp: Lamp, to_light: Vec3) -> Sight:
-    return Sight(to_light, FAR, 1.0, 0.5 / (PI * lamp.size) if lamp.size > 0.0 else 0.0)
+def _sun_light_sample(lamp: Lamp, to_light: Vec3) -> LightSample:
+    return LightSample(to_light, FAR, 1.0, 0.5 / (PI * lamp.size) if lamp.size > 0.0 else 0.0)
 
 
 @kernel
-def sight_of_sky(stage: Stage, to_light: Vec3) -> Sight:
-    return Sight(to_light, FAR, 1.0, sky_density(stage.lamps.sky_map, to_light))
+def sky_light_sample(scene: KernelScene, to_light: Vec3) -> LightSample:
+    return LightSample(to_light, FAR, 1.0, sky_pdf(scene.lamps.sky_map, to_light))
 
 
 @inlined
-def sample_lamp(stage: Stage, lamp: Lamp, point: Vec3, u: Float4, source: Surface) -> Sight:
+def sample_lamp(scene: KernelScene, lamp: Lamp, point: Vec3, u: Float4, source: Surface) -> LightSample:
     """A line to a random point of the lamp, from `u.x` and `u.y`. A mesh puts that point in `source`."""
     if lamp.kind == LampKind.BULB:
         return _sample_bulb(lamp, point, u)
     if lamp.kind == LampKind.SUN:
-        return _sight_of_sun(lamp, at_angle(-lamp.axis, lamp.size * u.x, u.y))
+        return _sun_light_sample(lamp, direction_in_cone(-lamp.axis, lamp.size * u.x, u.y))
     if lamp.kind == LampKind.MESH:
-        return _sample_mesh(stage, lamp, point, u, source)
+        return _sample_mesh(scene, lamp, point, u, source)
     if lamp.kind == LampKind.SKY:
-        to_light, pdf_solid = sample_sky(stage.lamps.sky_map, u.x, u.y)
-        return Sight(to_light, FAR, 1.0, pdf_solid)
+        to_light, pdf_solid = sample_sky(scene.lamps.sky_map, u.x, u.y)
+        return LightSample(to_light, FAR, 1.0, pdf_solid)
     return _sample_area(lamp, point, u)
 
 
 @kernel
-def meet_lamp(lamp: Lamp, point: Vec3, direction: Vec3) -> Sight:
+def intersect_lamp(lamp: Lamp, point: Vec3, direction: Vec3) -> LightSample:
     """The sight along a ray, of no strength if it misses. Meshes are met as geometry instead."""
-    missed, offset = Sight(direction, FAR, 0.0, 0.0), point - lamp.position
+    missed, offset = LightSample(direction, FAR, 0.0, 0.0), point - lamp.position
     if lamp.size == 0.0 or lamp.kind == LampKind.MESH:
         return missed
     if lamp.kind == LampKind.SUN:
         chord = direction + lamp.axis
-        return _sight_of_sun(lamp, direction) if dot(chord, chord) <= 2.0 * lamp.size else missed
+        return _sun_light_sample(lamp, direction) if dot(chord, chord) <= 2.0 * lamp.size else missed
     if lamp.kind == LampKind.BULB:
         distance = hit_sphere(offset, direction, lamp.size)
         if distance == FAR:
             return missed
         pdf_solid = 0.5 / (PI * _bulb_versine(lamp, dot(offset, offset)))
-        return Sight(direction, distance, spot_falloff(lamp, -direction), pdf_solid)
+        return LightSample(direction, distance, spot_falloff(lamp, -direction), pdf_solid)
     distance = -dot(offset, lamp.axis) / dot(direction, lamp.axis)
     is_met = distance > 0.0 and _covers(lamp, fma(direction, distance, offset))
-    return _sight_of_area(lamp, direction, distance) if is_met else missed
+    return _area_light_sample(lamp, direction, distance) if is_met else missed
 
 
 @kernel
 def beam_of(lamp: Lamp, u: Float4) -> tuple[Vec3, Vec3]:
     """A ray within a spot's cone or an area lamp's spread."""
     if lamp.kind == LampKind.BULB:
-        return lamp.position, at_angle(lamp.axis, lamp.cone * u.x, u.y)
-    heading = about(lamp.axis, fma(in_disc(u.z, u.w), lamp.cone, Vec3(0.0, 0.0, 1.0)))
+        return lamp.position, direction_in_cone(lamp.axis, lamp.cone * u.x, u.y)
+    heading = from_local(lamp.axis, fma(in_disc(u.z, u.w), lamp.cone, Vec3(0.0, 0.0, 1.0)))
     return point_on_area(lamp, u.x, u.y), heading / length(heading)
 
 

@@ -1,4 +1,4 @@
-"""The scene as kernels read it: every record and table, ending in the `Stage` that holds them all."""
+"""The scene as kernels read it: every record and table, ending in the `KernelScene` that holds them all."""
 
 from enum import IntEnum
 from typing import Annotated
@@ -15,7 +15,7 @@ NONE = -1
 DONE = -(1 << 31)  # in place of a node's child: there is nothing more to visit
 
 
-class Node(Record):
+class BvhNode(Record):
     """Eight boxes. A child is a node's index, or the complement of a leaf's.
 
     An unused lane has an empty box and the child DONE. A ray that is infinite or NaN may pass any box test,
@@ -26,7 +26,7 @@ class Node(Record):
     children: Annotated[Table[int], 8]
 
 
-class Pack(Record):
+class TrianglePack(Record):
     """The eight triangles of a leaf. Unused lanes are NaN."""
 
     corners: Annotated[Table[Float8], 9]  # first corner's x, y, z, second's, third's
@@ -47,8 +47,8 @@ class Attribute(Record):
 class Shape(Record):
     """A mesh in its own space."""
 
-    nodes: Table[Node]
-    packs: Table[Pack]
+    nodes: Table[BvhNode]
+    packs: Table[TrianglePack]
     faces: Table[Face]
     normals: Table[Vec3]
     attributes: Table[Attribute]  # as the programs number them
@@ -68,7 +68,7 @@ class Instance(Record):
     shape: int  # NONE for the unit sphere
     visible: int
     first_part: int
-    first_cell: int  # NONE unless it casts caustics
+    first_patch: int  # NONE unless it casts caustics
     to_world: Axes
     volume: float  # of a unit cube of object space
 
@@ -79,14 +79,14 @@ class Part(Record):
     material: int
     body: int  # 0 if the faces enclose nothing
     lamp: int  # NONE unless they glow
-    cell: int  # their root, counted from the instance's first; NONE unless they cast caustics
+    patch: int  # their root, counted from the instance's first; NONE unless they cast caustics
     index: int  # its object's, for the pass
-    may_pass: bool  # whether a shadow ray might get through
+    is_see_through: bool  # whether a shadow ray might get through
     is_hollow: bool  # its body lies in front of it, as round a bubble
 
 
 class Geometry(Record):
-    nodes: Table[Node]  # each leaf is an instance
+    nodes: Table[BvhNode]  # each leaf is an instance
     instances: Table[Instance]
     shapes: Table[Shape]
     parts: Table[Part]
@@ -140,13 +140,13 @@ class Material(Record):
 
 
 class Medium(Record):
-    """What fills a body. Its index and coefficients are rows of `Stage.spectra`."""
+    """What fills a body. Its index and coefficients are rows of `KernelScene.spectra`."""
 
     index: int
     absorption: int
     scattering: int
     anisotropy: float
-    rain: int  # into `Stage.rains`, or NONE
+    rain: int  # into `KernelScene.rains`, or NONE
     priority: int
     is_clear: bool
     is_dispersive: bool
@@ -156,7 +156,7 @@ class Rain(Record):
     """A phase function over angle and wavelength."""
 
     phase: Table[float]  # [angle, wavelength]
-    cumulative: Table[float]  # of the sampling density, per step of angle
+    cdf: Table[float]  # of the sampling density, per step of angle
     angles: int
     wavelengths: int
     shortest: float
@@ -170,20 +170,20 @@ class Body(Record):
     volume: float
     low: Vec3
     high: Vec3
-    hair: float  # how far its surface was moved, to part it from what it touches
+    shell_offset: float  # how far its surface was moved, to part it from what it touches
     is_solid: bool  # sets the index of refraction, as mist does not
     is_sheet: bool
     has_neighbours: bool
 
 
-class Bodies(Record):
+class Volumes(Record):
     bodies: Table[Body]
     media: Table[Medium]  # medium 0 is a vacuum
     rains: Table[Rain]
     world_medium: int
     low: Vec3  # no point outside this box is in any body
     high: Vec3
-    widest_hair: float
+    widest_shell_offset: float
 
 
 class LampKind(IntEnum):
@@ -215,8 +215,8 @@ class Lamp(Record):
     first_face: int  # into `Lamps.faces`
     faces: int
     slot: int  # 8 * node + lane in the tree
-    chance: float  # of a sun being picked among suns
-    channel: int  # the group in which photons are aimed from it, or NONE
+    probability: float  # of a sun being picked among suns
+    guide_group: int  # the group in which photons are aimed from it, or NONE
 
 
 class Cluster(Record):
@@ -237,10 +237,10 @@ class Lamps(Record):
     lamps: Table[Lamp]  # local ones, then suns, then a textured sky
     local: int
     count: int
-    nodes: Table[Node]
+    nodes: Table[BvhNode]
     clusters: Table[Cluster]
     faces: Table[int]  # of glowing meshes
-    cumulative: Table[float]  # share of its lamp's area up to and with each face
+    cdf: Table[float]  # share of its lamp's area up to and with each face
     visible: int  # the kinds of ray that can meet a local lamp other than a mesh
     sky: Vec3  # if it is one colour
     sky_map: SkyMap
@@ -263,7 +263,7 @@ class Camera(Record):
     filter_offsets: Table[float]  # the pixel filter's inverse distribution
     filter_reach: float
     filter_weights: Table[float]  # its density, from the centre out to its reach
-    footprint: float  # a pixel's side at depth one
+    pixel_side: float  # a pixel's side at depth one
     width: int
     height: int
     first_pixel: int  # numbers the pixels of a border as in the whole frame
@@ -279,36 +279,38 @@ class Wavelengths(Record):
     first_spectrum: int
 
 
-class Cell(Record):
+class Patch(Record):
     """A patch of a caster: a run of its faces, or a window on one face or on a sphere."""
 
-    window: Float4  # least u and v, and their spans
+    uv_box: Float4  # least u and v, and their spans
     instance: int
-    first_face: int  # into `Aim.faces`
+    first_face: int  # into `EmissionGuide.faces`
     faces: int  # 0 on a sphere
     child: int  # the first of its two halves; in a leaf, the complement of the leaf's number
 
 
-class Aim(Record):
+class EmissionGuide(Record):
     """Where light paths start. An entry is a pair of a channel of lamps and a leaf cell."""
 
-    cells: Table[Cell]
+    patches: Table[Patch]
     leaves: Table[int]
     leaf_count: int
     faces: Table[int]
-    face_shares: Table[float]  # of its root's area, up to and with each face
+    face_cdf: Table[float]  # of its root's area, up to and with each face
     lamps: Table[int]  # in order of channel
-    channels: Table[int]  # where each starts in `lamps`, and where the last one ends
-    channel_count: int
-    cumulative: Table[float]  # [channel, leaf]
-    guide: Table[int]  # the first entry to reach into each equal step of it
-    guide_size: int
-    densities: Table[float]  # [channel, leaf]: per lamp, and per area of the object's own space
-    scores: Table[Long]  # [channel, leaf]: the noise that its photons made
+    group_starts: Table[int]  # where each starts in `lamps`, and where the last one ends
+    group_count: int
+    cdf: Table[float]  # [channel, leaf]
+    lookup: Table[int]  # the first entry to reach into each equal step of it
+    lookup_size: int
+    pdfs_area: Table[float]  # [channel, leaf]: per lamp, and per area of the object's own space
+    variances: Table[Long]  # [channel, leaf]: the noise that its photons made
     visits: Table[Long]  # [leaf]: the scouts that crossed it
-    fringes: Table[Long]  # [channel, leaf]: the scouts that found it beside photons' starts, or over the view
-    sights: Table[Vec3]  # [scout]: the first point that it met which is not on a caster
-    sight_count: int
+    neighbour_hits: Table[
+        Long
+    ]  # [channel, leaf]: the scouts that found it beside photons' starts, or over the view
+    view_points: Table[Vec3]  # [scout]: the first point that it met which is not on a caster
+    view_point_count: int
 
 
 class Photon(Record):
@@ -316,20 +318,20 @@ class Photon(Record):
     position: Vec3
     to_light: Vec3
     normal: Vec3  # on the side that it landed on; zero in mist
-    rivals: float  # see weights.py
+    mis_sum: float  # see weights.py
     bounces: int
     rays: int  # the kinds that could have come this way from here; 0 for an empty slot
-    entry: int
+    guide_bin: int
 
 
-class Home(Record):
+class BucketRank(Record):
     """Where a photon of one level belongs in the grid."""
 
     bucket: int  # NONE for an empty slot
     rank: int
 
 
-class Patch(Record):
+class Footprint(Record):
     """Where the paths of one pixel have landed, behind smooth casters."""
 
     middle: Vec3
@@ -338,10 +340,10 @@ class Patch(Record):
     count: int
     strays: int  # landings elsewhere
     checks: int  # for edges
-    has_edge: bool
+    has_boundary: bool
 
 
-class Splits(Record):
+class SplittingGrid(Record):
     """How eye paths branch at their first rough surface, in a grid over the picture."""
 
     branches: Table[int]  # [row, column]
@@ -355,50 +357,50 @@ class Photons(Record):
 
     paths: int  # 0 in a scene without casters
     first_path: Long  # counted over all passes
-    twist: int  # swaps runs of paths, so that those which splat or reach a level differ from pass to pass
+    shuffle: int  # swaps runs of paths, so that those which splat or reach a level differ from pass to pass
     stored: int  # the first so many paths each have a slot
     slots: Table[Photon]
     buckets: Table[int]  # where each starts in `items`
     bucket_mask: int
-    shelves: Table[int]  # the photons in each run of buckets
-    homes: Table[Home]
+    block_sums: Table[int]  # the photons in each run of buckets
+    bucket_ranks: Table[BucketRank]
     items: Table[Float4]  # a position, and its slot and level
     radius: float  # in pixels' footprints
     mist_level: int
-    boldness: float  # scales their share against eye paths; 1 but to test them alone
+    mis_scale: float  # scales their share against eye paths; 1 but to test them alone
     splat_stride: int  # one path in so many splats; 0 for none
-    is_scouting: bool
-    patches: Table[Patch]  # [pixel]
-    branch_lights: Table[float]  # [pixel]: what its last first branch brought
+    is_pilot: bool
+    footprints: Table[Footprint]  # [pixel]
+    branch_radiances: Table[float]  # [pixel]: what its last first branch brought
     splats: Table[Long]  # [pixel, channel]
     splat_unit: float  # the integer that stands for a radiance of one there
     peaks: Table[Long]  # [float32 exponent]: not zero for that of the brightest splat, and zero above it
     stopped_at: Table[int]  # as in `Film`
     has_overlaps: bool  # whether casters may lie exactly on one another: see overlaps.py
     overlaps: Table[Long]  # counts the light paths that started on a hidden copy
-    attention: Table[float]  # how much noise matters in each block of pixels
+    importance: Table[float]  # how much noise matters in each block of pixels
     block: int  # its side
-    noises: Table[Long]  # of the eye paths, and of the splats
-    efforts: Table[Long]  # of the eye paths, and of the light paths
+    technique_variances: Table[Long]  # of the eye paths, and of the splats
+    technique_costs: Table[Long]  # of the eye paths, and of the light paths
 
 
 class Film(Record):
     means: Table[Float4]
-    notes: Table[Float4]  # [pixel, row]: see notes.py
+    aovs: Table[Float4]  # [pixel, row]: see notes.py
     stopped_at: Table[int]  # the samples at which a pixel was clean enough; or 0
 
 
-class Stage(Record):
+class KernelScene(Record):
     geometry: Geometry
     materials: Table[Material]
     layers: Table[Layer]
     programs: Programs
-    bodies: Bodies
+    volumes: Volumes
     lamps: Lamps
     camera: Camera
-    aim: Aim
+    guide: EmissionGuide
     photons: Photons
-    splits: Splits
+    splits: SplittingGrid
     wavelengths: Table[Wavelengths]
     spectra: Table[Float8]  # [set of wavelengths, spectrum]
     albedos: Table[Float4]
@@ -406,7 +408,7 @@ class Stage(Record):
     non_finite: Table[Long]  # counts the samples that were dropped for being infinite or NaN
     seed: int
     first_sample: int
-    note_rows: int
+    aov_rows: int
     max_bounces: int
     is_transparent: bool
     may_split: bool  # a catcher's two renders must take the same paths, so that their noise cancels

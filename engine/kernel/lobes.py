@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..device import Float8, Vec3, aside, inlined, kernel, maximum, minimum, sqrt, total
 from .bsdf import Bsdf
-from .layout import Layer, LobeKind, Stage, Wavelengths
+from .layout import KernelScene, Layer, LobeKind, Wavelengths
 from .maths import mean
 from .microfacet import albedos
 from .optics import fresnel, schlick
@@ -15,7 +15,7 @@ class Facing(NamedTuple):
     """A layer at a point."""
 
     layer: Layer
-    colours: Wavelengths
+    wavelengths: Wavelengths
     normal: Vec3
     cos: float  # to the eye
     eta: float  # of the interface
@@ -36,7 +36,7 @@ def add_lobe(
     if albedo > 0.0:
         lobe = bsdf.lobes[bsdf.count]
         lobe.kind, lobe.normal, lobe.colour, lobe.second = kind, normal, colour, second
-        lobe.alpha, lobe.eta, lobe.chance, lobe.casts = alpha, eta, albedo, False
+        lobe.alpha, lobe.eta, lobe.probability, lobe.casts = alpha, eta, albedo, False
         bsdf.count += 1
         bsdf.is_rough |= alpha > 0.0
 
@@ -47,10 +47,10 @@ def add_clear(bsdf: Bsdf, colour: Float8) -> None:
 
 
 @kernel
-def _dielectric_albedos(stage: Stage, cos: float, alpha: float, eta: float) -> tuple[float, float]:
+def _dielectric_albedos(scene: KernelScene, cos: float, alpha: float, eta: float) -> tuple[float, float]:
     if alpha == 0.0:
         return fresnel(cos, eta), 1.0 - fresnel(cos, eta)
-    shares = albedos(stage.albedos, cos, alpha, eta)
+    shares = albedos(scene.albedos, cos, alpha, eta)
     return shares.x, shares.y
 
 
@@ -60,13 +60,13 @@ def _filmed(at: Facing, base: Float8, per_near_index: float) -> Float8:
     layer = at.layer
     depth = layer.film_thickness * layer.film_ior
     return minimum(
-        film_reflectance(at.colours, at.cos, depth, layer.film_ior * per_near_index, base), Float8(1.0)
+        film_reflectance(at.wavelengths, at.cos, depth, layer.film_ior * per_near_index, base), Float8(1.0)
     )
 
 
 @kernel
 def _add_mirror(
-    stage: Stage,
+    scene: KernelScene,
     bsdf: Bsdf,
     at: Facing,
     kind: LobeKind,
@@ -76,7 +76,7 @@ def _add_mirror(
     gain: Float8,
 ) -> None:
     if alpha > 0.0:
-        white = albedos(stage.albedos, at.cos, alpha, 1.0)
+        white = albedos(scene.albedos, at.cos, alpha, 1.0)
         average = minimum(facing + (grazing - facing) * (1.0 / 21.0), Float8(1.0))
         gain *= 1.0 + average * white.w / (1.0 - average * (1.0 - white.w)) * (1.0 / white.z - 1.0)
     facing, grazing = facing * gain, grazing * gain
@@ -84,32 +84,34 @@ def _add_mirror(
 
 
 @inlined
-def add_metal(stage: Stage, bsdf: Bsdf, at: Facing, facing: Float8, grazing: Float8, share: float) -> None:
+def add_metal(
+    scene: KernelScene, bsdf: Bsdf, at: Facing, facing: Float8, grazing: Float8, share: float
+) -> None:
     if at.layer.film_thickness > 0.0:  # over a dielectric that reflects as much head on
         root = sqrt(minimum(facing / maximum(grazing, Float8(1e-9)), Float8(0.99)))
         facing = grazing = grazing * _filmed(at, (1.0 + root) / (1.0 - root), 1.0)
-    _add_mirror(stage, bsdf, at, LobeKind.METAL, at.layer.alpha, facing, grazing, Float8(share))
+    _add_mirror(scene, bsdf, at, LobeKind.METAL, at.layer.alpha, facing, grazing, Float8(share))
 
 
 @inlined
-def add_glass(stage: Stage, bsdf: Bsdf, at: Facing, through: Float8, back: Float8) -> None:
+def add_glass(scene: KernelScene, bsdf: Bsdf, at: Facing, through: Float8, back: Float8) -> None:
     layer, white = at.layer, Float8(1.0)
     if layer.film_thickness > 0.0:
         filmed, bare = _filmed(at, Float8(at.eta), 1.0 if at.is_front else at.eta), fresnel(at.cos, at.eta)
         if at.eta == 1.0:  # a soap bubble
-            _add_mirror(stage, bsdf, at, LobeKind.METAL, layer.alpha, white, white, back * filmed)
+            _add_mirror(scene, bsdf, at, LobeKind.METAL, layer.alpha, white, white, back * filmed)
             through *= 1.0 - filmed
         elif bare < 1.0:
             through, back = through * (1.0 - filmed) / (1.0 - bare), back * filmed / maximum(bare, 1e-9)
     if at.eta == 1.0:
         add_clear(bsdf, through)
         return
-    reflected, refracted = _dielectric_albedos(stage, at.cos, layer.alpha, at.eta)
+    reflected, refracted = _dielectric_albedos(scene, at.cos, layer.alpha, at.eta)
     kept = reflected + refracted
     if layer.kind == LobeKind.REFRACTION:  # it leaves Fresnel's share to the nodes round it
         kept = 1.0 - reflected
     elif layer.partner_alpha != layer.alpha:
-        other_reflected, other_refracted = _dielectric_albedos(stage, at.cos, layer.partner_alpha, at.eta)
+        other_reflected, other_refracted = _dielectric_albedos(scene, at.cos, layer.partner_alpha, at.eta)
         kept = reflected + other_refracted if total(layer.second) > 0.0 else other_reflected + refracted
     gain = 1.0 / maximum(kept, 0.05)
     albedo = (reflected * mean(back) + refracted * mean(through)) * gain
@@ -117,12 +119,12 @@ def add_glass(stage: Stage, bsdf: Bsdf, at: Facing, through: Float8, back: Float
 
 
 @kernel
-def add_coat(stage: Stage, bsdf: Bsdf, at: Facing, colour: Float8) -> float:
+def add_coat(scene: KernelScene, bsdf: Bsdf, at: Facing, colour: Float8) -> float:
     """Returns the share of light that gets past it."""
     layer, gain = at.layer, Float8(1.0)
     if layer.ior == 1.0:
         return 1.0
-    reflected, _ = _dielectric_albedos(stage, at.cos, layer.alpha, layer.ior)
+    reflected, _ = _dielectric_albedos(scene, at.cos, layer.alpha, layer.ior)
     if layer.film_thickness > 0.0:
         gain = _filmed(at, Float8(layer.ior), 1.0) / maximum(fresnel(at.cos, layer.ior), 1e-9)
     colour *= gain
@@ -133,14 +135,14 @@ def add_coat(stage: Stage, bsdf: Bsdf, at: Facing, colour: Float8) -> float:
 
 
 @aside
-def add_pane(stage: Stage, bsdf: Bsdf, at: Facing, through: Float8, back: Float8) -> None:
+def add_pane(scene: KernelScene, bsdf: Bsdf, at: Facing, through: Float8, back: Float8) -> None:
     """Both faces of a thin sheet of glass, with all the reflections between them."""
     layer, white = at.layer, Float8(1.0)
     once = Float8(fresnel(at.cos, layer.ior))
     outer = _filmed(at, Float8(layer.ior), 1.0) if layer.film_thickness > 0.0 else once
     passed = (1.0 - outer) * (1.0 - once) / maximum(1.0 - outer * once, Float8(1e-9))
-    _add_mirror(stage, bsdf, at, LobeKind.METAL, layer.partner_alpha, white, white, back * (1.0 - passed))
+    _add_mirror(scene, bsdf, at, LobeKind.METAL, layer.partner_alpha, white, white, back * (1.0 - passed))
     if layer.alpha > 0.0:
-        _add_mirror(stage, bsdf, at, LobeKind.PANE, layer.alpha, white, white, through * passed)
+        _add_mirror(scene, bsdf, at, LobeKind.PANE, layer.alpha, white, white, through * passed)
     else:
         add_clear(bsdf, through * passed)

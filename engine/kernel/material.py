@@ -22,13 +22,13 @@ from ..device import (
 )
 from .bsdf import MAX_LOBES, Bsdf, Lobe
 from .interpreter import Registers, output, run
-from .layout import NONE, Layer, LobeKind, Stage, Wavelengths
+from .layout import NONE, KernelScene, Layer, LobeKind, Wavelengths
 from .lobes import Facing, add_clear, add_coat, add_glass, add_lobe, add_metal, add_pane
 from .maths import dot, length, mean, normalize
 from .media import Interface
 from .optics import reflect
 from .spectrum import reflectance
-from .surface import Surface, turn_over
+from .surface import Surface, flip_surface
 
 VARYING = "colour", "second", "normal", "alpha", "partner_alpha", "ior", "film_thickness", "film_ior"
 # The bounces over which a colour above one brightens the light. It is how many diffuse ones Cycles makes
@@ -57,22 +57,22 @@ def _is_odd_square(position: Vec3, scale: float) -> bool:
 
 
 @aside
-def _run_program(stage: Stage, surface: Surface, to_eye: Vec3, layers: Table[Layer]) -> None:
+def _run_program(scene: KernelScene, surface: Surface, to_eye: Vec3, layers: Table[Layer]) -> None:
     """Write a textured material's layers at a point. Its outputs are those of VARYING, layer by layer."""
-    material, registers = stage.materials[surface.part.material], Registers()
+    material, registers = scene.materials[surface.part.material], Registers()
     program = material.program
-    run(stage, program, surface, to_eye, registers)
+    run(scene, program, surface, to_eye, registers)
     for index in range(material.layers):
-        layers[index] = stage.layers[material.first_layer + index]
+        layers[index] = scene.layers[material.first_layer + index]
         layer, first = layers[index], 8 * index
-        layer.colour = output(stage, program, registers, first)
-        layer.second = output(stage, program, registers, first + 1)
-        layer.normal = output(stage, program, registers, first + 2)
-        layer.alpha = output(stage, program, registers, first + 3).x
-        layer.partner_alpha = output(stage, program, registers, first + 4).x
-        layer.ior = output(stage, program, registers, first + 5).x
-        layer.film_thickness = output(stage, program, registers, first + 6).x
-        layer.film_ior = output(stage, program, registers, first + 7).x
+        layer.colour = output(scene, program, registers, first)
+        layer.second = output(scene, program, registers, first + 1)
+        layer.normal = output(scene, program, registers, first + 2)
+        layer.alpha = output(scene, program, registers, first + 3).x
+        layer.partner_alpha = output(scene, program, registers, first + 4).x
+        layer.ior = output(scene, program, registers, first + 5).x
+        layer.film_thickness = output(scene, program, registers, first + 6).x
+        layer.film_ior = output(scene, program, registers, first + 7).x
 
 
 @inlined
@@ -84,23 +84,23 @@ def _normal_of(layer: Layer, surface: Surface) -> Vec3:
 
 
 @inlined
-def _add_layer(stage: Stage, bsdf: Bsdf, at: Facing, share: float) -> float:
+def _add_layer(scene: KernelScene, bsdf: Bsdf, at: Facing, share: float) -> float:
     """Add any layer but a diffuse one. Returns the share of light that reaches those it covers."""
     kind = at.layer.kind
-    colour = reflectance(at.colours, at.layer.colour)
-    second = reflectance(at.colours, at.layer.second)
+    colour = reflectance(at.wavelengths, at.layer.colour)
+    second = reflectance(at.wavelengths, at.layer.second)
     if kind == LobeKind.METAL:
-        add_metal(stage, bsdf, at, colour, second, share)
+        add_metal(scene, bsdf, at, colour, second, share)
     elif kind == LobeKind.COAT:
-        return add_coat(stage, bsdf, at, colour * share)
+        return add_coat(scene, bsdf, at, colour * share)
     elif kind == LobeKind.PANE:
-        add_pane(stage, bsdf, at, colour * share, second * share)
+        add_pane(scene, bsdf, at, colour * share, second * share)
     elif kind == LobeKind.CLEAR:
         add_clear(bsdf, colour * share)
     elif kind == LobeKind.HOLDOUT:
         bsdf.holdout += at.layer.colour.x * share
     else:
-        add_glass(stage, bsdf, at, colour * share, second * share)
+        add_glass(scene, bsdf, at, colour * share, second * share)
     return 1.0
 
 
@@ -117,19 +117,24 @@ def _albedo_limit(layers: Table[Layer], start: int, count: int) -> float:
 
 @inlined
 def shade(
-    stage: Stage, colours: Wavelengths, surface: Surface, interface: Interface, to_eye: Vec3, bsdf: Bsdf
+    scene: KernelScene,
+    wavelengths: Wavelengths,
+    surface: Surface,
+    interface: Interface,
+    to_eye: Vec3,
+    bsdf: Bsdf,
 ) -> None:
     """Fill `bsdf`. It is left with no lobes if the surface is black."""
     bsdf.to_eye, bsdf.normal, bsdf.count, bsdf.is_rough, bsdf.holdout = to_eye, surface.normal, 0, False, 0.0
-    material = stage.materials[surface.part.material]
+    material = scene.materials[surface.part.material]
     if interface.is_void:
         add_clear(bsdf, Float8(1.0))
-        bsdf.lobes[0].chance = 1.0
+        bsdf.lobes[0].probability = 1.0
         return
-    layers, start = stage.layers, material.first_layer
+    layers, start = scene.layers, material.first_layer
     if material.program != NONE:
         layers, start = _Layers().layers, 0
-        _run_program(stage, surface, to_eye, layers)
+        _run_program(scene, surface, to_eye, layers)
     is_limited = material.may_amplify and surface.bounces >= AMPLIFYING_BOUNCES
     limit = _albedo_limit(layers, start, material.layers) if is_limited else 1.0
     share, uncovered = limit, 0
@@ -138,47 +143,52 @@ def shade(
         share, normal = share if index < uncovered else limit, _normal_of(layer, surface)
         if layer.kind == LobeKind.DIFFUSE or layer.kind == LobeKind.TRANSLUCENT:
             is_odd = layer.checker > 0.0 and _is_odd_square(surface.position, layer.checker)
-            colour = reflectance(colours, layer.second if is_odd else layer.colour) * share
+            colour = reflectance(wavelengths, layer.second if is_odd else layer.colour) * share
             normal = normal if layer.kind == LobeKind.DIFFUSE else -normal
             add_lobe(bsdf, LobeKind.DIFFUSE, normal, colour, colour, 1.0, 1.0, mean(colour))
             continue
         first, normal = bsdf.count, _glossy_normal(surface.normal, normal, to_eye)
         share *= _add_layer(
-            stage,
+            scene,
             bsdf,
-            Facing(layer, colours, normal, dot(to_eye, normal), interface.eta, surface.is_front),
+            Facing(layer, wavelengths, normal, dot(to_eye, normal), interface.eta, surface.is_front),
             share,
         )
         for added in range(first, bsdf.count):
             bsdf.lobes[added].layer, bsdf.lobes[added].casts = index, layer.alpha <= layer.caster_alpha
         uncovered = max(uncovered, index + 1 + layer.covers)
-    _share_chances(bsdf.lobes, bsdf.count)
+    _set_probabilities(bsdf.lobes, bsdf.count)
 
 
 @kernel
 def shade_towards(
-    stage: Stage, colours: Wavelengths, surface: Surface, interface: Interface, to_eye: Vec3, bsdf: Bsdf
+    scene: KernelScene,
+    wavelengths: Wavelengths,
+    surface: Surface,
+    interface: Interface,
+    to_eye: Vec3,
+    bsdf: Bsdf,
 ) -> None:
     """At a light path's vertex, the lobes that an eye path would find, coming from either side."""
     is_behind, eta = dot(to_eye, surface.normal) < 0.0, interface.eta
     if is_behind:
-        turn_over(surface)
+        flip_surface(surface)
         interface.eta = 1.0 / eta
-    shade(stage, colours, surface, interface, to_eye, bsdf)
+    shade(scene, wavelengths, surface, interface, to_eye, bsdf)
     if is_behind:
-        turn_over(surface)
+        flip_surface(surface)
         interface.eta = eta
 
 
 @inlined
-def _share_chances(lobes: Table[Lobe], count: int) -> None:
+def _set_probabilities(lobes: Table[Lobe], count: int) -> None:
     """Turn albedos into chances. The root favours faint reflections, which may show bright things."""
     if count == 1:
-        lobes[0].chance = 1.0
+        lobes[0].probability = 1.0
         return
     whole = 0.0
     for index in range(count):
-        lobes[index].chance = sqrt(lobes[index].chance)
-        whole += lobes[index].chance
+        lobes[index].probability = sqrt(lobes[index].probability)
+        whole += lobes[index].probability
     for index in range(count):
-        lobes[index].chance /= whole
+        lobes[index].probability /= whole

@@ -80,7 +80,7 @@ def tangents(normal: Vec3) -> tuple[Vec3, Vec3]:
 
 
 @kernel
-def about(axis: Vec3, local: Vec3) -> Vec3:
+def from_local(axis: Vec3, local: Vec3) -> Vec3:
     """`local`, whose z runs along `axis`, in the space of `axis`."""
     across, along = tangents(axis)
     return fma(across, local.x, fma(along, local.y, axis * local.z))
@@ -104,10 +104,10 @@ def in_disc(u: float, v: float) -> Vec3:
 
 
 @kernel
-def at_angle(axis: Vec3, versine: float, turn: float) -> Vec3:
+def direction_in_cone(axis: Vec3, versine: float, turn: float) -> Vec3:
     """A direction whose angle from `axis` has 1 - cos = `versine`, which stays exact when small."""
     sin = sqrt(maximum(versine * (2.0 - versine), 0.0))
-    return about(axis, on_circle(turn) * sin + Vec3(0.0, 0.0, 1.0 - versine))
+    return from_local(axis, on_circle(turn) * sin + Vec3(0.0, 0.0, 1.0 - versine))
 
 
 @kernel
@@ -120,11 +120,11 @@ def versines(steps: int, step: int) -> tuple[float, float]:
 
 @kernel
 def cosine_weighted(normal: Vec3, u: float, v: float) -> Vec3:
-    return about(normal, in_disc(u, v) + Vec3(0.0, 0.0, sqrt(1.0 - u)))
+    return from_local(normal, in_disc(u, v) + Vec3(0.0, 0.0, sqrt(1.0 - u)))
 
 
 @kernel
-def decay(depth: Float8) -> Float8:
+def exp_negative(depth: Float8) -> Float8:
     """exp(-depth), for depths of zero or more."""
     power = maximum(depth * -1.442695, Float8(-127.0))
     whole = floor(power + 0.5)
@@ -141,14 +141,14 @@ def power_heuristic(pdf: float, other_pdf: float) -> float:
 
 
 @kernel
-def pick_from(cumulative: Table[float], first: int, count: int, u: float) -> tuple[int, float]:
+def sample_cdf(cdf: Table[float], first: int, count: int, u: float) -> tuple[int, float]:
     """The step of a rising table that holds `u`, and `u` stretched over that step for reuse."""
     low, high = first, first + count - 1
     while low < high:
         middle = (low + high) >> 1
-        if cumulative[middle] > u:
+        if cdf[middle] > u:
             high = middle
         else:
             low = middle + 1
-    start = cumulative[low - 1] if low > first else 0.0
-    return low, clamp((u - start) / (cumulative[low] - start), 0.0, ALMOST_ONE)
+    start = cdf[low - 1] if low > first else 0.0
+    return low, clamp((u - start) / (cdf[low] - start), 0.0, ALMOST_ONE)

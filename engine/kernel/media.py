@@ -8,17 +8,17 @@ A surface whose crossing does not change the winner is not there (Schmidt and Bu
 from typing import Annotated
 
 from ..device import Record, Table, Vec3, at_most, entry, inlined, kernel, largest
-from .layout import BODY_RAY, NONE, Bodies, Body, Stage, Wavelengths
+from .layout import BODY_RAY, NONE, Body, KernelScene, Volumes, Wavelengths
 from .maths import FAR, dot
-from .spectrum import tabulated
-from .surface import Surface, leave, locate
+from .spectrum import tabulated_spectrum
+from .surface import Surface, offset_origin, surface_at_hit
 from .traverse import Hit, nearest_hit
 
 MAX_NESTING = 12
 MAX_CROSSINGS = 1024
 
 
-class Media(Record):
+class MediumStack(Record):
     count: int
     solid: int  # the body that sets the index
     mist: int  # the medium that hangs in it
@@ -30,13 +30,13 @@ class Interface(Record):
     eta: float  # at the path's own wavelength
     is_dispersive: bool
     is_void: bool  # the surface does nothing to light
-    beyond: Media  # set only if the surface bounds a body
+    far_stack: MediumStack  # set only if the surface bounds a body
 
 
 @kernel
-def _beats(scene: Bodies, index: int, other: int) -> bool:
-    body, rival = scene.bodies[index], scene.bodies[other]
-    lead = scene.media[body.medium].priority - scene.media[rival.medium].priority
+def _beats(volumes: Volumes, index: int, other: int) -> bool:
+    body, rival = volumes.bodies[index], volumes.bodies[other]
+    lead = volumes.media[body.medium].priority - volumes.media[rival.medium].priority
     if other == 0 or lead != 0:
         return other == 0 or lead > 0
     return body.volume < rival.volume or (body.volume == rival.volume and index < other)
@@ -49,42 +49,44 @@ def _holds(outer: Body, inner: Body) -> bool:
 
 
 @kernel
-def _winning_solid(scene: Bodies, media: Media, solid: int) -> int:
+def _winning_solid(volumes: Volumes, stack: MediumStack, solid: int) -> int:
     """The winner among `solid` and those on the list."""
-    for slot in range(media.count):
-        index = media.bodies[slot]
-        if scene.bodies[index].is_solid and _beats(scene, index, solid):
+    for slot in range(stack.count):
+        index = stack.bodies[slot]
+        if volumes.bodies[index].is_solid and _beats(volumes, index, solid):
             solid = index
     return solid
 
 
 @kernel
-def settle(scene: Bodies, media: Media) -> None:
+def resolve_stack(volumes: Volumes, stack: MediumStack) -> None:
     """Find the winners. A solid displaces all mist but that which lies wholly inside it."""
-    solid, mist = _winning_solid(scene, media, 0), 0
-    for slot in range(media.count):
-        index = media.bodies[slot]
-        body = scene.bodies[index]
-        has_room = solid == 0 or _holds(scene.bodies[solid], body)
-        if not body.is_solid and has_room and _beats(scene, index, mist):
+    solid, mist = _winning_solid(volumes, stack, 0), 0
+    for slot in range(stack.count):
+        index = stack.bodies[slot]
+        body = volumes.bodies[index]
+        has_room = solid == 0 or _holds(volumes.bodies[solid], body)
+        if not body.is_solid and has_room and _beats(volumes, index, mist):
             mist = index
-    media.solid = solid
-    media.mist = scene.bodies[mist].medium if mist or solid else scene.world_medium
-    media.is_clear = scene.media[media.mist].is_clear and scene.media[scene.bodies[solid].medium].is_clear
+    stack.solid = solid
+    stack.mist = volumes.bodies[mist].medium if mist or solid else volumes.world_medium
+    stack.is_clear = (
+        volumes.media[stack.mist].is_clear and volumes.media[volumes.bodies[solid].medium].is_clear
+    )
 
 
 @kernel
-def _slot_of(scene: Bodies, media: Media, index: int) -> int:
+def _slot_of(volumes: Volumes, stack: MediumStack, index: int) -> int:
     """Where a body is on the list; or else where a twin of it is; or NONE.
 
     A ray meets only one of two surfaces that coincide, so it may enter by one copy of a body and leave by
     another. Likewise all sheets of one medium bound the same water.
     """
-    body, twin = scene.bodies[index], NONE
-    for slot in range(media.count):
-        if media.bodies[slot] == index:
+    body, twin = volumes.bodies[index], NONE
+    for slot in range(stack.count):
+        if stack.bodies[slot] == index:
             return slot
-        other = scene.bodies[media.bodies[slot]]
+        other = volumes.bodies[stack.bodies[slot]]
         is_copy = body.volume == other.volume and largest(abs(body.low - other.low)) == 0.0
         is_alike = body.medium == other.medium or is_copy
         if is_alike and body.is_sheet == other.is_sheet and body.is_solid == other.is_solid:
@@ -93,108 +95,121 @@ def _slot_of(scene: Bodies, media: Media, index: int) -> int:
 
 
 @kernel
-def _remove(scene: Bodies, media: Media, index: int) -> bool:
+def _remove(volumes: Volumes, stack: MediumStack, index: int) -> bool:
     """Take a body off the list, if it is there."""
-    slot = _slot_of(scene, media, index)
+    slot = _slot_of(volumes, stack, index)
     if slot != NONE:
-        media.count -= 1
-        media.bodies[slot] = media.bodies[media.count]
+        stack.count -= 1
+        stack.bodies[slot] = stack.bodies[stack.count]
     return slot != NONE
 
 
 @kernel
-def _insert(media: Media, index: int) -> None:
-    if media.count < MAX_NESTING:
-        media.bodies[media.count] = index
-        media.count += 1
+def _insert(stack: MediumStack, index: int) -> None:
+    if stack.count < MAX_NESTING:
+        stack.bodies[stack.count] = index
+        stack.count += 1
 
 
 @kernel
-def _close_gap(stage: Stage, surface: Surface, beyond: Media) -> None:
+def _close_gap(scene: KernelScene, surface: Surface, far_stack: MediumStack) -> None:
     """If another solid faces the one being left across a hair of air, enter it in the same step."""
-    scene, hit, other = stage.bodies, Hit(), Surface()
-    hair, outwards = scene.bodies[surface.part.body].hair, -surface.normal
-    reach = 2.0 * (hair + scene.widest_hair)
-    if not nearest_hit(stage.geometry, leave(surface, outwards), outwards, reach, BODY_RAY, hit):
+    volumes, hit, other = scene.volumes, Hit(), Surface()
+    shell_offset, outwards = volumes.bodies[surface.part.body].shell_offset, -surface.normal
+    t_max = 2.0 * (shell_offset + volumes.widest_shell_offset)
+    if not nearest_hit(scene.geometry, offset_origin(surface, outwards), outwards, t_max, BODY_RAY, hit):
         return
-    locate(stage.geometry, hit, outwards, other)
-    body = scene.bodies[other.part.body]
+    surface_at_hit(scene.geometry, hit, outwards, other)
+    body = volumes.bodies[other.part.body]
     faces_it = other.is_front and dot(other.normal, surface.normal) > 0.9
-    if body.is_solid and faces_it and hit.distance <= 2.0 * (hair + body.hair):
-        _insert(beyond, other.part.body)
+    if body.is_solid and faces_it and hit.distance <= 2.0 * (shell_offset + body.shell_offset):
+        _insert(far_stack, other.part.body)
         surface.thickness = hit.distance + other.offset
 
 
 @kernel
 def _cross(
-    stage: Stage, colours: Wavelengths, lane: int, media: Media, surface: Surface, interface: Interface
+    scene: KernelScene,
+    wavelengths: Wavelengths,
+    hero: int,
+    stack: MediumStack,
+    surface: Surface,
+    interface: Interface,
 ) -> None:
-    interface.beyond = media
-    scene, index, beyond = stage.bodies, surface.part.body, interface.beyond
-    body = scene.bodies[index]
+    interface.far_stack = stack
+    volumes, index, far_stack = scene.volumes, surface.part.body, interface.far_stack
+    body = volumes.bodies[index]
     if body.is_sheet or not surface.is_front:
-        _remove(scene, beyond, index)
+        _remove(volumes, far_stack, index)
     # The surface says which side the ray is on, even if it came round the edge of a sheet.
-    solid = _winning_solid(scene, beyond, index if body.is_solid and not surface.is_front else 0)
+    solid = _winning_solid(volumes, far_stack, index if body.is_solid and not surface.is_front else 0)
     if surface.is_front:
-        _insert(beyond, index)
+        _insert(far_stack, index)
     elif body.has_neighbours and solid == index:
-        _close_gap(stage, surface, beyond)
-    settle(scene, beyond)
-    if solid == beyond.solid:
-        interface.is_void |= stage.materials[surface.part.material].is_all_glass
+        _close_gap(scene, surface, far_stack)
+    resolve_stack(volumes, far_stack)
+    if solid == far_stack.solid:
+        interface.is_void |= scene.materials[surface.part.material].is_all_glass
         return
-    near = scene.media[scene.bodies[solid].medium]
-    far = scene.media[scene.bodies[beyond.solid].medium]
-    eta = tabulated(stage, colours, far.index)[lane] / tabulated(stage, colours, near.index)[lane]
+    near = volumes.media[volumes.bodies[solid].medium]
+    far = volumes.media[volumes.bodies[far_stack.solid].medium]
+    eta = (
+        tabulated_spectrum(scene, wavelengths, far.index)[hero]
+        / tabulated_spectrum(scene, wavelengths, near.index)[hero]
+    )
     interface.eta = eta if abs(eta - 1.0) > 1e-5 else 1.0
     interface.is_dispersive = near.index != far.index and (near.is_dispersive or far.is_dispersive)
 
 
 @inlined
-def meet(
-    stage: Stage, colours: Wavelengths, lane: int, media: Media, surface: Surface, interface: Interface
+def find_interface(
+    scene: KernelScene,
+    wavelengths: Wavelengths,
+    hero: int,
+    stack: MediumStack,
+    surface: Surface,
+    interface: Interface,
 ) -> None:
-    """Describe the interface that a ray in `media` has come to."""
+    """Describe the interface that a ray in `stack` has come to."""
     interface.eta, interface.is_dispersive = 1.0, False
-    interface.is_void = stage.materials[surface.part.material].is_void
+    interface.is_void = scene.materials[surface.part.material].is_void
     if surface.part.body:
-        _cross(stage, colours, lane, media, surface, interface)
+        _cross(scene, wavelengths, hero, stack, surface, interface)
 
 
 @kernel
-def _probe(stage: Stage, point: Vec3, media: Media) -> None:
+def _probe(scene: KernelScene, point: Vec3, stack: MediumStack) -> None:
     """List the bodies that a ray going up leaves without having entered."""
-    scene, entered, hit, surface = stage.bodies, Media(), Hit(), Surface()
+    volumes, entered, hit, surface = scene.volumes, MediumStack(), Hit(), Surface()
     up, is_covered = Vec3(0.0137, 0.0211, 0.9996835), False  # askew, to miss modelled edges
     entered.count = 0
     for _ in range(MAX_CROSSINGS):
-        if not nearest_hit(stage.geometry, point, up, FAR, BODY_RAY, hit):
+        if not nearest_hit(scene.geometry, point, up, FAR, BODY_RAY, hit):
             return
-        locate(stage.geometry, hit, up, surface)
-        index, point = surface.part.body, leave(surface, up)
+        surface_at_hit(scene.geometry, hit, up, surface)
+        index, point = surface.part.body, offset_origin(surface, up)
         if index == 0:
             is_covered = True  # a cellar is not under the water of the pool above it
         elif surface.is_front:
             _insert(entered, index)
-        elif not _remove(scene, entered, index) and not (is_covered and scene.bodies[index].is_sheet):
-            _insert(media, index)
+        elif not _remove(volumes, entered, index) and not (is_covered and volumes.bodies[index].is_sheet):
+            _insert(stack, index)
 
 
 @inlined
-def find_media(stage: Stage, point: Vec3, media: Media) -> None:
+def find_stack(scene: KernelScene, point: Vec3, stack: MediumStack) -> None:
     """The media at a point where a path starts."""
-    media.count = 0
-    if at_most(stage.bodies.low, point) & at_most(point, stage.bodies.high) == 7:
-        _probe(stage, point, media)
-    settle(stage.bodies, media)
+    stack.count = 0
+    if at_most(scene.volumes.low, point) & at_most(point, scene.volumes.high) == 7:
+        _probe(scene, point, stack)
+    resolve_stack(scene.volumes, stack)
 
 
 @entry
-def list_bodies_at(stage: Stage, points: Table[Vec3], found: Table[int], start: int, stop: int) -> None:
+def list_bodies_at(scene: KernelScene, points: Table[Vec3], found: Table[int], start: int, stop: int) -> None:
     """For each point, a row of MAX_NESTING bodies that hold it, padded with NONE."""
-    media = Media()
+    stack = MediumStack()
     for index in range(start, stop):
-        find_media(stage, points[index], media)
+        find_stack(scene, points[index], stack)
         for slot in range(MAX_NESTING):
-            found[index * MAX_NESTING + slot] = media.bodies[slot] if slot < media.count else NONE
+            found[index * MAX_NESTING + slot] = stack.bodies[slot] if slot < stack.count else NONE

@@ -13,7 +13,7 @@ MAX_CONTRAST = single(0.64)  # the table's greatest |eta - 1| / (eta + 1)
 
 
 @kernel
-def distribution(alpha: float, normal: Vec3, facet: Vec3) -> float:
+def ggx_distribution(alpha: float, normal: Vec3, facet: Vec3) -> float:
     sideways, cos = cross(normal, facet), dot(normal, facet)
     spread = alpha / (dot(sideways, sideways) + alpha * alpha * cos * cos)
     return spread * spread / PI
@@ -26,22 +26,22 @@ def _projected(alpha: float, cos: float) -> float:
 
 
 @kernel
-def visible_density(alpha: float, normal: Vec3, to_eye: Vec3, facet: Vec3) -> float:
-    """The density of `sample_facet`, per solid angle of facet normals."""
+def vndf_pdf(alpha: float, normal: Vec3, to_eye: Vec3, facet: Vec3) -> float:
+    """The density of `sample_vndf`, per solid angle of facet normals."""
     cos = dot(to_eye, normal)
     area = 2.0 * dot(to_eye, facet) / (cos + _projected(alpha, cos))
-    return distribution(alpha, normal, facet) * area
+    return ggx_distribution(alpha, normal, facet) * area
 
 
 @kernel
-def unshadowed(alpha: float, cos_eye: float, cos_light: float) -> float:
+def unshadowed_share(alpha: float, cos_eye: float, cos_light: float) -> float:
     """Of the facets that the eye sees, the share that the light reaches."""
     eye, light = _projected(alpha, cos_eye), _projected(alpha, cos_light)
     return cos_light * (cos_eye + eye) / (cos_light * eye + cos_eye * light)
 
 
 @kernel
-def sample_facet(alpha: float, normal: Vec3, to_eye: Vec3, u: float, v: float) -> Vec3:
+def sample_vndf(alpha: float, normal: Vec3, to_eye: Vec3, u: float, v: float) -> Vec3:
     """A facet normal in proportion to its visible area (Dupuy and Benyoub 2023)."""
     across, along = tangents(normal)
     eye = normalize(Vec3(alpha * dot(to_eye, across), alpha * dot(to_eye, along), dot(to_eye, normal)))
@@ -52,7 +52,7 @@ def sample_facet(alpha: float, normal: Vec3, to_eye: Vec3, u: float, v: float) -
 
 
 @kernel
-def _cell(share: float, count: int) -> tuple[int, float]:
+def _interval(share: float, count: int) -> tuple[int, float]:
     place = clamp(share, 0.0, 0.99999) * to_float(count - 1)
     return to_int(place), place - to_float(to_int(place))
 
@@ -66,9 +66,9 @@ def _between(a: Float4, b: Float4, share: float) -> Float4:
 def albedos(table: Table[Float4], cos: float, alpha: float, eta: float) -> Float4:
     """A dielectric's reflection and refraction; a white metal's reflection, and its mean."""
     contrast = (eta - 1.0) / (eta + 1.0)
-    x, tx = _cell(sqrt(cos), COSINES)
-    y, ty = _cell(sqrt(alpha), ROUGHNESSES)
-    z, tz = _cell(0.5 + copysign(0.5 * sqrt(abs(contrast) / MAX_CONTRAST), contrast), INDICES)
+    x, tx = _interval(sqrt(cos), COSINES)
+    y, ty = _interval(sqrt(alpha), ROUGHNESSES)
+    z, tz = _interval(0.5 + copysign(0.5 * sqrt(abs(contrast) / MAX_CONTRAST), contrast), INDICES)
     result = Float4(0.0)
     for step in range(2):
         near = ((z + step) * ROUGHNESSES + y) * COSINES + x

@@ -4,18 +4,18 @@ import math
 from typing import NamedTuple
 
 from ..device import Float8, Vec3, fma, kernel, maximum, minimum, single
-from .layout import SCATTER_RAY, Medium, Stage, Wavelengths
-from .maths import FAR, clamp, decay, dot, length, mean
-from .media import Media
-from .path import FAINT, Path, survives, turn
+from .layout import SCATTER_RAY, KernelScene, Medium, Wavelengths
+from .maths import FAR, clamp, dot, exp_negative, length, mean
+from .media import MediumStack
+from .path import ROULETTE_THRESHOLD, Path, start_segment, survives_roulette
 from .phase import evaluate_phase, sample_phase
-from .sampler import draw
-from .spectrum import tabulated
+from .sampler import next_4d
+from .spectrum import tabulated_spectrum
 
 ADDED_DEPTH = single(0.5)
 
 
-class Haze(NamedTuple):
+class MediumCoefficients(NamedTuple):
     """Coefficients per metre, and the medium whose phase function applies."""
 
     extinction: Float8
@@ -24,53 +24,57 @@ class Haze(NamedTuple):
 
 
 @kernel
-def haze_in(stage: Stage, colours: Wavelengths, media: Media) -> Haze:
-    scene = stage.bodies
-    solid, mist = scene.media[scene.bodies[media.solid].medium], scene.media[media.mist]
-    absorption = tabulated(stage, colours, solid.absorption) + tabulated(stage, colours, mist.absorption)
-    scattering = tabulated(stage, colours, solid.scattering) + tabulated(stage, colours, mist.scattering)
-    return Haze(absorption + scattering, scattering, solid if mist.is_clear else mist)
+def coefficients_in(scene: KernelScene, wavelengths: Wavelengths, stack: MediumStack) -> MediumCoefficients:
+    volumes = scene.volumes
+    solid, mist = volumes.media[volumes.bodies[stack.solid].medium], volumes.media[stack.mist]
+    absorption = tabulated_spectrum(scene, wavelengths, solid.absorption) + tabulated_spectrum(
+        scene, wavelengths, mist.absorption
+    )
+    scattering = tabulated_spectrum(scene, wavelengths, solid.scattering) + tabulated_spectrum(
+        scene, wavelengths, mist.scattering
+    )
+    return MediumCoefficients(absorption + scattering, scattering, solid if mist.is_clear else mist)
 
 
 @kernel
-def attenuation(stage: Stage, colours: Wavelengths, media: Media, distance: float) -> Float8:
+def attenuation(scene: KernelScene, wavelengths: Wavelengths, stack: MediumStack, distance: float) -> Float8:
     """Beer and Lambert's law."""
-    if media.is_clear:
+    if stack.is_clear:
         return Float8(1.0)
-    return decay(haze_in(stage, colours, media).extinction * distance)
+    return exp_negative(coefficients_in(scene, wavelengths, stack).extinction * distance)
 
 
 @kernel
-def fly(path: Path, haze: Haze, span: float) -> float:
+def sample_free_flight(path: Path, coefficients: MediumCoefficients, span: float) -> float:
     """Weigh the path for its flight, and return where it scatters: `span` if it gets through."""
-    if mean(haze.scattering) == 0.0:
-        path.weight *= decay(haze.extinction * span)
+    if mean(coefficients.scattering) == 0.0:
+        path.throughput *= exp_negative(coefficients.extinction * span)
         return span
-    rate = haze.scattering
-    if path.chain.is_sharp:  # thin mist is sampled as if thicker, since few paths would scatter in it
+    rate = coefficients.scattering
+    if path.is_sharp:  # thin mist is sampled as if thicker, since few paths would scatter in it
         rate *= 1.0 + minimum(ADDED_DEPTH / (mean(rate) * span), 1.5)
-    distance = minimum(-math.log1p(-draw(path.sampler).x) / rate[path.lane], span)
-    collision = haze.scattering if distance < span else Float8(1.0)
-    odds = path.odds * (rate if distance < span else Float8(1.0)) * decay(rate * distance)
-    per_odds = 1.0 / maximum(mean(odds), 1e-30)
-    path.weight *= collision * decay(haze.extinction * distance) * per_odds
-    path.odds = odds * per_odds
+    distance = minimum(-math.log1p(-next_4d(path.sampler).x) / rate[path.hero], span)
+    collision = coefficients.scattering if distance < span else Float8(1.0)
+    pdf_ratios = path.pdf_ratios * (rate if distance < span else Float8(1.0)) * exp_negative(rate * distance)
+    per_mean_ratio = 1.0 / maximum(mean(pdf_ratios), 1e-30)
+    path.throughput *= collision * exp_negative(coefficients.extinction * distance) * per_mean_ratio
+    path.pdf_ratios = pdf_ratios * per_mean_ratio
     return distance
 
 
 @kernel
-def scatter(stage: Stage, path: Path, medium: Medium, distance: float) -> bool:
+def scatter(scene: KernelScene, path: Path, medium: Medium, distance: float) -> bool:
     """Turn the path at a point in the medium. Returns whether it lives."""
-    u = draw(path.sampler)
-    direction = sample_phase(stage.bodies, medium, path.direction, u.x, u.y)
-    phase, pdf_solid = evaluate_phase(stage.bodies, medium, path.colours, dot(direction, path.direction))
-    path.weight *= phase / pdf_solid
-    turn(path, fma(path.direction, distance, path.origin), direction, SCATTER_RAY, pdf_solid)
-    return survives(path, u.w, FAINT * path.chain.share)
+    u = next_4d(path.sampler)
+    direction = sample_phase(scene.volumes, medium, path.direction, u.x, u.y)
+    phase, pdf_solid = evaluate_phase(scene.volumes, medium, path.wavelengths, dot(direction, path.direction))
+    path.throughput *= phase / pdf_solid
+    start_segment(path, fma(path.direction, distance, path.origin), direction, SCATTER_RAY, pdf_solid)
+    return survives_roulette(path, u.w, ROULETTE_THRESHOLD * path.branch_share)
 
 
 @kernel
-def sample_towards(
+def sample_equiangular_mix(
     origin: Vec3, direction: Vec3, span: float, extinction: float, focus: Vec3, is_near: bool, u: float
 ) -> tuple[float, float]:
     """A distance along a ray and its density, which favours both the ray's start and `focus`.

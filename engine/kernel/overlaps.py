@@ -9,7 +9,7 @@ afterwards only if the pilot found an overlap.
 from ..device import Vec3, aside, copysign, fma
 from .layout import BODY_RAY, Geometry
 from .maths import dot
-from .surface import Surface, locate
+from .surface import Surface, surface_at_hit
 from .traverse import Hit, nearest_hit
 
 
@@ -22,8 +22,8 @@ def is_hidden_copy(geometry: Geometry, surface: Surface) -> bool:
     height = surface.offset + 1e-20  # the offset is zero on a plane through the origin
     if not nearest_hit(geometry, fma(down, -height, surface.position), down, 2.0 * height, BODY_RAY, hit):
         return False
-    if hit.instance == surface.instance and hit.face == surface.spot.face:
+    if hit.instance == surface.instance and hit.face == surface.location.face:
         return False
-    locate(geometry, hit, down, owner)
-    surface.spot = owner.spot
+    surface_at_hit(geometry, hit, down, owner)
+    surface.location = owner.location
     return True

@@ -25,10 +25,10 @@ from ..device import (
     to_float,
     to_int,
 )
-from .camera import footprint
-from .layout import Photon, Photons, Stage
+from .camera import pixel_width
+from .layout import KernelScene, Photon, Photons
 from .maths import clamp
-from .window import Window, weight_in
+from .window import MergeKernel, kernel_weight
 
 LEVELS = 4
 BLOCK = 1 << 16
@@ -45,7 +45,7 @@ class _Runs(Record):
     bounds: Annotated[Table[int], 2 * MOST_RUNS]
 
 
-class Found(Record):
+class Neighbours(Record):
     """The photons in a window, or a sample of them."""
 
     count: int
@@ -70,9 +70,9 @@ def rank_of(photons: Photons, slot: int) -> int:
 
 
 @kernel
-def radius_at(stage: Stage, point: Vec3, level: int) -> float:
+def radius_at(scene: KernelScene, point: Vec3, level: int) -> float:
     return clamp(
-        stage.photons.radius * footprint(stage.camera, point) * to_float(1 << 2 * level), 1e-12, 1e18
+        scene.photons.radius * pixel_width(scene.camera, point) * to_float(1 << 2 * level), 1e-12, 1e18
     )
 
 
@@ -83,8 +83,8 @@ def _cell_side(radius: float) -> float:
 
 
 @inlined
-def _cell_of(stage: Stage, point: Vec3, side: float) -> tuple[int, int, int]:
-    cell = floor((point - stage.camera.position) * (1.0 / side) + 0.37)  # off any modelled plane
+def _cell_of(scene: KernelScene, point: Vec3, side: float) -> tuple[int, int, int]:
+    cell = floor((point - scene.camera.position) * (1.0 / side) + 0.37)  # off any modelled plane
     cell = minimum(maximum(cell, Vec3(-1e18)), Vec3(1e18))
     return to_int(cell.x), to_int(cell.y), to_int(cell.z)
 
@@ -107,10 +107,10 @@ def is_in_mist(photon: Photon) -> bool:
 
 
 @inlined
-def bucket_of(stage: Stage, photon: Photon, level: int) -> int:
-    side = _cell_side(radius_at(stage, photon.position, level))
-    x, y, z = _cell_of(stage, photon.position, side)
-    return _bucket(stage.photons, _grid_of(side, level, is_in_mist(photon)), x, y, z)
+def bucket_of(scene: KernelScene, photon: Photon, level: int) -> int:
+    side = _cell_side(radius_at(scene, photon.position, level))
+    x, y, z = _cell_of(scene, photon.position, side)
+    return _bucket(scene.photons, _grid_of(side, level, is_in_mist(photon)), x, y, z)
 
 
 @inlined
@@ -122,17 +122,19 @@ def _add_run(photons: Photons, runs: _Runs, first: int, last: int) -> None:
 
 
 @inlined
-def _find_runs(stage: Stage, window: Window, reach: Vec3, level: int, is_mist: bool, runs: _Runs) -> None:
-    """The items that may lie within `reach` of its centre along each axis. Cells grow with the distance."""
-    photons, point, extent = stage.photons, window.centre, window.radius * window.stretch
-    radius = radius_at(stage, point, level)
-    growth = 0.0 if stage.camera.is_orthographic else photons.radius * stage.camera.footprint
+def _find_runs(
+    scene: KernelScene, merge_kernel: MergeKernel, half_sides: Vec3, level: int, is_mist: bool, runs: _Runs
+) -> None:
+    """The items that may lie within `half_sides` of its centre along each axis."""
+    photons, point, extent = scene.photons, merge_kernel.centre, merge_kernel.radius * merge_kernel.stretch
+    radius = radius_at(scene, point, level)
+    growth = 0.0 if scene.camera.is_orthographic else photons.radius * scene.camera.pixel_side
     change = minimum(growth * to_float(1 << 2 * level) * extent, 1e18)
     side, last = _cell_side(maximum(radius - change, 0.5 * radius)), _cell_side(radius + change)
     runs.count = runs.items = 0
     while side <= last:
-        left, front, bottom = _cell_of(stage, point - reach, side)
-        right, back, top = _cell_of(stage, point + reach, side)
+        left, front, bottom = _cell_of(scene, point - half_sides, side)
+        right, back, top = _cell_of(scene, point + half_sides, side)
         right = max(min(right, left + WIDEST_SPAN), left)
         for z in range(bottom, min(top, bottom + WIDEST_SPAN) + 1):
             for y in range(front, min(back, front + WIDEST_SPAN) + 1):
@@ -145,28 +147,28 @@ def _find_runs(stage: Stage, window: Window, reach: Vec3, level: int, is_mist: b
 
 @kernel
 def find_photons(
-    stage: Stage,
-    window: Window,
-    reach: Vec3,
+    scene: KernelScene,
+    merge_kernel: MergeKernel,
+    half_sides: Vec3,
     level: int,
     is_mist: bool,
     most: int,
     u: float,
-    found: Found,
+    neighbours: Neighbours,
 ) -> None:
     """It tests no more than `most`, without branching, and has the others fetched from memory meanwhile."""
-    photons, runs = stage.photons, _Runs()
-    _find_runs(stage, window, reach, level, is_mist, runs)
+    photons, runs = scene.photons, _Runs()
+    _find_runs(scene, merge_kernel, half_sides, level, is_mist, runs)
     stride = 1 if runs.items <= most else 1 + (runs.items - 1) // most
     count, ahead = 0, to_int(u * to_float(stride))
     for run in range(runs.count):
         index, stop = runs.bounds[2 * run] + ahead, runs.bounds[2 * run + 1]
         while index < stop:
             item, index = photons.items[index], index + stride
-            weight, code = weight_in(window, Vec3(item.x, item.y, item.z)), to_int(item.w)
-            found.slots[count], found.weights[count] = code // LEVELS, weight
+            weight, code = kernel_weight(merge_kernel, Vec3(item.x, item.y, item.z)), to_int(item.w)
+            neighbours.slots[count], neighbours.weights[count] = code // LEVELS, weight
             count += (weight > 0.0) & (code % LEVELS == level)
         ahead = index - stop
     for index in range(count):
-        prefetch(photons.slots[found.slots[index]])
-    found.count, found.stride = count, stride
+        prefetch(photons.slots[neighbours.slots[index]])
+    neighbours.count, neighbours.stride = count, stride

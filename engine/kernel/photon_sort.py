@@ -1,10 +1,10 @@
 """Fills the photon grid by a counting sort, in five steps that each suit any number of threads."""
 
 from ..device import Float4, entry, fetch_add, inlined, to_float
-from .layout import NONE, Photons, Stage
+from .layout import NONE, KernelScene, Photons
 from .photon_grid import LEVELS, bucket_of, paths_at, rank_of
 
-SHELF = 1024  # buckets that are summed together
+SCAN_BLOCK = 1024  # buckets that are summed together
 
 
 @inlined
@@ -15,58 +15,58 @@ def _place_of(photons: Photons, slot: int, level: int) -> int:
 
 
 @entry
-def find_buckets(stage: Stage, start: int, stop: int) -> None:
+def find_buckets(scene: KernelScene, start: int, stop: int) -> None:
     """Its items are slots. It also empties the buckets, of which there are four to a slot."""
-    photons = stage.photons
+    photons = scene.photons
     for slot in range(start, stop):
         photon, level = photons.slots[slot], 0
         while level < LEVELS and rank_of(photons, slot) < paths_at(photons, level):
-            bucket = bucket_of(stage, photon, level) if photon.rays else NONE
-            photons.homes[_place_of(photons, slot, level)].bucket = bucket
+            bucket = bucket_of(scene, photon, level) if photon.rays else NONE
+            photons.bucket_ranks[_place_of(photons, slot, level)].bucket = bucket
             level += 1
         for bucket in range(4 * slot, 4 * slot + 4):
             photons.buckets[bucket] = 0
 
 
 @entry
-def count_buckets(stage: Stage, start: int, stop: int) -> None:
+def count_buckets(scene: KernelScene, start: int, stop: int) -> None:
     """Its items are the photons of all levels. Their order here is their order in a bucket."""
-    buckets, homes = stage.photons.buckets, stage.photons.homes
+    buckets, bucket_ranks = scene.photons.buckets, scene.photons.bucket_ranks
     for place in range(start, stop):
-        if homes[place].bucket != NONE:
-            homes[place].rank = fetch_add(buckets, homes[place].bucket, 1)
+        if bucket_ranks[place].bucket != NONE:
+            bucket_ranks[place].rank = fetch_add(buckets, bucket_ranks[place].bucket, 1)
 
 
 @entry
-def sum_shelves(stage: Stage, start: int, stop: int) -> None:
-    photons = stage.photons
-    for shelf in range(start, stop):
+def sum_blocks(scene: KernelScene, start: int, stop: int) -> None:
+    photons = scene.photons
+    for block in range(start, stop):
         count = 0
-        for bucket in range(shelf * SHELF, (shelf + 1) * SHELF):
+        for bucket in range(block * SCAN_BLOCK, (block + 1) * SCAN_BLOCK):
             count += photons.buckets[bucket]
-        photons.shelves[shelf] = count
+        photons.block_sums[block] = count
 
 
 @entry
-def start_buckets(stage: Stage, start: int, stop: int) -> None:
+def start_buckets(scene: KernelScene, start: int, stop: int) -> None:
     """Turn the counts on some shelves into starts."""
-    buckets, first = stage.photons.buckets, 0
-    for shelf in range(start):
-        first += stage.photons.shelves[shelf]
-    for bucket in range(start * SHELF, stop * SHELF):
+    buckets, first = scene.photons.buckets, 0
+    for block in range(start):
+        first += scene.photons.block_sums[block]
+    for bucket in range(start * SCAN_BLOCK, stop * SCAN_BLOCK):
         buckets[bucket], first = first, first + buckets[bucket]
-    if stop * SHELF > stage.photons.bucket_mask:
-        buckets[stop * SHELF] = first
+    if stop * SCAN_BLOCK > scene.photons.bucket_mask:
+        buckets[stop * SCAN_BLOCK] = first
 
 
 @entry
-def fill_buckets(stage: Stage, start: int, stop: int) -> None:
-    photons = stage.photons
+def fill_buckets(scene: KernelScene, start: int, stop: int) -> None:
+    photons = scene.photons
     for slot in range(start, stop):
         point, level = photons.slots[slot].position, 0
         while level < LEVELS and rank_of(photons, slot) < paths_at(photons, level):
-            home = photons.homes[_place_of(photons, slot, level)]
-            if home.bucket != NONE:
+            place_in_grid = photons.bucket_ranks[_place_of(photons, slot, level)]
+            if place_in_grid.bucket != NONE:
                 item = Float4(point.x, point.y, point.z, to_float(LEVELS * slot + level))
-                photons.items[photons.buckets[home.bucket] + home.rank] = item
+                photons.items[photons.buckets[place_in_grid.bucket] + place_in_grid.rank] = item
             level += 1

@@ -72,13 +72,13 @@ def branch_sampler(sampler: Sampler, branch: int, branches: int) -> None:
 
 
 @inlined
-def draw(sampler: Sampler) -> Float4:
+def next_4d(sampler: Sampler) -> Float4:
     """Four numbers in [0, 1). The first two are the best stratified as a pair."""
-    return draw_ordered(sampler, False)
+    return next_4d_ordered(sampler, False)
 
 
 @inlined
-def draw_ordered(sampler: Sampler, is_ordered: bool) -> Float4:
+def next_4d_ordered(sampler: Sampler, is_ordered: bool) -> Float4:
     """If ordered, indices that share their low bits get nearly the same first number."""
     sampler.key += 0x9E3779B9
     seeds = mix(sampler.key)

@@ -3,20 +3,20 @@ glass that bends it. That light arrives as a caustic."""
 
 from ..device import Float8, Vec3, inlined, kernel, largest
 from .bsdf import Bsdf
-from .layout import CAMERA_RAY, HELD_OUT, LobeKind, Stage
+from .layout import CAMERA_RAY, HELD_OUT, KernelScene, LobeKind
 from .material import shade
-from .media import MAX_CROSSINGS, Interface, Media, meet
+from .media import MAX_CROSSINGS, Interface, MediumStack, find_interface
 from .mist import attenuation
 from .path import Path
-from .surface import Surface, leave, locate
+from .surface import Surface, offset_origin, surface_at_hit
 from .traverse import Hit, any_hit, is_opaque, nearest_hit
 
 
 @kernel
-def arrive(
-    stage: Stage,
+def shade_hit(
+    scene: KernelScene,
     path: Path,
-    media: Media,
+    stack: MediumStack,
     direction: Vec3,
     ray: int,
     surface: Surface,
@@ -24,33 +24,33 @@ def arrive(
     bsdf: Bsdf,
 ) -> None:
     """Find the interface and the lobes for a ray that has come to a located surface."""
-    meet(stage, path.colours, path.lane, media, surface, interface)
+    find_interface(scene, path.wavelengths, path.hero, stack, surface, interface)
     if ray == CAMERA_RAY and not surface.is_front:
-        interface.is_void |= stage.materials[surface.part.material].one_sided
+        interface.is_void |= scene.materials[surface.part.material].one_sided
     surface.ray, surface.bounces = ray, path.bounces
-    shade(stage, path.colours, surface, interface, -direction, bsdf)
+    shade(scene, path.wavelengths, surface, interface, -direction, bsdf)
     if ray == CAMERA_RAY and surface.visible & HELD_OUT and not interface.is_void:
         bsdf.count, bsdf.holdout = 0, 1.0
 
 
 @kernel
-def walk(
-    stage: Stage, path: Path, media: Media, origin: Vec3, direction: Vec3, reach: float, ray: int
+def stepwise_transmittance(
+    scene: KernelScene, path: Path, stack: MediumStack, origin: Vec3, direction: Vec3, t_max: float, ray: int
 ) -> Float8:
     """The transmittance along a line, surface by surface."""
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     kept, here = Float8(1.0), Interface()
-    here.beyond = media
+    here.far_stack = stack
     for _ in range(MAX_CROSSINGS):
-        path.effort += 1
-        found = nearest_hit(stage.geometry, origin, direction, reach, ray, hit)
-        kept *= attenuation(stage, path.colours, here.beyond, hit.distance)
+        path.cost += 1
+        found = nearest_hit(scene.geometry, origin, direction, t_max, ray, hit)
+        kept *= attenuation(scene, path.wavelengths, here.far_stack, hit.distance)
         if not found:
             return kept
-        if is_opaque(stage, hit):
+        if is_opaque(scene, hit):
             break
-        locate(stage.geometry, hit, direction, surface)
-        arrive(stage, path, here.beyond, direction, ray, surface, interface, bsdf)
+        surface_at_hit(scene.geometry, hit, direction, surface)
+        shade_hit(scene, path, here.far_stack, direction, ray, surface, interface, bsdf)
         clear = Float8(0.0)
         for index in range(bsdf.count):
             if bsdf.lobes[index].kind == LobeKind.CLEAR:
@@ -59,21 +59,21 @@ def walk(
         if largest(kept) == 0.0:
             break
         if surface.part.body:
-            here.beyond = interface.beyond
-        origin, reach = leave(surface, direction), reach - hit.distance
+            here.far_stack = interface.far_stack
+        origin, t_max = offset_origin(surface, direction), t_max - hit.distance
     return Float8(0.0)
 
 
 @inlined
 def transmittance(
-    stage: Stage, path: Path, media: Media, origin: Vec3, direction: Vec3, reach: float, ray: int
+    scene: KernelScene, path: Path, stack: MediumStack, origin: Vec3, direction: Vec3, t_max: float, ray: int
 ) -> Float8:
-    """At the path's wavelengths, from a point in `media`."""
-    hit, path.effort = Hit(), path.effort + 1
-    if media.count and not media.solid:  # in a body of mist, whose surface is most likely on the way
-        return walk(stage, path, media, origin, direction, reach, ray)
-    if not any_hit(stage.geometry, origin, direction, reach, ray, hit):
-        return Float8(1.0) if media.is_clear else attenuation(stage, path.colours, media, reach)
-    if is_opaque(stage, hit):
+    """At the path's wavelengths, from a point in `stack`."""
+    hit, path.cost = Hit(), path.cost + 1
+    if stack.count and not stack.solid:  # in a body of mist, whose surface is most likely on the way
+        return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray)
+    if not any_hit(scene.geometry, origin, direction, t_max, ray, hit):
+        return Float8(1.0) if stack.is_clear else attenuation(scene, path.wavelengths, stack, t_max)
+    if is_opaque(scene, hit):
         return Float8(0.0)
-    return walk(stage, path, media, origin, direction, reach, ray)
+    return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray)

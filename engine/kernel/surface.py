@@ -8,19 +8,19 @@ import math
 
 from ..device import Record, Vec3, copysign, fma, inlined, kernel, maximum, rotate, single, sqrt
 from .layout import NONE, SHADOW_RAY, Axes, Geometry, Instance, Part, Shape
-from .maths import PI, apply, apply_transposed, at_angle, cross, dot, length, normalize
+from .maths import PI, apply, apply_transposed, cross, direction_in_cone, dot, length, normalize
 from .traverse import Hit, part_of
 from .triangles import corner_of
 
 ROUNDING = single(4 * 2**-24)
 
 
-class Spot(Record):
+class Location(Record):
     """A point, by its place on its object."""
 
     place: Vec3
     face: int
-    cell: int  # the root of its part, or NONE
+    patch: int  # the root of its part, or NONE
     stretch: float  # area in the world over area in the object
 
 
@@ -37,7 +37,7 @@ class Surface(Record):
     ray: int
     bounces: int
     part: Part
-    spot: Spot
+    location: Location
 
 
 @inlined
@@ -78,11 +78,11 @@ def _to_world(instance: Instance, size: Vec3, surface: Surface) -> None:
     surface.position = apply(instance.to_world, surface.position) + instance.position
     surface.normal = normal * (1.0 / squeeze)
     surface.shading = normalize(apply_transposed(instance.to_object, surface.shading))
-    surface.offset, surface.spot.stretch = offset / squeeze, squeeze * instance.volume
+    surface.offset, surface.location.stretch = offset / squeeze, squeeze * instance.volume
 
 
 @kernel
-def locate(geometry: Geometry, hit: Hit, direction: Vec3, surface: Surface) -> None:
+def surface_at_hit(geometry: Geometry, hit: Hit, direction: Vec3, surface: Surface) -> None:
     """Fill in the surface that a ray travelling along `direction` has hit."""
     instance = geometry.instances[hit.instance]
     if hit.face == NONE:
@@ -91,41 +91,45 @@ def locate(geometry: Geometry, hit: Hit, direction: Vec3, surface: Surface) -> N
     else:
         size = _on_triangle(geometry.shapes[instance.shape], hit, surface)
     surface.offset += dot(abs(surface.normal), size)
-    spot = surface.spot
-    spot.place, spot.face, spot.stretch = hit.place, hit.face, 1.0
+    location = surface.location
+    location.place, location.face, location.stretch = hit.place, hit.face, 1.0
     surface.thickness, surface.visible = 0.0, instance.visible
     surface.instance, surface.distance = hit.instance, hit.distance
     if not geometry.is_flat:
         _to_world(instance, size, surface)
     surface.offset *= ROUNDING
     surface.part = part_of(geometry, hit)
-    spot.cell = NONE if surface.part.cell == NONE else instance.first_cell + surface.part.cell
+    location.patch = NONE if surface.part.patch == NONE else instance.first_patch + surface.part.patch
     surface.is_front = not surface.part.is_hollow
     if dot(direction, surface.normal) >= 0.0:
-        turn_over(surface)
+        flip_surface(surface)
 
 
 @kernel
-def locate_at(geometry: Geometry, instance: int, face: int, u: float, v: float, surface: Surface) -> None:
+def surface_at_uv(geometry: Geometry, instance: int, face: int, u: float, v: float, surface: Surface) -> None:
     """Fill in a point of a face or a sphere, over whose area `u` and `v` spread evenly."""
     hit = Hit()
     hit.instance, hit.face, hit.distance = instance, face, 0.0
-    hit.place = at_angle(Vec3(0.0, 0.0, 1.0), 2.0 * u, v) if face == NONE else Vec3(v, 1.0 - v, 0.0) * sqrt(u)
-    locate(geometry, hit, Vec3(0.0), surface)
+    hit.place = (
+        direction_in_cone(Vec3(0.0, 0.0, 1.0), 2.0 * u, v)
+        if face == NONE
+        else Vec3(v, 1.0 - v, 0.0) * sqrt(u)
+    )
+    surface_at_hit(geometry, hit, Vec3(0.0), surface)
 
 
 @kernel
-def coordinates_of(spot: Spot) -> tuple[float, float]:
-    """The `u` and `v` for which `locate_at` gives this spot."""
-    place = spot.place
-    if spot.face == NONE:
+def coordinates_of(location: Location) -> tuple[float, float]:
+    """The `u` and `v` for which `surface_at_uv` gives this spot."""
+    place = location.place
+    if location.face == NONE:
         return 0.5 - 0.5 * place.z / length(place), 0.5 + math.atan2(-place.y, -place.x) * (0.5 / PI)
     root = place.x + place.y
     return root * root, place.x / root
 
 
 @kernel
-def turn_over(surface: Surface) -> None:
+def flip_surface(surface: Surface) -> None:
     """See it from the other side."""
     surface.normal = -surface.normal
     surface.shading = -surface.shading
@@ -139,7 +143,7 @@ def is_shadowless(surface: Surface) -> bool:
 
 
 @kernel
-def leave(surface: Surface, direction: Vec3) -> Vec3:
+def offset_origin(surface: Surface, direction: Vec3) -> Vec3:
     """Where a ray starts that leaves the surface along `direction`."""
     goes_through = dot(direction, surface.normal) < 0.0
     height = -surface.offset - surface.thickness if goes_through else surface.offset

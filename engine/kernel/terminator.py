@@ -5,7 +5,7 @@ A ray that grazes its face, or dips below it, starts from the curved surface tha
 """
 
 from ..device import Vec3, aside, fma, inlined, maximum, minimum, single
-from .layout import NONE, Stage
+from .layout import NONE, KernelScene
 from .maths import apply, apply_transposed, dot
 from .surface import Surface
 from .triangles import corner_of
@@ -16,18 +16,22 @@ GRAZING_COSINE = single(0.1)
 
 
 @inlined
-def is_at_terminator(stage: Stage, surface: Surface, to_light: Vec3) -> bool:
+def is_at_terminator(scene: KernelScene, surface: Surface, to_light: Vec3) -> bool:
     """Whether the smooth normal faces the lamp, and the face itself barely does or does not."""
     if not (dot(to_light, surface.normal) < GRAZING_COSINE and dot(to_light, surface.shading) > 0.0):
         return False
-    return surface.spot.face != NONE and not stage.materials[surface.part.material].transmits
+    return surface.location.face != NONE and not scene.materials[surface.part.material].transmits
 
 
 @aside
-def terminator_lift(stage: Stage, surface: Surface, to_light: Vec3) -> Vec3:
+def terminator_lift(scene: KernelScene, surface: Surface, to_light: Vec3) -> Vec3:
     """The blend of the point's distances below the tangent planes of its triangle's corners."""
-    instance, face, place = stage.geometry.instances[surface.instance], surface.spot.face, surface.spot.place
-    shape = stage.geometry.shapes[instance.shape]
+    instance, face, place = (
+        scene.geometry.instances[surface.instance],
+        surface.location.face,
+        surface.location.place,
+    )
+    shape = scene.geometry.shapes[instance.shape]
     pack, lane, rows = shape.packs[face >> 3], face & 7, shape.faces[face].normals
     if rows[0] == NONE:
         return Vec3(0.0)

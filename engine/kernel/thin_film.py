@@ -23,12 +23,12 @@ def _airy(outer: float, inner: Float8, cosine: Float8) -> Float8:
 
 
 @kernel
-def film_reflectance(colours: Wavelengths, cos: float, depth: float, film: float, base: Float8) -> Float8:
+def film_reflectance(wavelengths: Wavelengths, cos: float, depth: float, film: float, base: Float8) -> Float8:
     """`depth` is the thickness in nanometres times the index. The indices are relative to the near side."""
     sine_squared = 1.0 - cos * cos
     within = sqrt(maximum(1.0 - sine_squared / (film * film), 1e-8))
     beyond = sqrt(maximum(1.0 - sine_squared / (base * base), Float8(0.0)))
-    cosine = _cosine(2.0 * depth * within / colours.nanometres)
+    cosine = _cosine(2.0 * depth * within / wavelengths.nanometres)
     across = _airy(
         (cos - film * within) / (cos + film * within),
         (film * within - base * beyond) / (film * within + base * beyond),

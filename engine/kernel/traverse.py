@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ..device import Record, Table, Vec3, fma, inlined, kernel, lowest_bit, prefetch
 from .intersect import Slabs, enter_boxes, hit_pack, hit_sphere, shear_of, slabs_of
-from .layout import DONE, NONE, Geometry, Node, Part, Shape, Stage
+from .layout import DONE, NONE, BvhNode, Geometry, KernelScene, Part, Shape
 from .maths import apply
 from .tree_build import MAX_PENDING
 
@@ -16,38 +16,44 @@ class Hit(Record):
     place: Vec3  # barycentric coordinates; on a sphere, the point in its own space
 
 
-class _Waiting(Record):
+class _Pending(Record):
     child: int
     distance: float
 
 
-class Trail(Record):
+class TraversalStack(Record):
     """The children still to visit, the nearest last."""
 
-    waiting: Annotated[Table[_Waiting], MAX_PENDING]
+    pending: Annotated[Table[_Pending], MAX_PENDING]
 
 
 @inlined
-def pop(trail: Trail, depth: int, reach: float) -> tuple[int, int]:
+def pop(stack: TraversalStack, depth: int, t_max: float) -> tuple[int, int]:
     """The next child within reach, or DONE, and the trail's new depth."""
     while depth:
         depth -= 1
-        if trail.waiting[depth].distance <= reach:
-            return trail.waiting[depth].child, depth
+        if stack.pending[depth].distance <= t_max:
+            return stack.pending[depth].child, depth
     return DONE, 0
 
 
 @inlined
 def descend(
-    nodes: Table[Node], ray: Slabs, reach: float, trail: Trail, child: int, depth: int, nearest: bool
+    nodes: Table[BvhNode],
+    ray: Slabs,
+    t_max: float,
+    stack: TraversalStack,
+    child: int,
+    depth: int,
+    nearest: bool,
 ) -> tuple[int, int]:
     """Go down from `child` to a leaf that the ray meets, or DONE. Others wait on the trail."""
-    waiting = trail.waiting
+    pending = stack.pending
     while child >= 0:
         node = nodes[child]
-        lanes, near = enter_boxes(node, ray, reach)
+        lanes, near = enter_boxes(node, ray, t_max)
         if not lanes:
-            child, depth = pop(trail, depth, reach)
+            child, depth = pop(stack, depth, t_max)
             continue
         lane = lowest_bit(lanes)
         child, lanes = node.children[lane], lanes & (lanes - 1)
@@ -60,30 +66,30 @@ def descend(
             if other_distance < distance:
                 child, distance, other, other_distance = other, other_distance, child, distance
             slot = depth
-            while nearest and slot > floor and waiting[slot - 1].distance < other_distance:
-                waiting[slot] = waiting[slot - 1]
+            while nearest and slot > floor and pending[slot - 1].distance < other_distance:
+                pending[slot] = pending[slot - 1]
                 slot -= 1
-            waiting[slot].child, waiting[slot].distance = other, other_distance
+            pending[slot].child, pending[slot].distance = other, other_distance
             depth += 1
     return child, depth
 
 
 @inlined
 def _trace_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, nearest: bool) -> bool:
-    trail, slabs, shear = Trail(), slabs_of(origin, direction), shear_of(origin, direction)
-    nodes, packs, reach = shape.nodes, shape.packs, hit.distance
+    stack, slabs, shear = TraversalStack(), slabs_of(origin, direction), shear_of(origin, direction)
+    nodes, packs, t_max = shape.nodes, shape.packs, hit.distance
     child, depth, found = 0, 0, False
     while True:
-        child, depth = descend(nodes, slabs, reach, trail, child, depth, nearest)
+        child, depth = descend(nodes, slabs, t_max, stack, child, depth, nearest)
         if child == DONE:
             return found
-        lane, reach, u, v = hit_pack(packs[~child], shear, reach)
+        lane, t_max, u, v = hit_pack(packs[~child], shear, t_max)
         if lane != NONE:
-            hit.distance, hit.face, hit.place, found = reach, 8 * ~child + lane, Vec3(u, v, 0.0), True
+            hit.distance, hit.face, hit.place, found = t_max, 8 * ~child + lane, Vec3(u, v, 0.0), True
             if not nearest:
                 return True
             prefetch(shape.faces[hit.face])
-        child, depth = pop(trail, depth, reach)
+        child, depth = pop(stack, depth, t_max)
 
 
 @kernel
@@ -109,10 +115,10 @@ def _trace_sphere(origin: Vec3, direction: Vec3, hit: Hit) -> bool:
 def _trace_instances(
     geometry: Geometry, origin: Vec3, direction: Vec3, kind: int, hit: Hit, nearest: bool
 ) -> None:
-    trail, slabs = Trail(), slabs_of(origin, direction)
+    stack, slabs = TraversalStack(), slabs_of(origin, direction)
     child, depth = 0, 0
     while True:
-        child, depth = descend(geometry.nodes, slabs, hit.distance, trail, child, depth, True)
+        child, depth = descend(geometry.nodes, slabs, hit.distance, stack, child, depth, True)
         if child == DONE:
             return
         instance = geometry.instances[~child]
@@ -129,27 +135,27 @@ def _trace_instances(
                 hit.instance = ~child
                 if not nearest:
                     return
-        child, depth = pop(trail, depth, hit.distance)
+        child, depth = pop(stack, depth, hit.distance)
 
 
 @inlined
-def nearest_hit(geometry: Geometry, origin: Vec3, direction: Vec3, reach: float, kind: int, hit: Hit) -> bool:
+def nearest_hit(geometry: Geometry, origin: Vec3, direction: Vec3, t_max: float, kind: int, hit: Hit) -> bool:
     """Find the first surface within reach that a ray of this kind can see."""
-    hit.distance, hit.instance = reach, 0
+    hit.distance, hit.instance = t_max, 0
     if geometry.is_flat:
         return _nearest_in_shape(geometry.shapes[0], origin, direction, hit)
     _trace_instances(geometry, origin, direction, kind, hit, True)
-    return hit.distance < reach
+    return hit.distance < t_max
 
 
 @inlined
-def any_hit(geometry: Geometry, origin: Vec3, direction: Vec3, reach: float, kind: int, hit: Hit) -> bool:
+def any_hit(geometry: Geometry, origin: Vec3, direction: Vec3, t_max: float, kind: int, hit: Hit) -> bool:
     """As `nearest_hit`, but content with the first surface that it comes across."""
-    hit.distance, hit.instance = reach, 0
+    hit.distance, hit.instance = t_max, 0
     if geometry.is_flat:
         return _any_in_shape(geometry.shapes[0], origin, direction, hit)
     _trace_instances(geometry, origin, direction, kind, hit, False)
-    return hit.distance < reach
+    return hit.distance < t_max
 
 
 @kernel
@@ -160,6 +166,6 @@ def part_of(geometry: Geometry, hit: Hit) -> Part:
 
 
 @inlined
-def is_opaque(stage: Stage, hit: Hit) -> bool:
+def is_opaque(scene: KernelScene, hit: Hit) -> bool:
     """Whether a shadow ray must stop here. Most scenes need not fetch the face to tell."""
-    return stage.is_all_opaque or not part_of(stage.geometry, hit).may_pass
+    return scene.is_all_opaque or not part_of(scene.geometry, hit).is_see_through

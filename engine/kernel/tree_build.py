@@ -19,7 +19,7 @@ from ..device import (
     to_float,
     to_int,
 )
-from .layout import DONE, NONE, Node
+from .layout import DONE, NONE, BvhNode
 from .maths import FAR
 
 BINS = 16
@@ -29,7 +29,7 @@ HALVING_DEPTH = 24  # below this depth spans are halved blindly, which bounds th
 MAX_PENDING = 7 * (HALVING_DEPTH + 28) + 1
 
 
-class Build(Record):
+class BvhBuild(Record):
     """The input, which is reordered, and room for the output."""
 
     boxes: Table[Float8]
@@ -38,7 +38,7 @@ class Build(Record):
     leaf_size: int
     depth: int  # of the root, in a larger tree
     is_root_only: bool  # its children are left as leaves, for trees of their own
-    nodes: Table[Node]
+    nodes: Table[BvhNode]
     leaves: Table[int]  # the start and stop of each in `order`
     totals: Table[int]  # of nodes and of leaves
 
@@ -77,7 +77,7 @@ def _area(box: Float8) -> float:
 
 
 @kernel
-def _measure(build: Build, span: Span, start: int, stop: int) -> None:
+def _measure(build: BvhBuild, span: Span, start: int, stop: int) -> None:
     union, centres = Float8(FAR), Float8(FAR)
     for item in range(start, stop):
         box = build.boxes[item]
@@ -91,14 +91,14 @@ def _bin_scale(span: Span) -> Float8:
 
 
 @kernel
-def _cost(build: Build, box: Float8, count: int) -> float:
+def _cost(build: BvhBuild, box: Float8, count: int) -> float:
     """A leaf costs the same however full it is."""
     leaves = (count + 7) >> 3 if build.leaf_size == 8 else count
     return _area(box) * to_float(leaves) if count else FAR
 
 
 @kernel
-def _fill_bins(build: Build, span: Span, bins: _Bins, stride: int) -> Float8:
+def _fill_bins(build: BvhBuild, span: Span, bins: _Bins, stride: int) -> Float8:
     """With one box in every `stride`, whose union is returned."""
     scale, union = _bin_scale(span), Float8(FAR)
     for slot in range(3 * BINS):
@@ -114,7 +114,7 @@ def _fill_bins(build: Build, span: Span, bins: _Bins, stride: int) -> Float8:
 
 
 @kernel
-def _best_plane(build: Build, span: Span) -> tuple[int, int]:
+def _best_plane(build: BvhBuild, span: Span) -> tuple[int, int]:
     """The axis and the first bin above the cheapest split; NONE if all centres coincide."""
     bins = _Bins()
     sampled = _fill_bins(build, span, bins, 1 + (span.stop - span.start) // SAMPLE)
@@ -138,7 +138,7 @@ def _best_plane(build: Build, span: Span) -> tuple[int, int]:
 
 
 @kernel
-def _partition(build: Build, span: Span, axis: int, above: int) -> int:
+def _partition(build: BvhBuild, span: Span, axis: int, above: int) -> int:
     """Move the boxes below the plane to the front, without branching, and return where they end."""
     boxes, order = build.boxes, build.order
     low, scale, middle = span.centres[axis], _bin_scale(span)[axis], span.start
@@ -151,7 +151,7 @@ def _partition(build: Build, span: Span, axis: int, above: int) -> int:
 
 
 @kernel
-def _is_to_split(build: Build, parent: Span, size: int, siblings: int) -> bool:
+def _is_to_split(build: BvhBuild, parent: Span, size: int, siblings: int) -> bool:
     """A child that fills one node stays whole, unless its leaves fit beside its siblings."""
     if (
         parent.stop - parent.start > FULL_NODE
@@ -163,7 +163,7 @@ def _is_to_split(build: Build, parent: Span, size: int, siblings: int) -> bool:
 
 
 @kernel
-def _divide(build: Build, parent: Span, children: Table[Span]) -> int:
+def _divide(build: BvhBuild, parent: Span, children: Table[Span]) -> int:
     """Split `parent` into as many as eight children, and return how many."""
     children[0] = parent
     for count in range(1, 8):
@@ -185,7 +185,7 @@ def _divide(build: Build, parent: Span, children: Table[Span]) -> int:
 
 
 @entry
-def build_tree(build: Build) -> None:
+def build_bvh(build: BvhBuild) -> None:
     spans = _Spans()
     root = spans.pending[0]
     _measure(build, root, 0, build.count)

@@ -16,7 +16,7 @@ from ..device import (
     set_lane,
     single,
 )
-from .layout import NONE, Face, Pack
+from .layout import NONE, Face, TrianglePack
 from .maths import cross, dot
 
 MAX_COORDINATE = single(1e9)  # beyond it, a squared area overflows
@@ -34,7 +34,7 @@ class Soup(Record):
 
 
 @kernel
-def corner_of(pack: Pack, lane: int, corner: int) -> Vec3:
+def corner_of(pack: TrianglePack, lane: int, corner: int) -> Vec3:
     rows, row = pack.corners, 3 * corner
     return Vec3(lane_of(rows, row, lane), lane_of(rows, row + 1, lane), lane_of(rows, row + 2, lane))
 
@@ -61,7 +61,7 @@ def fill_packs(
     soup: Soup,
     order: Table[int],
     leaves: Table[int],
-    packs: Table[Pack],
+    packs: Table[TrianglePack],
     faces: Table[Face],
     first: int,
     stop: int,

@@ -51,7 +51,9 @@ def _bodies_of(placement: Placement, media: Media, warn: Warn) -> tuple[Array, A
     bodies["volume"] = np.minimum(
         np.maximum(abs(determinants(transforms)), 1e-300)[:, None] * shells["volume"], FAR
     )
-    bodies["hair"] = np.linalg.norm(transforms[:, :3, :3], axis=1).max(1)[:, None] * shells["hair"]
+    bodies["shell_offset"] = (
+        np.linalg.norm(transforms[:, :3, :3], axis=1).max(1)[:, None] * shells["shell_offset"]
+    )
     facts["copy"], facts["is_inverted"] = np.arange(shape[0])[:, None], shells["is_inverted"]
     for name in ("centre", "corner"):
         facts[name] = moved_points(transforms, shells[name])
@@ -74,7 +76,10 @@ def _make_panes(
         material = item.materials[slot]
         if material.medium and material.medium.index:
             changed = numbers[is_in_pane & (piece.part_slots == slot)]
-            parts["material"][changed], parts["may_pass"][changed] = materials.number(as_pane(material)), True
+            parts["material"][changed], parts["is_see_through"][changed] = (
+                materials.number(as_pane(material)),
+                True,
+            )
     return is_pane
 
 
@@ -83,7 +88,7 @@ def _mark_neighbours(bodies: Array) -> None:
     if len(solids) > MOST_COMPARED:
         bodies["has_neighbours"][solids] = True
         return
-    margin = 2 * bodies["hair"][solids, None]
+    margin = 2 * bodies["shell_offset"][solids, None]
     is_below = ((bodies["low"][solids] - margin)[:, None] <= bodies["high"][solids] + margin).all(2)
     bodies["has_neighbours"][solids] = (is_below & is_below.T).sum(1) > 1
 
@@ -118,7 +123,7 @@ class Bodies:
         # A solid's surface lets light straight through only where another hides it or matches it.
         is_plain = (self._table["is_solid"] != 0) & (self._table["has_neighbours"] == 0)
         is_plain &= ~np.isin(self._table["medium"], self.media.like_air())
-        self._parts["may_pass"] |= (self._parts["body"] != 0) & ~is_plain[self._parts["body"]]
+        self._parts["is_see_through"] |= (self._parts["body"] != 0) & ~is_plain[self._parts["body"]]
 
     def _warn_of_rivals(self) -> None:
         """Of solids in the very same place, a ray meets one by chance. That matters if their media differ."""
@@ -140,21 +145,21 @@ class Bodies:
         media, rains = self.media.tables(spectra)
         bodies = self._table[1:]
         return Resident(
-            layout.Bodies,
+            layout.Volumes,
             bodies=self._table,
             media=media,
             rains=rains,
             world_medium=self._world_medium,
             low=bodies["low"].min(0, initial=FAR),
             high=bodies["high"].max(0, initial=-FAR),
-            widest_hair=bodies["hair"].max(initial=0),
+            widest_shell_offset=bodies["shell_offset"].max(initial=0),
         )
 
-    def examine(self, stage: Resident, workers: Workers) -> None:
+    def examine(self, kernel_scene: Resident, workers: Workers) -> None:
         """Probe the finished stage for bubbles, and for nesting that is too deep."""
         has_inverted = self._facts["is_inverted"].any()
         if has_inverted or len(self._table) > MAX_NESTING:
-            round_centres = self._holders(stage, workers, "centre")
+            round_centres = self._holders(kernel_scene, workers, "centre")
             for body in np.flatnonzero(round_centres[1:, -1] != NONE)[-1:] + 1:
                 name = self._placements[self._facts["owner"][body]].item.name
                 self._warn(
@@ -162,12 +167,12 @@ class Bodies:
                     "and the innermost may render wrongly. Join or remove some of them"
                 )
         if has_inverted:
-            self._find_hollows(round_centres, self._holders(stage, workers, "corner"))
+            self._find_hollows(round_centres, self._holders(kernel_scene, workers, "corner"))
 
-    def _holders(self, stage: Resident, workers: Workers, point: str) -> Array:
+    def _holders(self, kernel_scene: Resident, workers: Workers, point: str) -> Array:
         found = np.empty((len(self._table), MAX_NESTING), "i4")
         workers.launch(
-            list_bodies_at, range(len(found)), stage, np.ascontiguousarray(self._facts[point]), found
+            list_bodies_at, range(len(found)), kernel_scene, np.ascontiguousarray(self._facts[point]), found
         )
         return found
 

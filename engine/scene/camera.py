@@ -22,10 +22,8 @@ def _pixel_filter(width: float | None) -> dict[str, Any]:
     terms, reach = ((0.35875, -0.48829, 0.14128, -0.01168), width) if width else ((1,), 0.5)
     turn = np.pi * (np.arange(2 * FILTER_STEPS) + 0.5) / FILTER_STEPS
     window = np.cos(np.outer(turn, np.arange(len(terms)))) @ terms
-    cumulative = np.concatenate([[0], np.cumsum(window) / window.sum()])
-    offsets = np.interp(
-        np.linspace(0, 1, FILTER_STEPS + 1), cumulative, np.linspace(-reach, reach, len(cumulative))
-    )
+    cdf = np.concatenate([[0], np.cumsum(window) / window.sum()])
+    offsets = np.interp(np.linspace(0, 1, FILTER_STEPS + 1), cdf, np.linspace(-reach, reach, len(cdf)))
     weights = window[FILTER_STEPS:] / (window.mean() * 2 * reach)
     return dict(filter_offsets=offsets.astype("f4"), filter_reach=reach, filter_weights=weights.astype("f4"))
 
@@ -78,7 +76,7 @@ def build_camera(camera: Camera, filter_width: float | None) -> Resident:
         blades=camera.blades,
         blade_turn=camera.blade_turn,
         **_pixel_filter(filter_width),
-        footprint=np.sqrt(abs(pixel[0] * pixel[1])),
+        pixel_side=np.sqrt(abs(pixel[0] * pixel[1])),
         width=width,
         height=height,
         first_pixel=(row * camera.size[0] + column) % 2**31,
@@ -108,7 +106,7 @@ def shrunk(camera: Resident, pixels: int) -> Resident:
     width, height = small.tolist()
     return camera.replace(
         pixel=pixel,
-        footprint=np.sqrt(abs(pixel[0] * pixel[1])),
+        pixel_side=np.sqrt(abs(pixel[0] * pixel[1])),
         width=width,
         height=height,
         **_pixel_filter(None),

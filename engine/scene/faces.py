@@ -15,7 +15,7 @@ class Faces(NamedTuple):
     """Chosen faces of a shape, in order of part. The other fields have an entry per part present."""
 
     faces: Array
-    cumulative: Array
+    cdf: Array
     parts: Array
     counts: Array
     areas: Array
@@ -45,8 +45,8 @@ def chosen_faces(shape: Resident | None, is_chosen: Array) -> Faces:
     a, b, c = corners_of(shape, faces).swapaxes(0, 1)
     each = lengths(np.cross(b - a, c - a)) / 2
     areas = np.bincount(groups, each, len(parts)).astype("f8")  # even if there are none
-    cumulative = np.minimum(np.cumsum(each / areas[groups]) - groups, ALMOST_ONE)
-    cumulative[starts + counts - 1] = 1
+    cdf = np.minimum(np.cumsum(each / areas[groups]) - groups, ALMOST_ONE)
+    cdf[starts + counts - 1] = 1
     ends = [pick.reduceat(pick(pick(a, b), c), starts) for pick in (np.minimum, np.maximum)]
     boxes = np.stack(ends, 1).astype("f8")
-    return Faces(faces, cumulative.astype("f4"), parts, counts, areas, boxes)
+    return Faces(faces, cdf.astype("f4"), parts, counts, areas, boxes)

@@ -17,7 +17,7 @@ from .pieces import CAP, UNPLACED, Piece, joined
 from .placements import Placement
 from .programs import Programs
 from .store import Store
-from .trees import build_shape, root_box, tree_over, with_attributes
+from .trees import build_shape, bvh_over, root_box, with_attributes
 
 MAX_PARTS = 50_000_000
 TOO_SMALL = "has only triangles under a nanometre across in one of its materials. They were left out"
@@ -53,8 +53,10 @@ def _part_table(placements: list[Placement], materials: Materials) -> tuple[Arra
         block, slots = layout.Part.zeros(shape[0] * shape[1]), [*item.materials, UNSEEN]
         rows = block.reshape(shape)
         rows["material"] = np.array([materials.number(each) for each in slots])[piece.part_slots]
-        rows["may_pass"] = np.array([materials.lets_light_through(each) for each in slots])[piece.part_slots]
-        rows["lamp"], rows["cell"], rows["index"] = NONE, NONE, item.index
+        rows["is_see_through"] = np.array([materials.lets_light_through(each) for each in slots])[
+            piece.part_slots
+        ]
+        rows["lamp"], rows["patch"], rows["index"] = NONE, NONE, item.index
         own = np.arange(count, count + len(block)).reshape(shape)
         numbers.append(np.broadcast_to(own, (len(placement.transforms), shape[1])))
         blocks.append(block)
@@ -141,7 +143,7 @@ def build_geometry(
             count += len(own)
     geometry = Resident(
         layout.Geometry,
-        nodes=tree_over(np.concatenate(boxes)),
+        nodes=bvh_over(np.concatenate(boxes)),
         instances=np.concatenate(instances, dtype=instances[0].dtype),
         shapes=table_of(layout.Shape, shapes),
         parts=table,

@@ -13,18 +13,18 @@ from .faces import SPHERE, chosen_faces
 from .geometry import Built
 
 
-class Glow(NamedTuple):
+class MeshLights(NamedTuple):
     lamps: Array
     boxes: Array
     intensities: Array  # before their programs
     faces: Array
-    cumulative: Array
+    cdf: Array
 
 
-def gather_glow(built: Built, emissions: Array, programs: Array) -> Glow:
+def gather_mesh_lights(built: Built, emissions: Array, programs: Array) -> MeshLights:
     """Make the lamps, and give the parts their numbers. The arrays are those of `Materials.emissions`."""
     parts, instances = built.geometry["parts"], built.geometry["instances"]
-    blocks = [Glow(layout.Lamp.zeros(0), np.zeros((0, 2, 3)), np.zeros(0), SPHERE.faces, SPHERE.cumulative)]
+    blocks = [MeshLights(layout.Lamp.zeros(0), np.zeros((0, 2, 3)), np.zeros(0), SPHERE.faces, SPHERE.cdf)]
     lamp_count = face_count = 0
     for group in built.groups:
         materials = parts["material"][group.parts[0]]
@@ -47,6 +47,8 @@ def gather_glow(built: Built, emissions: Array, programs: Array) -> Glow:
         parts["lamp"][group.parts[:, found.parts]] = lamp_count + np.arange(lamps.size).reshape(shape)
         stretch = np.maximum(abs(determinants(group.transforms)), 1e-30) ** (2 / 3)
         intensities = stretch[:, None] * found.areas / 2 * levels[found.parts]
-        blocks.append(Glow(lamps.ravel(), boxes.reshape(-1, 2, 3), intensities.ravel(), *found[:2]))
+        blocks.append(MeshLights(lamps.ravel(), boxes.reshape(-1, 2, 3), intensities.ravel(), *found[:2]))
         lamp_count, face_count = lamp_count + lamps.size, face_count + len(found.faces)
-    return Glow(*(np.concatenate(column, dtype=column[0].dtype) for column in zip(*blocks, strict=True)))
+    return MeshLights(
+        *(np.concatenate(column, dtype=column[0].dtype) for column in zip(*blocks, strict=True))
+    )

@@ -12,10 +12,10 @@ from .boxes import lengths, unit
 from .colour import Spectra, emission_of
 from .description import Area, Bulb, Colour, Lamp, Sun, Warn, World
 from .expressions import expr, typical
-from .glow import Glow
+from .glow import MeshLights
 from .materials import TOO_LARGE
 from .programs import Programs
-from .trees import is_leaf, tree_over
+from .trees import bvh_over, is_leaf
 
 NARROWEST_SPREAD = np.radians(0.2)
 WIDEST_BEAM = np.radians(80)
@@ -135,12 +135,17 @@ def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
 def weigh_lamps(lamps: Resident, intensities: Array) -> None:
     """Set the chances with which they are sampled."""
     table, local = lamps["lamps"], lamps["local"]
-    table["chance"][local:] = intensities[local:] / intensities[local:].sum()
+    table["probability"][local:] = intensities[local:] / intensities[local:].sum()
     lamps.update(clusters=_clusters(lamps["nodes"], table, intensities[:local]))
 
 
 def build_lamps(
-    lamps: Sequence[Lamp], glow: Glow, world: World, spectra: Spectra, programs: Programs, warn: Warn
+    lamps: Sequence[Lamp],
+    mesh_lights: MeshLights,
+    world: World,
+    spectra: Spectra,
+    programs: Programs,
+    warn: Warn,
 ) -> tuple[Resident, Array]:
     """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns and the sky.
 
@@ -158,18 +163,18 @@ def build_lamps(
     sky["visible"] = world.visibility
     _tint(sky[0], world.colour, "The world", programs, warn)
     is_textured = sky["program"] != NONE
-    table = np.concatenate([glow.lamps, own, sky[is_textured]], dtype=own.dtype)
-    nodes = tree_over(np.concatenate([glow.boxes, boxes[~is_sun]]))
+    table = np.concatenate([mesh_lights.lamps, own, sky[is_textured]], dtype=own.dtype)
+    nodes = bvh_over(np.concatenate([mesh_lights.boxes, boxes[~is_sun]]))
     lamp_table = Resident(
         layout.Lamps,
         lamps=table,
-        local=len(glow.lamps) + (~is_sun).sum(),
+        local=len(mesh_lights.lamps) + (~is_sun).sum(),
         count=len(table),
         nodes=nodes,
-        faces=glow.faces,
-        cumulative=glow.cumulative,
+        faces=mesh_lights.faces,
+        cdf=mesh_lights.cdf,
         visible=np.bitwise_or.reduce(own["visible"][~is_sun & (own["size"] > 0)], initial=0),
         sky=sky["colour"] * ~is_textured,
         sky_visible=world.visibility,
     )
-    return lamp_table, np.concatenate([glow.intensities, intensities])
+    return lamp_table, np.concatenate([mesh_lights.intensities, intensities])

@@ -20,7 +20,7 @@ SHELL = np.dtype(
         ("box", "f8", (2, 3)),
         ("centre", "f8", 3),
         ("corner", "f8", 3),  # any point of its surface
-        ("hair", "f8"),
+        ("shell_offset", "f8"),
         ("is_inverted", "?"),  # it was modelled facing inwards
         # These are of the faces that have its medium, and are known only for a sheet or an inset.
         ("is_inset", "?"),  # they are flat windows in a closed shell that is mostly something else

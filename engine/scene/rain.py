@@ -26,7 +26,7 @@ def build_rain(drop_radius: float) -> Resident:
     return Resident(
         Rain,
         phase=phase.astype("f4"),
-        cumulative=(np.cumsum(chances) / chances.sum()).astype("f4"),
+        cdf=(np.cumsum(chances) / chances.sum()).astype("f4"),
         angles=len(phase),
         wavelengths=len(nanometres),
         shortest=nanometres[0],

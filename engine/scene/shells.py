@@ -18,7 +18,7 @@ from .pieces import CAP, SHELL, UNPLACED, Piece
 
 LARGEST_HOLES = 0.3  # as a share of its area, beyond which a shell is a sheet
 FLAT = 0.995  # the length of a patch's mean normal: its faces are within about 6° of one plane
-HAIR, WIDEST_HAIR = 2.5e-4, 0.1  # as shares of volume over area
+SHELL_OFFSET, WIDEST_SHELL_OFFSET = 2.5e-4, 0.1  # as shares of volume over area
 ROUNDING = 32 * 2.0**-23
 HOLES = "has holes, which were closed. Fill them, or tick Thin if it is a single sheet of glass"
 CROWDED = "has edges shared by more than two faces. Remove them with Select > All by Trait > Non Manifold"
@@ -138,7 +138,7 @@ def with_shells(piece: Piece, swells: Array, distance: float) -> Piece:
     _turn_over(table["is_inverted"][shells], triangles, normal_indices)
     thickness = is_solid * abs(table["volume"]) / np.maximum(area, 1e-30)
     rounding = ROUNDING * (abs(table["box"]).max((1, 2)) + distance)
-    table["hair"] = np.clip(rounding, HAIR * thickness, WIDEST_HAIR * thickness)
+    table["shell_offset"] = np.clip(rounding, SHELL_OFFSET * thickness, WIDEST_SHELL_OFFSET * thickness)
     table["volume"] = np.where(is_sheet, np.inf, abs(table["volume"]))
     is_glazed = slots[: len(areas)] == filling[shells[: len(areas)]]
     is_minor = np.bincount(shells[: len(areas)], areas * is_glazed, count) < area / 2
@@ -146,7 +146,9 @@ def with_shells(piece: Piece, swells: Array, distance: float) -> Piece:
         _describe_glazing(table, points, triangles[chosen], shells[chosen])
         table["is_inset"] = is_solid & table["is_flat"]
     if is_solid.any():
-        points += _vertex_normals(points, triangles) * (table["hair"] * swells[filling])[point_shells, None]
+        points += (
+            _vertex_normals(points, triangles) * (table["shell_offset"] * swells[filling])[point_shells, None]
+        )
 
     parts, firsts = numbered(label_rows(np.where(filling[shells] == NONE, count, shells), slots + 1))
     bounds = is_solid[shells[firsts]] | (swells[slots[firsts]] != 0) & (filling[shells[firsts]] != NONE)

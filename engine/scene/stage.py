@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..device import Resident, Workers
-from ..kernel.layout import Stage
+from ..kernel.layout import KernelScene
 from ..kernel.sampler import sobol_table
 from .bodies import Bodies
 from .casters import Casters, find_casters
@@ -12,7 +12,7 @@ from .data import tables
 from .description import Line, Scene, Warn
 from .expressions import expr
 from .geometry import build_geometry
-from .glow import gather_glow
+from .glow import gather_mesh_lights
 from .lamps import build_lamps, weigh_lamps
 from .materials import Materials
 from .placements import place_objects
@@ -22,7 +22,7 @@ from .store import Store
 from .survey import casting_parts, lamp_levels
 
 
-def build_stage(
+def build_kernel_scene(
     scene: Scene, workers: Workers, warn: Warn, store: Store | None = None
 ) -> tuple[Resident, Casters | None]:
     """All but the camera and the settings, which a session supplies."""
@@ -35,17 +35,17 @@ def build_stage(
     built = build_geometry(placements, materials, programs, store, workers, warn)
     bodies = Bodies(placements, built, materials, scene.world, warn)
     lamps, intensities = build_lamps(
-        scene.lamps, gather_glow(built, *materials.emissions()), scene.world, spectra, programs, warn
+        scene.lamps, gather_mesh_lights(built, *materials.emissions()), scene.world, spectra, programs, warn
     )
     material_table, layers = materials.tables()
     may_cast, casting_programs = materials.casting()
-    stage = Resident(
-        Stage,
+    kernel_scene = Resident(
+        KernelScene,
         geometry=built.geometry,
         materials=material_table,
         layers=layers,
         programs=programs.resident(),
-        bodies=bodies.resident(spectra),
+        volumes=bodies.resident(spectra),
         lamps=lamps,
         wavelengths=spectra.wavelengths(bodies.media.split_light or materials.has_films),
         spectra=spectra.table(),
@@ -54,12 +54,12 @@ def build_stage(
         may_split=not any(item.is_catcher and not item.is_holdout for item in scene.objects),
         is_chromatic=bodies.media.are_chromatic,
     )
-    intensities = intensities * lamp_levels(stage, len(intensities), workers)
+    intensities = intensities * lamp_levels(kernel_scene, len(intensities), workers)
     if len(intensities) < lamps["count"]:
-        intensities = np.append(intensities, map_sky(stage, expr(scene.world.colour), workers))
+        intensities = np.append(intensities, map_sky(kernel_scene, expr(scene.world.colour), workers))
     weigh_lamps(lamps, intensities)
-    stage.update(lamps=lamps)
-    bodies.examine(stage, workers)
-    stage.update(is_all_opaque=not built.geometry["parts"]["may_pass"].any())
-    casts = casting_parts(stage, built, may_cast, casting_programs, workers)
-    return stage, find_casters(built, casts, lamps["lamps"], intensities)
+    kernel_scene.update(lamps=lamps)
+    bodies.examine(kernel_scene, workers)
+    kernel_scene.update(is_all_opaque=not built.geometry["parts"]["is_see_through"].any())
+    casts = casting_parts(kernel_scene, built, may_cast, casting_programs, workers)
+    return kernel_scene, find_casters(built, casts, lamps["lamps"], intensities)

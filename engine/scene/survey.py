@@ -17,35 +17,35 @@ FAINTEST = (
 )
 
 
-def _levels(stage: Resident, lamps: Array, workers: Workers) -> Array:
+def _levels(kernel_scene: Resident, lamps: Array, workers: Workers) -> Array:
     levels = np.zeros(len(lamps), "f4")
     if len(lamps):
         points = np.clip(BUDGET // len(lamps), FEWEST_POINTS, MOST_POINTS)
-        workers.launch(survey_lamps, range(len(lamps)), stage, lamps, levels, points)
+        workers.launch(survey_lamps, range(len(lamps)), kernel_scene, lamps, levels, points)
     return np.nan_to_num(levels).astype("f8")
 
 
-def lamp_levels(stage: Resident, count: int, workers: Workers) -> Array:
+def lamp_levels(kernel_scene: Resident, count: int, workers: Workers) -> Array:
     """The factor that its program puts on the power of each of the first so many lamps."""
-    lamps, levels = stage["lamps"]["lamps"][:count], np.ones(count)
+    lamps, levels = kernel_scene["lamps"]["lamps"][:count], np.ones(count)
     textured = np.flatnonzero(lamps["program"] != NONE)
     chosen = layout.Lamp.zeros(len(textured))
     chosen[:] = lamps[textured]
-    found, programs = _levels(stage, chosen, workers), chosen["program"]
+    found, programs = _levels(kernel_scene, chosen, workers), chosen["program"]
     means = (np.bincount(programs, found) / np.maximum(np.bincount(programs), 1))[programs]
     levels[textured] = np.maximum(found, FAINTEST * np.where(means > 0, means, 1))
     return levels
 
 
 def casting_parts(
-    stage: Resident, built: Built, may_cast: Array, programs: Array, workers: Workers
+    kernel_scene: Resident, built: Built, may_cast: Array, programs: Array, workers: Workers
 ) -> list[Array]:
     """For each group, which of its parts cast caustics. The arrays are those of `Materials.casting`.
 
     A part whose roughness is textured is surveyed as a lamp that glows where the part is smooth enough.
     """
     casts, surveyed = [], list[tuple[Array, int]]()
-    lamps, faces, cumulative = [layout.Lamp.zeros(0)], [np.zeros(0, "i4")], [np.zeros(0, "f4")]
+    lamps, faces, cdf = [layout.Lamp.zeros(0)], [np.zeros(0, "i4")], [np.zeros(0, "f4")]
     face_count = 0
     for group in built.groups:
         materials = built.geometry["parts"]["material"][group.parts[0]]
@@ -58,11 +58,11 @@ def casting_parts(
             block["first_face"] = face_count + np.cumsum(found.counts) - found.counts
             lamps.append(block)
             faces.append(found.faces)
-            cumulative.append(found.cumulative)
+            cdf.append(found.cdf)
             surveyed += [(casts[-1], part) for part in found.parts]
             face_count += len(found.faces)
-    tables = stage["lamps"].replace(faces=np.concatenate(faces), cumulative=np.concatenate(cumulative))
-    levels = _levels(stage.replace(lamps=tables), np.concatenate(lamps, dtype=lamps[0].dtype), workers)
+    tables = kernel_scene["lamps"].replace(faces=np.concatenate(faces), cdf=np.concatenate(cdf))
+    levels = _levels(kernel_scene.replace(lamps=tables), np.concatenate(lamps, dtype=lamps[0].dtype), workers)
     for (flags, part), level in zip(surveyed, levels, strict=True):
         flags[part] = level > 0
     return casts

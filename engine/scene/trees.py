@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..device import Array, Resident, Workers, paged_zeros, table_of
-from ..kernel.layout import DONE, Attribute, Face, Node, Pack, Shape
-from ..kernel.tree_build import Build, build_tree, most_nodes
+from ..kernel.layout import DONE, Attribute, BvhNode, Face, Shape, TrianglePack
+from ..kernel.tree_build import BvhBuild, build_bvh, most_nodes
 from ..kernel.triangles import Soup, box_triangles, fill_packs
 from .pieces import Piece
 
@@ -22,13 +22,13 @@ def _build(
 ) -> tuple[Array, Array]:
     """Nodes, and the span of `order` in each leaf."""
     count = len(order)
-    nodes = paged_zeros(most_nodes(count, leaf_size), Node.dtype())
+    nodes = paged_zeros(most_nodes(count, leaf_size), BvhNode.dtype())
     leaves, totals = paged_zeros(count + 1, ("i4", 2)), np.zeros(2, "i4")
     tables = dict(boxes=boxes, order=order, nodes=nodes, leaves=leaves, totals=totals)
-    build_tree(
-        Resident(Build, count=count, leaf_size=leaf_size, depth=depth, is_root_only=is_root_only, **tables)
+    build_bvh(
+        Resident(BvhBuild, count=count, leaf_size=leaf_size, depth=depth, is_root_only=is_root_only, **tables)
     )
-    used = Node.zeros(totals[0])
+    used = BvhNode.zeros(totals[0])
     used[:] = nodes[: totals[0]]
     return used, leaves[: totals[1]].copy()
 
@@ -37,7 +37,7 @@ def _build_branches(boxes: Array, order: Array, workers: Workers) -> tuple[Array
     """As `_build`, for packs of triangles."""
     root, spans = _build(boxes, order, 8, is_root_only=True)
     branches = workers.map(lambda span: _build(boxes[slice(*span)], order[slice(*span)], 8, 1), spans)
-    nodes, node_count, leaf_count = Node.zeros(1 + sum(len(own) for own, _ in branches)), 1, 0
+    nodes, node_count, leaf_count = BvhNode.zeros(1 + sum(len(own) for own, _ in branches)), 1, 0
     nodes[0] = root[0]
     for lane, (own, leaves) in enumerate(branches):
         children = own["children"]
@@ -48,7 +48,7 @@ def _build_branches(boxes: Array, order: Array, workers: Workers) -> tuple[Array
     return nodes, np.concatenate([leaves for _, leaves in branches])
 
 
-def tree_over(boxes: Array) -> Array:
+def bvh_over(boxes: Array) -> Array:
     """A tree whose leaves are single boxes, numbered as they are given."""
     packed, order = np.zeros((len(boxes), 8), "f4"), np.arange(len(boxes), dtype="i4")
     packed[:, :3], packed[:, 4:7] = boxes[:, 0], -boxes[:, 1]
@@ -78,7 +78,7 @@ def build_shape(piece: Piece, workers: Workers) -> Resident:
     order = order[: box_triangles(soup, boxes, order)]
     nodes, leaves = _build_branches(boxes, order, workers) if count > LARGE else _build(boxes, order, 8)
     del boxes
-    packs, faces = Pack.zeros(len(leaves)), Face.zeros(8 * len(leaves))
+    packs, faces = TrianglePack.zeros(len(leaves)), Face.zeros(8 * len(leaves))
     launch = workers.launch if count > LARGE else workers.launch_in_order
     launch(fill_packs, range(len(leaves)), soup, order, leaves, packs, faces)
     return Resident(Shape, nodes=nodes, packs=packs, faces=faces, normals=piece.normals)

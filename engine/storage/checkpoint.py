@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..exposure import Exposure
+from ..exposure import Accumulation
 from ..film import layer_shapes
 from ..scene.description import SceneError, Warn
-from ..shot import Shot, Take
+from ..shot import SampleRange, Shot
 from .codec import Put, decode_array, digest_of, encode_array, put_by_digest
 from .container import Format, Reader, writing
 
@@ -25,19 +25,19 @@ def fingerprint(shot: Shot) -> str:
     return put_by_digest("".join(names).encode(), lambda *_: None)
 
 
-def _described(exposure: Exposure, put: Put) -> dict[str, Any]:
-    parts = {take.part for take in exposure.takes}
+def _described(accumulation: Accumulation, put: Put) -> dict[str, Any]:
+    parts = {sample_range.part for sample_range in accumulation.ranges}
     means = {
         part: {name: encode_array(array, put) for name, array in layers.items()}
-        for part, layers in exposure.means().items()
+        for part, layers in accumulation.means().items()
         if part in parts
     }
-    return {"takes": exposure.takes, "means": means}
+    return {"takes": accumulation.ranges, "means": means}
 
 
-def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Exposure:
-    takes = tuple(
-        Take(part, int(moment), int(first), int(samples), float(weight))
+def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Accumulation:
+    ranges = tuple(
+        SampleRange(part, int(moment), int(first), int(samples), float(weight))
         for part, moment, first, samples, weight in stored["takes"]
     )
     means = {
@@ -47,16 +47,18 @@ def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Exposure:
     shapes = layer_shapes(shot.moments[0].camera, shot.settings)
     if any({name: array.shape for name, array in layers.items()} != shapes for layers in means.values()):
         raise ValueError("its layers do not suit the picture")
-    if {take.part for take in takes} != set(means) or any(min(take[1:]) < 0 for take in takes):
+    if {sample_range.part for sample_range in ranges} != set(means) or any(
+        min(sample_range[1:]) < 0 for sample_range in ranges
+    ):
         raise ValueError("its samples do not suit its layers")
     layers = [each for part in means.values() for each in part.items()]
     # A firefly's variance can overflow.
     is_sound = all(
         (np.isfinite(array) | (np.isposinf(array) & (name == "variance"))).all() for name, array in layers
     )
-    if not (is_sound and np.isfinite([take.weight for take in takes]).all()):
+    if not (is_sound and np.isfinite([sample_range.weight for sample_range in ranges]).all()):
         raise ValueError("it holds values that are infinite or NaN")
-    return Exposure(takes, means)
+    return Accumulation(ranges, means)
 
 
 class Checkpoint:
@@ -68,25 +70,30 @@ class Checkpoint:
         if path.exists() and seconds and not resumes:
             warn(f'Starting afresh, so "{path}" will be replaced. --resume would carry on from it')
         self.resumed = 0  # samples
-        self.exposures: dict[str, Exposure] = {}
+        self.accumulations: dict[str, Accumulation] = {}
         self._fingerprints: dict[str, str] = {}
-        self._seen: list[list[Take]] = []
-        self._saved: list[list[Take]] = []
+        self._seen: list[list[SampleRange]] = []
+        self._saved: list[list[SampleRange]] = []
         self._saved_at = time.monotonic()
 
-    def exposure_for(self, shot: Shot) -> Exposure:
-        if shot.name not in self.exposures:
+    def accumulation_for(self, shot: Shot) -> Accumulation:
+        if shot.name not in self.accumulations:
             if self._seconds or self._earlier:
                 self._fingerprints[shot.name] = fingerprint(shot)
-            self.exposures[shot.name] = self._resume(shot, self._earlier) if self._earlier else Exposure()
-            self._seen, self.resumed = self._takes(), max(self.resumed, self.exposures[shot.name].samples())
-        return self.exposures[shot.name]
+            self.accumulations[shot.name] = (
+                self._resume(shot, self._earlier) if self._earlier else Accumulation()
+            )
+            self._seen, self.resumed = (
+                self._ranges(),
+                max(self.resumed, self.accumulations[shot.name].samples()),
+            )
+        return self.accumulations[shot.name]
 
-    def _resume(self, shot: Shot, file: Reader) -> Exposure:
+    def _resume(self, shot: Shot, file: Reader) -> Accumulation:
         with file.checking():
             shots = file.header["shots"]
-            if shot.name not in shots and self.exposures:  # the earlier run never reached it
-                return Exposure()
+            if shot.name not in shots and self.accumulations:  # the earlier run never reached it
+                return Accumulation()
             if shot.name in shots and shots[shot.name]["fingerprint"] == self._fingerprints[shot.name]:
                 return _restored(shots[shot.name], file, shot)
         raise SceneError(
@@ -94,12 +101,12 @@ class Checkpoint:
             "Leave out --resume to start afresh"
         )
 
-    def _takes(self) -> list[list[Take]]:
-        return [exposure.takes for exposure in self.exposures.values()]
+    def _ranges(self) -> list[list[SampleRange]]:
+        return [accumulation.ranges for accumulation in self.accumulations.values()]
 
     def save_if_due(self) -> bool:
         """Call it at every step. It saves only at one that ends a sample, and says whether this one did."""
-        seen, self._seen = self._seen, self._takes()
+        seen, self._seen = self._seen, self._ranges()
         is_level = self._seen != seen
         if is_level and time.monotonic() > self._saved_at + self._seconds:
             self.save()
@@ -107,15 +114,17 @@ class Checkpoint:
 
     def save(self) -> None:
         """If the disk is full, the earlier file stays and the render goes on."""
-        if not self._seconds or self._saved == self._takes():
+        if not self._seconds or self._saved == self._ranges():
             return
         try:
             with writing(self.path, CHECKPOINT) as file:
                 shots = self._not_reached(file.put)
-                for name, exposure in self.exposures.items():
-                    shots[name] = {"fingerprint": self._fingerprints[name]} | _described(exposure, file.put)
+                for name, accumulation in self.accumulations.items():
+                    shots[name] = {"fingerprint": self._fingerprints[name]} | _described(
+                        accumulation, file.put
+                    )
                 file.header = {"shots": shots}
-            self._saved = self._takes()
+            self._saved = self._ranges()
         except OSError as error:
             self._warn(f'The checkpoint "{self.path}" could not be saved: {error.strerror}')
         self._saved_at = time.monotonic()
@@ -125,7 +134,9 @@ class Checkpoint:
         if (file := self._earlier) is None:
             return {}
         with file.checking():
-            shots = {name: shot for name, shot in file.header["shots"].items() if name not in self.exposures}
+            shots = {
+                name: shot for name, shot in file.header["shots"].items() if name not in self.accumulations
+            }
             for layers in (layers for shot in shots.values() for layers in shot["means"].values()):
                 for form in layers.values():
                     encode_array(decode_array(form, file.get), put)

@@ -13,10 +13,10 @@ from tests.engine.commands import (
     cluster,
     line,
     needs_signals,
+    ranges_in,
     read_exr,
     running,
     stop_signals,
-    takes_in,
     wait_until,
 )
 from tools import studio
@@ -107,7 +107,7 @@ def test_resuming_adds_samples_to_a_finished_image_of_the_same_scene(file, tmp_p
     assert cardioid(file, "-o", output).returncode == 0
     result = cardioid(file, "-o", output, "--samples", 10, "--resume")
     assert "10 samples, 4 of them from" in result.stdout and "Error" not in result.stdout + result.stderr
-    assert takes_in(checkpoint) == [(0, 4), (4, 6)]
+    assert ranges_in(checkpoint) == [(0, 4), (4, 6)]
     before = output.read_bytes(), checkpoint.read_bytes()
     result = cardioid(file, "-o", output, "--frames", 2, "--resume")
     assert result.returncode == 1 and f'"{checkpoint}" is for another scene' in result.stderr
@@ -172,7 +172,7 @@ def test_a_signal_keeps_the_samples_and_frees_the_frame(file, tmp_path, stop):
         checkpoint.unlink()
         command.send_signal(stop)
         assert command.wait(60) == 128 + stop
-    assert list(checkpoint.parent.iterdir()) == [checkpoint] and takes_in(checkpoint)[0][1] > 0
+    assert list(checkpoint.parent.iterdir()) == [checkpoint] and ranges_in(checkpoint)[0][1] > 0
     assert "Saved" in cardioid(file, *job).stdout
 
 
@@ -211,4 +211,4 @@ def test_sigterm_at_any_step_loses_nothing(file, tmp_path, step, left):
         left, True
     )
     if "1.png.checkpoint" in left:
-        assert takes_in(tmp_path / "out" / left[0]) == [(0, 4)]
+        assert ranges_in(tmp_path / "out" / left[0]) == [(0, 4)]

@@ -77,7 +77,7 @@ def read_exr(path):
     return {name: channel.pixels for name, channel in OpenEXR.File(str(path)).channels().items()}
 
 
-def takes_in(checkpoint):
+def ranges_in(checkpoint):
     """The first sample and the count of each take."""
     with zipfile.ZipFile(checkpoint) as file:
         (shot,) = json.loads(file.read("cardioid.json"))["shots"].values()

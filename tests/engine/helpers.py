@@ -18,7 +18,7 @@ from cardioid.engine import (
 )
 from cardioid.engine.device import Workers
 from cardioid.engine.scene.expressions import Op, apply, choose, dot
-from cardioid.engine.scene.stage import build_stage
+from cardioid.engine.scene.stage import build_kernel_scene
 from tools.shapes import unit, vertex_normals
 
 WHITE = (1.0, 1.0, 1.0)
@@ -85,9 +85,9 @@ def sunny(direction, cos, level):
     return World(choose(dot(apply(Op.POSITION), unit(np.array(direction))) - cos, level, 0.1))
 
 
-def staged(scene):
+def kernel_scene_of(scene):
     with Workers() as workers:
-        return build_stage(scene, workers, print)[0]
+        return build_kernel_scene(scene, workers, print)[0]
 
 
 def reflectance(cos, ior):

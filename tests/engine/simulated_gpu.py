@@ -33,23 +33,23 @@ class Simulated(gpu.Gpu):
 
     launch_in_order = launch
 
-    def check_pointers(self, stage):
+    def check_pointers(self, kernel_scene):
         """No word of the device's records may be the address of one of the host's arrays."""
         copies = list(self._copies.values())
         hosts = [each.ctypes.data for copy in copies if isinstance(each := copy.original(), np.ndarray)]
         for copy in copies:
-            if hasattr(copy.original(), "residents") or copy.original() is stage:
+            if hasattr(copy.original(), "residents") or copy.original() is kernel_scene:
                 assert not np.isin(copy.memory._ary.view("u8"), hosts).any()
 
 
-def note_grid(device, entry, stage):
+def note_grid(device, entry, kernel_scene):
     """Also orders each bucket. A GPU's order is chance, and decides which photon a merge tests for walls."""
     if entry.function.__name__ == "fill_buckets":
-        buckets = device.read(stage["photons"]["buckets"]).copy()
-        items = device.read(stage["photons"]["items"])[: buckets[-1]]
-        homes = np.searchsorted(buckets, np.arange(len(items)), "right")
-        items[:] = items[np.lexsort((items[:, 3], homes))]
-        device.write(stage["photons"]["items"])
+        buckets = device.read(kernel_scene["photons"]["buckets"]).copy()
+        items = device.read(kernel_scene["photons"]["items"])[: buckets[-1]]
+        bucket_ranks = np.searchsorted(buckets, np.arange(len(items)), "right")
+        items[:] = items[np.lexsort((items[:, 3], bucket_ranks))]
+        device.write(kernel_scene["photons"]["items"])
         Simulated.grids.append((buckets, items.copy()))
 
 
@@ -71,7 +71,7 @@ def main(target):
     from cardioid.engine import passes
     from cardioid.engine.device import Workers
 
-    passes.PILOT_PATHS, passes.PILOT_ROUNDS, passes.SCOUTS = 1024, (1, 1), range(200)  # threads are dear here
+    passes.PILOT_PATHS, passes.PILOT_ROUNDS, passes.PROBES = 1024, (1, 1), range(200)  # threads are dear here
     gpu.why_no_gpu, gpu.Gpu, gpu.load_for_gpu = lambda: None, Simulated, lambda entry: entry.load()
     launch, to_device = Workers.launch_in_order, cuda.to_device
     Workers.launch_in_order = lambda self, *given: (launch(self, *given), note_grid(self, given[0], given[2]))

@@ -239,8 +239,8 @@ def test_splitting_cleans_a_shadow_and_changes_nothing_else(monkeypatch):
 
 
 def test_a_freakishly_costly_branch_ends_the_splitting():
-    cell, device = splits.Splits(1, 1), Workers(1)
-    for noise, effort, expected in ((1000, 1, 8), (0, 500, 1)):
-        cell.resident["sums"][:, 0, 0] = noise, effort
-        cell.learn(device, noise=1000, effort=600)
+    cell, device = splits.SplittingLearner(1, 1), Workers(1)
+    for variance, cost, expected in ((1000, 1, 8), (0, 500, 1)):
+        cell.resident["sums"][:, 0, 0] = variance, cost
+        cell.learn(device, variance=1000, cost=600)
         assert cell.resident["branches"].item() == expected

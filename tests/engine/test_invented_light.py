@@ -25,12 +25,12 @@ from tests.engine.helpers import (
     develop,
     glass,
     grey,
+    kernel_scene_of,
     matte,
     parallel,
     picture,
     placed,
     sphere,
-    staged,
     thing,
 )
 from tools.shapes import ball, box, joined, level, panel
@@ -152,7 +152,9 @@ def test_the_polished_part_of_a_rough_metal_casts_its_caustic():
 @pytest.mark.parametrize(("roughest", "casts"), [(0.3, True), (0.5, False)])
 def test_a_textured_roughness_costs_light_paths_only_if_some_of_it_is_smooth(roughest, casts):
     worn = Material("Worn", (Metal(WHITE, WHITE, choose(POSITION["y"] - 2.9, roughest, 0.9)),))
-    assert (staged(Scene([thing(WALL, worn)], [POINT]))["geometry"]["parts"]["cell"] >= 0).any() == casts
+    assert (
+        kernel_scene_of(Scene([thing(WALL, worn)], [POINT]))["geometry"]["parts"]["patch"] >= 0
+    ).any() == casts
 
 
 @pytest.mark.parametrize("is_mesh", [True, False])
@@ -165,7 +167,7 @@ def test_a_lamp_is_weighed_by_the_mean_of_its_texture(is_mesh):
         )
     else:
         scene = Scene(lamps=[replace(POINT, tint=fan), POINT])
-    first, second = staged(scene)["lamps"]["clusters"]["intensity"][0, :2]
+    first, second = kernel_scene_of(scene)["lamps"]["clusters"]["intensity"][0, :2]
     assert first == pytest.approx(second, rel=0.3)
 
 

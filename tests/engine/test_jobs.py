@@ -18,10 +18,10 @@ from tests.engine.commands import (
     full_disk,
     line,
     needs_signals,
+    ranges_in,
     read_exr,
     running,
     stop_signals,
-    takes_in,
     wait_until,
 )
 from tests.engine.helpers import blocks, looking
@@ -50,7 +50,7 @@ def uninterrupted(tmp_path_factory):
 
 def assert_whole(output, uninterrupted):
     """Each sample is there once, and the picture is as near to the uninterrupted one as another seed's."""
-    takes = takes_in(f"{output}.checkpoint")
+    takes = ranges_in(f"{output}.checkpoint")
     assert len(takes) > 1
     assert [first + index for first, count in takes for index in range(count)] == list(range(SAMPLES))
     pixels, (expected, other) = read_exr(output)["RGBA"], uninterrupted
@@ -62,7 +62,7 @@ def test_a_killed_render_resumes(tmp_path, uninterrupted):
     archive, output = archive_in(tmp_path, samples=SAMPLES), tmp_path / "a.exr"
     checkpoint = tmp_path / "a.exr.checkpoint"
     with running(line("cardioid", "render", archive, "-o", output, "--checkpoint-every", 0.05)):
-        wait_until(lambda: checkpoint.exists() and takes_in(checkpoint)[0][1] > 20)
+        wait_until(lambda: checkpoint.exists() and ranges_in(checkpoint)[0][1] > 20)
     assert not output.exists()
     assert cardioid(archive, "-o", output, "--resume").returncode == 0
     assert_whole(output, uninterrupted)
@@ -77,7 +77,7 @@ def test_a_cluster_outlives_a_worker(tmp_path, uninterrupted):
         with running(line("cardioid", "render", archive, "-o", output, *options)) as (command,):
 
             def are_both_busy():
-                return all("render_take" in str(keys) for keys in client.processing().values())
+                return all("render_range" in str(keys) for keys in client.processing().values())
 
             wait_until(lambda: (tmp_path / "a.exr.checkpoint").exists() and are_both_busy())
             workers[0].kill()
@@ -174,14 +174,16 @@ def test_a_signal_keeps_what_a_cluster_has_delivered(tmp_path, stop):
 
         def has_a_take_returned():
             """A worker has two in flight, so a third is sent only once the first is in."""
-            takes.update(key for keys in client.processing().values() for key in keys if "render_take" in key)
+            takes.update(
+                key for keys in client.processing().values() for key in keys if "render_range" in key
+            )
             return len(takes) > 2
 
         with running(sharing_job(tmp_path, "--scheduler", address, samples=99999)) as (command,):
             wait_until(has_a_take_returned)
             command.send_signal(stop)
             assert command.wait(30) == 128 + stop
-    assert list(checkpoint.parent.iterdir()) == [checkpoint] and takes_in(checkpoint)[0][1] > 0
+    assert list(checkpoint.parent.iterdir()) == [checkpoint] and ranges_in(checkpoint)[0][1] > 0
 
 
 def test_a_frame_skipped_for_its_placeholder_is_warned_of(tmp_path):

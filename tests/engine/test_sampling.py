@@ -8,19 +8,19 @@ from scipy.stats import chi2
 from cardioid.engine import Area, Bulb, Material, Medium, Scene, Sun, World
 from cardioid.engine.device import Float4, Resident, Table, Vec3, Word4, entry
 from cardioid.engine.kernel import layout
-from cardioid.engine.kernel.bsdf import Bsdf, evaluate_lobe, sample
+from cardioid.engine.kernel.bsdf import Bsdf, evaluate_lobe, sample_bsdf
 from cardioid.engine.kernel.camera import filter_offset, filter_weight, point_on_lens
-from cardioid.engine.kernel.lamp_choice import lamp_chance, pick_lamp
-from cardioid.engine.kernel.lamps import meet_lamp, sample_lamp
-from cardioid.engine.kernel.layout import LobeKind, Stage
+from cardioid.engine.kernel.lamp_choice import lamp_probability, select_lamp
+from cardioid.engine.kernel.lamps import intersect_lamp, sample_lamp
+from cardioid.engine.kernel.layout import KernelScene, LobeKind
 from cardioid.engine.kernel.maths import mean
-from cardioid.engine.kernel.mist import sample_towards
+from cardioid.engine.kernel.mist import sample_equiangular_mix
 from cardioid.engine.kernel.phase import evaluate_phase, sample_phase
-from cardioid.engine.kernel.sampler import Sampler, draw, sobol_table, start_sampler
-from cardioid.engine.kernel.sky import sample_sky, sky_density
+from cardioid.engine.kernel.sampler import Sampler, next_4d, sobol_table, start_sampler
+from cardioid.engine.kernel.sky import sample_sky, sky_pdf
 from cardioid.engine.kernel.surface import Surface
 from cardioid.engine.scene.camera import build_camera
-from tests.engine.helpers import WHITE, looking, placed, staged, sunny, thing
+from tests.engine.helpers import WHITE, kernel_scene_of, looking, placed, sunny, thing
 from tools.shapes import panel
 
 COUNT = 200_000
@@ -72,8 +72,8 @@ def run_bsdf(bsdf: Bsdf, rows: Table[Float4], count: int, is_drawing: int) -> No
     for index in range(count):
         row = rows[index]
         if is_drawing:
-            bounce = sample(bsdf, row, 0.0)
-            way = bounce.direction if mean(bounce.weight) > 0.0 else Vec3(0.0)
+            bsdf_sample = sample_bsdf(bsdf, row, 0.0)
+            way = bsdf_sample.direction if mean(bsdf_sample.weight) > 0.0 else Vec3(0.0)
             rows[index] = Float4(way.x, way.y, way.z, 0.0)
         else:
             density = 0.0
@@ -99,7 +99,7 @@ def run_bsdf(bsdf: Bsdf, rows: Table[Float4], count: int, is_drawing: int) -> No
 def test_lobes(lobes, degrees):
     table = Bsdf.zeros(1)["lobes"][0]
     for row, (kind, alpha, eta) in zip(table, lobes, strict=False):
-        row["kind"], row["alpha"], row["eta"], row["chance"] = kind, alpha, eta, 1 / len(lobes)
+        row["kind"], row["alpha"], row["eta"], row["probability"] = kind, alpha, eta, 1 / len(lobes)
         row["colour"], row["second"], row["normal"] = 0.5, 0.9, (0, 0, 1)
     to_eye = (np.sin(np.radians(degrees)), 0, np.cos(np.radians(degrees)))
     bsdf = Resident(Bsdf, to_eye=to_eye, normal=(0, 0, 1), count=len(lobes), lobes=table)
@@ -107,34 +107,36 @@ def test_lobes(lobes, degrees):
 
 
 @entry
-def run_phase(stage: Stage, rows: Table[Float4], count: int, is_drawing: int) -> None:
-    medium = stage.bodies.media[stage.bodies.world_medium]
+def run_phase(scene: KernelScene, rows: Table[Float4], count: int, is_drawing: int) -> None:
+    medium = scene.volumes.media[scene.volumes.world_medium]
     for index in range(count):
         row = rows[index]
         if is_drawing:
-            way = sample_phase(stage.bodies, medium, Vec3(1.0, 0.0, 0.0), row.x, row.y)
+            way = sample_phase(scene.volumes, medium, Vec3(1.0, 0.0, 0.0), row.x, row.y)
             rows[index] = Float4(way.x, way.y, way.z, 0.0)
         else:
-            rows[index] = Float4(evaluate_phase(stage.bodies, medium, stage.wavelengths[0], row.x)[1])
+            rows[index] = Float4(evaluate_phase(scene.volumes, medium, scene.wavelengths[0], row.x)[1])
 
 
 @pytest.mark.parametrize("kind", [{}, {"anisotropy": 0.8}, {"anisotropy": -0.5}, {"drop_radius": 3e-4}])
 def test_phase_functions(kind):
-    assert_directions_fit(run_phase, staged(Scene(world=World(medium=Medium(scattering=WHITE, **kind)))))
+    assert_directions_fit(
+        run_phase, kernel_scene_of(Scene(world=World(medium=Medium(scattering=WHITE, **kind))))
+    )
 
 
 @entry
-def run_lamp(stage: Stage, rows: Table[Float4], count: int, is_drawing: int) -> None:
-    lamp = stage.lamps.lamps[0]
+def run_lamp(scene: KernelScene, rows: Table[Float4], count: int, is_drawing: int) -> None:
+    lamp = scene.lamps.lamps[0]
     for index in range(count):
         row = rows[index]
         if is_drawing:
-            sight = sample_lamp(stage, lamp, Vec3(0.0), row, Surface())
-            way = sight.to_light if sight.strength > 0.0 else Vec3(0.0)
-            rows[index] = Float4(way.x, way.y, way.z, sight.pdf_solid)
+            light_sample = sample_lamp(scene, lamp, Vec3(0.0), row, Surface())
+            way = light_sample.to_light if light_sample.strength > 0.0 else Vec3(0.0)
+            rows[index] = Float4(way.x, way.y, way.z, light_sample.pdf_solid)
         else:
-            sight = meet_lamp(lamp, Vec3(0.0), Vec3(row.x, row.y, row.z))
-            rows[index] = Float4(sight.pdf_solid if sight.strength > 0.0 else 0.0)
+            light_sample = intersect_lamp(lamp, Vec3(0.0), Vec3(row.x, row.y, row.z))
+            rows[index] = Float4(light_sample.pdf_solid if light_sample.strength > 0.0 else 0.0)
 
 
 ABOVE = dict(name="Lamp", transform=placed((0.3, 0.2, 1), (0, 0.2, 0)), power=WHITE)
@@ -152,41 +154,41 @@ ABOVE = dict(name="Lamp", transform=placed((0.3, 0.2, 1), (0, 0.2, 0)), power=WH
     ],
 )
 def test_lamps(lamp):
-    assert_directions_fit(run_lamp, staged(Scene(lamps=[lamp])))
+    assert_directions_fit(run_lamp, kernel_scene_of(Scene(lamps=[lamp])))
 
 
 @entry
-def run_sky(stage: Stage, rows: Table[Float4], count: int, is_drawing: int) -> None:
+def run_sky(scene: KernelScene, rows: Table[Float4], count: int, is_drawing: int) -> None:
     for index in range(count):
         row = rows[index]
         if is_drawing:
-            way, _ = sample_sky(stage.lamps.sky_map, row.x, row.y)
+            way, _ = sample_sky(scene.lamps.sky_map, row.x, row.y)
             rows[index] = Float4(way.x, way.y, way.z, 0.0)
         else:
-            rows[index] = Float4(sky_density(stage.lamps.sky_map, Vec3(row.x, row.y, row.z)))
+            rows[index] = Float4(sky_pdf(scene.lamps.sky_map, Vec3(row.x, row.y, row.z)))
 
 
 def test_the_sky():
-    assert_directions_fit(run_sky, staged(Scene(world=sunny((1, -2, 0.5), 0.8, 3))))
+    assert_directions_fit(run_sky, kernel_scene_of(Scene(world=sunny((1, -2, 0.5), 0.8, 3))))
 
 
 def test_a_glowing_mesh_is_sampled_by_area_however_it_is_stretched():
     points, triangles = panel((0, 0, 1), (1, 0, 0), (0, 1, 0), 4)
-    glow = Material("Glow", emission=WHITE)
-    stretched = thing((points**2, triangles), glow, transforms=np.diag([3.0, 0.5, 1, 1])[None])
+    surface_emission = Material("Glow", emission=WHITE)
+    stretched = thing((points**2, triangles), surface_emission, transforms=np.diag([3.0, 0.5, 1, 1])[None])
     drawn = uniforms()
-    run_lamp(staged(Scene([stretched])), drawn, COUNT, 1)
+    run_lamp(kernel_scene_of(Scene([stretched])), drawn, COUNT, 1)
     x, y, z, pdf_solid = drawn.T
     assert_fits(np.histogram2d(x / z, y / z, 10, ((0, 3), (0, 0.5)))[0], np.full((10, 10), COUNT / 100))
     assert pdf_solid * z**3 == pytest.approx(1 / 1.5, rel=1e-3)
 
 
 @entry
-def run_choice(stage: Stage, rows: Table[Float4], count: int) -> None:
+def run_choice(scene: KernelScene, rows: Table[Float4], count: int) -> None:
     for index in range(count):
-        lamp, chance = pick_lamp(stage.lamps, False, Vec3(0.0), Vec3(0.0), 0.0, rows[index].x)
-        again = lamp_chance(stage.lamps, stage.lamps.lamps[lamp], Vec3(0.0))
-        rows[index] = Float4(lamp, chance, again, 0.0)
+        lamp, probability = select_lamp(scene.lamps, False, Vec3(0.0), Vec3(0.0), 0.0, rows[index].x)
+        again = lamp_probability(scene.lamps, scene.lamps.lamps[lamp], Vec3(0.0))
+        rows[index] = Float4(lamp, probability, again, 0.0)
 
 
 def test_the_choice_of_lamp():
@@ -196,7 +198,7 @@ def test_the_choice_of_lamp():
         for at in random.normal(size=(90, 3))
     ]
     drawn = uniforms()
-    run_choice(staged(Scene(lamps=lamps)), drawn, COUNT)
+    run_choice(kernel_scene_of(Scene(lamps=lamps)), drawn, COUNT)
     _, firsts, observed = np.unique(drawn[:, 0], return_index=True, return_counts=True)
     assert len(observed) == len(lamps)
     assert_fits(observed, drawn[firsts, 1] * COUNT)
@@ -207,7 +209,9 @@ def test_the_choice_of_lamp():
 def run_distance(extinction: float, rows: Table[Float4], count: int) -> None:
     for index in range(count):
         ahead, focus = Vec3(1.0, 0.0, 0.0), Vec3(2.0, 0.1, 0.0)
-        distance, density = sample_towards(Vec3(0.0), ahead, 5.0, extinction, focus, True, rows[index].x)
+        distance, density = sample_equiangular_mix(
+            Vec3(0.0), ahead, 5.0, extinction, focus, True, rows[index].x
+        )
         rows[index] = Float4(distance, density, 0.0, 0.0)
 
 
@@ -247,7 +251,7 @@ def run_sobol(sobol: Table[Word4], rows: Table[Float4], count: int, skipped: int
     for index in range(count):
         start_sampler(sampler, sobol, 3, 17, index)
         for _ in range(skipped + 1):
-            rows[index] = draw(sampler)
+            rows[index] = next_4d(sampler)
 
 
 @pytest.mark.parametrize("skipped", [0, 1, 50])

@@ -40,7 +40,7 @@ WINDOW, POOL = (replace(glass(ior), has_shadow_trick=True) for ior in (1.5, 1.33
 def test_the_guess(item, is_pane, doubt):
     session = Session(Scene([item]))
     develop(session, looking((0, 0, 5), pixels=1), samples=1)
-    assert (len(session._built(0).result()[0]["bodies"]["bodies"]) == 1) == is_pane
+    assert (len(session._built(0).result()[0]["volumes"]["bodies"]) == 1) == is_pane
     assert session.warnings == [f'Object "Thing" {doubt}'] * bool(doubt)
 
 

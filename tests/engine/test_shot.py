@@ -10,13 +10,13 @@ from cardioid.engine.shot import Moment, Shot, work_left
 from tests.engine.helpers import looking
 
 
-def run(takes, samples, limit=None, stop=None):
+def run(ranges, samples, limit=None, stop=None):
     """It is out of time after `limit` samples of each moment, and is killed after `stop` takes."""
     shot = Shot(
         "", Settings(samples, time_limit=1.0 if limit else 0.0), [Moment(Scene(), looking((0, 0, 1)))] * 4
     )
-    works = itertools.islice(work_left(shot, takes), stop)
-    return takes + [work.ended(min(work.take.samples, limit or samples)) for work in works]
+    works = itertools.islice(work_left(shot, ranges), stop)
+    return ranges + [work.ended(min(work.sample_range.samples, limit or samples)) for work in works]
 
 
 @pytest.mark.parametrize(
@@ -31,11 +31,11 @@ def run(takes, samples, limit=None, stop=None):
     ],
 )
 def test_runs_add_up(runs, samples):
-    takes, weights = [], Counter()
+    ranges, weights = [], Counter()
     for arguments in runs:
-        takes = run(takes, *arguments)
-    for take in takes:
-        weights[take.moment] += take.weight
+        ranges = run(ranges, *arguments)
+    for sample_range in ranges:
+        weights[sample_range.moment] += sample_range.weight
     assert list(weights.values()) == pytest.approx([weights[0]] * 4)
-    numbers = [take.first + index for take in takes for index in range(take.samples)]
+    numbers = [sample_range.first + index for sample_range in ranges for index in range(sample_range.samples)]
     assert len(numbers) == len(set(numbers)) == samples

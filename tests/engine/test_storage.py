@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from cardioid.engine import Mesh, Object, Scene, SceneError, Settings
-from cardioid.engine.exposure import Exposure
+from cardioid.engine.exposure import Accumulation
 from cardioid.engine.shot import Moment, Shot
 from cardioid.engine.storage.archive import Archive, Rules, write_archive
 from cardioid.engine.storage.checkpoint import Checkpoint, fingerprint
@@ -27,15 +27,15 @@ def shot_of(path=ARCHIVE, **settings):
     return replace(shot, settings=replace(shot.settings, **settings))
 
 
-def filled(exposure, shot):
-    for _ in exposure.fill(shot, None, print):
+def filled(accumulation, shot):
+    for _ in accumulation.fill(shot, None, print):
         pass
-    return exposure.parts()["subject"]["colour"]
+    return accumulation.parts()["subject"]["colour"]
 
 
 def opened(path):
     if path.suffix == ".checkpoint":
-        return Checkpoint(path, 0, True, print).exposure_for(shot_of())
+        return Checkpoint(path, 0, True, print).accumulation_for(shot_of())
     return shot_of(path).moments[0]
 
 
@@ -47,9 +47,9 @@ def rewrite(source, target, change):
 
 def test_version_1_opens_whole():
     stored = opened(CHECKPOINT)
-    assert [take.samples for take in stored.takes] == [256]
+    assert [sample_range.samples for sample_range in stored.ranges] == [256]
     expected = blocks(stored.parts()["subject"]["colour"], 2)
-    assert blocks(filled(Exposure(), shot_of()), 2) == pytest.approx(expected, rel=0.03)
+    assert blocks(filled(Accumulation(), shot_of()), 2) == pytest.approx(expected, rel=0.03)
 
 
 def newer(source, target):
@@ -156,7 +156,7 @@ def test_any_changed_value_is_refused_or_renders(tmp_path, seed):
     for _ in range(50):
         rewrite(ARCHIVE, path := tmp_path / "a.cardioid", change)
         try:
-            assert np.isfinite(filled(Exposure(), shot_of(path, samples=1))).all()
+            assert np.isfinite(filled(Accumulation(), shot_of(path, samples=1))).all()
         except SceneError:
             refused += 1
     assert 0 < refused < 50
@@ -166,10 +166,10 @@ def test_a_full_disk_loses_no_earlier_checkpoint(tmp_path):
     path, warnings, shot = tmp_path / "a.checkpoint", [], shot_of(samples=258)
     path.write_bytes(CHECKPOINT.read_bytes())
     checkpoint = Checkpoint(path, 1, True, warnings.append)
-    filled(checkpoint.exposure_for(shot), shot)
+    filled(checkpoint.accumulation_for(shot), shot)
     with full_disk(1000):
         checkpoint.save()
     assert "could not be saved" in warnings[0]
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == CHECKPOINT.read_bytes()
     checkpoint.save()
-    assert [take.samples for take in opened(path).takes] == [256, 2]
+    assert [sample_range.samples for sample_range in opened(path).ranges] == [256, 2]

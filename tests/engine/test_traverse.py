@@ -8,7 +8,7 @@ from cardioid.engine.device import Table, Vec3, entry
 from cardioid.engine.kernel.layout import CAMERA_RAY, Geometry
 from cardioid.engine.kernel.traverse import Hit, any_hit, nearest_hit
 from cardioid.engine.kernel.tree_build import most_nodes
-from tests.engine.helpers import matte, staged, thing
+from tests.engine.helpers import kernel_scene_of, matte, thing
 from tools.shapes import ball, unit
 
 REACH = 1e6
@@ -27,7 +27,7 @@ def trace(geometry: Geometry, rays: Table[Vec3], count: int, found: Table[Vec3])
 def distances(objects, origins, directions):
     rays = np.stack(np.broadcast_arrays(origins, directions), 1).reshape(-1, 3).astype("f4")
     found = np.zeros((len(directions), 3), "f4")
-    trace(staged(Scene(objects))["geometry"], rays, len(found), found)
+    trace(kernel_scene_of(Scene(objects))["geometry"], rays, len(found), found)
     assert ((found[:, 0] < REACH) == found[:, 1]).all()
     return found[:, 0]
 
@@ -83,7 +83,9 @@ def test_a_ray_of_any_values_ends(copies):
     random = np.random.default_rng(0)
     transforms = np.tile(np.eye(4), (copies, 1, 1))
     transforms[:, :3, 3] = random.normal(size=(copies, 3))
-    geometry = staged(Scene([thing(ball((0, 0, 0), 1, 5), matte(0.5), transforms=transforms)]))["geometry"]
+    geometry = kernel_scene_of(Scene([thing(ball((0, 0, 0), 1, 5), matte(0.5), transforms=transforms)]))[
+        "geometry"
+    ]
     rays = random.choice([0, 0.5, 1e-40, 1e22, 3e38, np.inf, np.nan], (40_000, 3)) * random.choice(
         [-1, 1], (40_000, 3)
     )
@@ -102,7 +104,7 @@ def test_the_table_of_nodes_holds_the_most_lopsided_tree(count):
     sizes = np.geomspace(1e-6, 1e6, count)[:, None, None]
     corners = sizes * np.array([(1, 0, 0), (1.1, 0, 0), (1, 0.1, 0.1)])
     soup = corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3)
-    (shape,) = staged(Scene([thing(soup, matte(0.5))]))["geometry"]["shapes"].residents
+    (shape,) = kernel_scene_of(Scene([thing(soup, matte(0.5))]))["geometry"]["shapes"].residents
     assert shape["nodes"]["children"].max(initial=0) == len(shape["nodes"]) - 1 < most_nodes(count, 8)
 
 
@@ -110,6 +112,6 @@ def test_branches_share_out_a_cube_of_triangles_despite_a_stray_one():
     corners = np.random.default_rng(0).uniform(size=(10_000, 1, 3)) + 0.01 * np.eye(3)
     corners[1] += 1000
     soup = corners.reshape(-1, 3), np.arange(30_000).reshape(-1, 3)
-    (shape,) = staged(Scene([thing(soup, matte(0.5))]))["geometry"]["shapes"].residents
+    (shape,) = kernel_scene_of(Scene([thing(soup, matte(0.5))]))["geometry"]["shapes"].residents
     planes = shape["nodes"]["planes"][0]
     assert (planes[1::2] - planes[0::2]).prod(0).sum() == pytest.approx(1, abs=0.1)

@@ -14,7 +14,7 @@ from cardioid.engine import Material, Mesh, Object, Scene
 from cardioid.engine.device import Table, Vec3, Workers, entry
 from cardioid.engine.kernel.layout import CAMERA_RAY, Geometry
 from cardioid.engine.kernel.traverse import Hit, nearest_hit
-from cardioid.engine.scene.stage import build_stage
+from cardioid.engine.scene.stage import build_kernel_scene
 from tools.shapes import Shape, box, joined, trefoil, unit
 
 RAYS, ROUNDS = 500_000, 7
@@ -33,8 +33,10 @@ def trace(geometry: Geometry, rays: Table[Vec3], count: int, distances: Table[fl
 
 def _cardioid(shape: Shape) -> Tracer:
     with Workers() as workers:
-        stage, _ = build_stage(Scene([Object("Mesh", Mesh(*shape), [Material("")])]), workers, print)
-    return lambda rays, distances: trace(stage["geometry"], rays.reshape(-1, 3), len(rays), distances)
+        kernel_scene, _ = build_kernel_scene(
+            Scene([Object("Mesh", Mesh(*shape), [Material("")])]), workers, print
+        )
+    return lambda rays, distances: trace(kernel_scene["geometry"], rays.reshape(-1, 3), len(rays), distances)
 
 
 def _embree(shape: Shape, flags: int) -> Tracer:
