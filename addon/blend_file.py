@@ -6,11 +6,11 @@ from pathlib import Path
 
 import bpy
 
-from ..command.source import Changes
 from ..engine import Progress, SceneError, Store, check_pixels
-from ..engine.exposure import Accumulation
-from ..engine.shot import Shot
-from ..engine.storage.archive import Rules
+from ..engine.jobs.accumulation import Accumulation
+from ..engine.jobs.archive import Rules
+from ..engine.jobs.changes import Changes
+from ..engine.jobs.shot import Shot
 from .driver import driver
 from .render_engine import CardioidEngine
 

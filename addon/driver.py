@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..engine import Progress, Store
-from ..engine.exposure import Accumulation
-from ..engine.shot import Shot
+from ..engine.jobs.accumulation import Accumulation
+from ..engine.jobs.shot import Shot
 
 
 @dataclass

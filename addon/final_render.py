@@ -8,9 +8,10 @@ import bpy
 import numpy as np
 
 from ..engine import COMPILING, Array, Progress, Settings, Store, Warn
-from ..engine.exposure import Accumulation, finished_layers
-from ..engine.film import Layers
-from ..engine.shot import Shot
+from ..engine.jobs.accumulation import Accumulation
+from ..engine.jobs.catchers import finished_layers
+from ..engine.jobs.shot import Shot
+from ..engine.render.aovs import Layers
 from .denoiser import ABSENT, find_denoiser
 from .export import export_settings
 from .passes import wanted_passes

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import bpy
 
-from ..engine.exposure import PASSES
+from ..engine.render.aovs import PASSES
 
 SOCKETS = {"RGB": "COLOR", "RGBA": "COLOR", "XYZ": "VECTOR"}
 

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ..engine import Warn
-from ..engine.shot import Moment
+from ..engine.jobs.shot import Moment
 from .export import Library, export_scene, final_camera
 from .export.nodes import Images
 

@@ -11,13 +11,14 @@ from tqdm import tqdm
 
 from .. import register, unregister
 from ..engine import SceneError, stop_loading
-from ..engine.storage.archive import write_archive
-from ..engine.storage.container import partial_path
+from ..engine.jobs.archive import write_archive
+from ..engine.jobs.changes import Changes
+from ..engine.jobs.container import partial_path
 from .archive_file import ArchiveFile
 from .arguments import parser
 from .compare import print_comparison
 from .render import Job
-from .source import Changes, Source
+from .source import Source
 from .stopping import Stopper
 
 

@@ -9,11 +9,12 @@ import numpy as np
 import OpenEXR
 
 from ..engine import Array, Progress, SceneError, Store, Warn, check_pixels
-from ..engine.exposure import PASSES, Accumulation, finished_layers
-from ..engine.scene.camera import resized
-from ..engine.shot import Moment, Shot
-from ..engine.storage.archive import Archive
-from .source import Changes
+from ..engine.jobs.accumulation import Accumulation
+from ..engine.jobs.archive import Archive
+from ..engine.jobs.catchers import finished_layers
+from ..engine.jobs.changes import Changes, resized
+from ..engine.jobs.shot import Moment, Shot
+from ..engine.render.aovs import PASSES
 
 NOT_DENOISED = "The picture was not denoised, since only Blender has the denoiser. See docs/farms.md"
 

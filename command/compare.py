@@ -9,7 +9,7 @@ import numpy as np
 
 from ..engine import Array, Camera, Session, Settings
 from ..engine.device.cores import usable_cores
-from ..engine.storage.archive import Archive
+from ..engine.jobs.archive import Archive
 
 COLUMNS = "Scene", "CPU, s", "CUDA, s", "Speed-up", "Brightness", "Difference", "Noise"
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..engine import SceneError
-from ..engine.storage.archive import Rules
+from ..engine.jobs.archive import Rules
 from .images import is_whole
 from .source import Source
 

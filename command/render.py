@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from tqdm import tqdm
 
 from ..engine import Progress, SceneError, Warn
-from ..engine.storage.checkpoint import Checkpoint
+from ..engine.jobs.checkpoint import Checkpoint
 from .outputs import Outputs
 from .source import Source
 from .stopping import Stopper
@@ -71,7 +71,7 @@ class Job:
 
     def _on_farm(self, address: str) -> None:
         try:
-            from ..engine.farm import Farm, Frame
+            from ..engine.jobs.cluster import Farm, Frame
         except ModuleNotFoundError as error:
             raise SceneError("--scheduler needs Dask: install Cardioid's extra, cardioid[farm]") from error
         with _bar("Cluster") as show, Farm(address, self._warn, show, self._stopper.held) as farm:

@@ -2,28 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 from ..engine import Progress
-from ..engine.exposure import Accumulation
-from ..engine.shot import Shot
-from ..engine.storage.archive import Rules
-
-
-class Changes(NamedTuple):
-    """To what the file says. None changes nothing."""
-
-    samples: int | None = None
-    time_limit: float | None = None
-    size: tuple[int, int] | None = None
-    device: str | None = None
-    scene: str | None = None
-    frames: range | str | None = None
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        given = dict(samples=self.samples, time_limit=self.time_limit, device=self.device)
-        return {name: value for name, value in given.items() if value is not None}
+from ..engine.jobs.accumulation import Accumulation
+from ..engine.jobs.archive import Rules
+from ..engine.jobs.shot import Shot
 
 
 class Source(Protocol):

@@ -1,12 +1,15 @@
 """The renderer as a library. It needs numpy and numba, and never imports bpy."""
 
-from .compilation import load_kernels, stop_loading
+from .build.camera import check_pixels
+from .build.geometry.placements import check_size
+from .build.store import Store
 from .device import Array, set_cache_folder
-from .diagram import Strokes
-from .film import Film
 from .kernel.sampler import MAX_SAMPLES
-from .refiner import Denoise, Refiner
-from .scene.camera import check_pixels
+from .render.compilation import load_kernels, stop_loading
+from .render.diagram import Strokes
+from .render.film import Film
+from .render.refiner import Denoise, Refiner
+from .render.session import COMPILING, Progress, Session
 from .scene.description import (
     RGB,
     Area,
@@ -43,9 +46,6 @@ from .scene.description import (
     World,
 )
 from .scene.indices import PRESETS, Cauchy, Curve
-from .scene.placements import check_size
-from .scene.store import Store
-from .session import COMPILING, Progress, Session
 
 __all__ = [
     "COMPILING",

@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from cardioid.engine.device import Float4, Table, Vec3, entry, sqrt, to_float
-from cardioid.engine.kernel.maths import dot
-from cardioid.engine.kernel.microfacet import (
+from cardioid.engine.kernel.materials.microfacet import (
     COSINES,
     INDICES,
     MAX_CONTRAST,
@@ -18,7 +17,8 @@ from cardioid.engine.kernel.microfacet import (
     sample_vndf,
     unshadowed_share,
 )
-from cardioid.engine.kernel.optics import fresnel, reflect, refract
+from cardioid.engine.kernel.materials.optics import fresnel, reflect, refract
+from cardioid.engine.kernel.maths import dot
 
 TARGET = Path(__file__).parents[1] / "engine" / "data" / "albedo.npz"
 POINTS, STRIDE = 10946, 6765  # a Fibonacci lattice

@@ -12,9 +12,9 @@ from unittest.mock import patch
 from numba.cuda import codegen, dispatcher
 from numba.cuda.cudadrv import driver
 
-from cardioid.engine.compilation import ON_DEVICE
 from cardioid.engine.device import Entry
 from cardioid.engine.device.gpu import load_for_gpu
+from cardioid.engine.render.compilation import ON_DEVICE
 
 CAPABILITY = 9, 0
 

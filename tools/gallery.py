@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 
 import cardioid
-from sample_blends.build import SAMPLES
+from tools.samples.__main__ import SAMPLES
 from tools.studio import assign
 
 ROOT = Path(__file__).parents[1]

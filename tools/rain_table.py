@@ -14,8 +14,8 @@ import miepython
 import numpy as np
 from scipy.stats import norm
 
+from cardioid.engine.build.media.rain import DIFFRACTION_DEGREES, LARGEST_DROP, SIZE_SPREAD, SMALLEST_DROP
 from cardioid.engine.scene.indices import PRESETS
-from cardioid.engine.scene.rain import DIFFRACTION_DEGREES, LARGEST_DROP, SIZE_SPREAD, SMALLEST_DROP
 
 TARGET = Path(__file__).parents[1] / "engine" / "data" / "rain.npz"
 RADII = np.geomspace(SMALLEST_DROP, LARGEST_DROP, 28)

@@ -4,6 +4,7 @@ import math
 
 from ..device import (
     Float8,
+    Record,
     Table,
     Vec3,
     copysign,
@@ -19,11 +20,20 @@ from ..device import (
     to_float,
     total,
 )
-from .layout import Axes
 
 PI = single(math.pi)
 FAR = single(1e30)
 ALMOST_ONE = single(1 - 2**-24)
+
+NONE = -1
+
+
+class Axes(Record):
+    """A linear map, by the images of the three axes."""
+
+    x: Vec3
+    y: Vec3
+    z: Vec3
 
 
 @kernel

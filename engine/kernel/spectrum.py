@@ -3,10 +3,20 @@
 Light is carried relative to D65, so one lift serves reflectances and lamps, and white is all ones.
 """
 
-from ..device import Float8, Vec3, fma, kernel, maximum, total
-from .layout import KernelScene, Wavelengths
+from typing import Annotated
+
+from ..device import Float8, Record, Table, Vec3, fma, kernel, maximum, total
 
 WAVELENGTH_SETS = 512
+
+
+class Wavelengths(Record):
+    """The eight wavelengths that a sample carries."""
+
+    nanometres: Float8
+    basis: Annotated[Table[Float8], 3]  # RGB to reflectance
+    sensor: Annotated[Table[Float8], 3]  # radiance to RGB, with the sampling weights
+    first_spectrum: int
 
 
 @kernel
@@ -25,9 +35,3 @@ def reflectance(wavelengths: Wavelengths, rgb: Vec3) -> Float8:
 def to_rgb(wavelengths: Wavelengths, radiance: Float8) -> Vec3:
     sensor = wavelengths.sensor
     return Vec3(total(sensor[0] * radiance), total(sensor[1] * radiance), total(sensor[2] * radiance))
-
-
-@kernel
-def tabulated_spectrum(scene: KernelScene, wavelengths: Wavelengths, spectrum: int) -> Float8:
-    """One of the spectra that the host evaluated for every set of wavelengths."""
-    return scene.spectra[wavelengths.first_spectrum + spectrum]

@@ -13,7 +13,7 @@ from typing import Annotated, Literal, TypeAlias
 import numpy as np
 
 from ..device import Array
-from ..kernel import layout
+from ..kernel.rays import CAMERA_RAY, DIFFUSE_RAY, GLOSSY_RAY, SCATTER_RAY, SHADOW_RAY, TRANSMISSION_RAY
 from .expressions import Expr, Op, expr, in_order
 from .indices import Cauchy, Curve
 
@@ -33,12 +33,12 @@ class SceneError(Exception):
 class Rays(enum.IntFlag):
     """The kinds of ray that can see a thing."""
 
-    CAMERA = layout.CAMERA_RAY
-    DIFFUSE = layout.DIFFUSE_RAY
-    GLOSSY = layout.GLOSSY_RAY
-    TRANSMISSION = layout.TRANSMISSION_RAY
-    SCATTER = layout.SCATTER_RAY
-    SHADOW = layout.SHADOW_RAY
+    CAMERA = CAMERA_RAY
+    DIFFUSE = DIFFUSE_RAY
+    GLOSSY = GLOSSY_RAY
+    TRANSMISSION = TRANSMISSION_RAY
+    SCATTER = SCATTER_RAY
+    SHADOW = SHADOW_RAY
     ALL = CAMERA | DIFFUSE | GLOSSY | TRANSMISSION | SCATTER | SHADOW
 
 

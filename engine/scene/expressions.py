@@ -12,8 +12,8 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from ..device import Array
-from ..kernel.program import Interpolation
-from ..kernel.program import Op as Op
+from ..kernel.textures.program import Interpolation
+from ..kernel.textures.program import Op as Op
 
 _made: "weakref.WeakValueDictionary[object, Expr]" = weakref.WeakValueDictionary()
 

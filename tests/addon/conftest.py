@@ -7,7 +7,7 @@ import pytest
 import cardioid
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def extension():
     cardioid.register()
     yield

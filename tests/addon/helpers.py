@@ -9,7 +9,7 @@ import pytest
 
 from cardioid.addon.export import Library, export_scene
 from cardioid.engine import Scene
-from cardioid.engine.storage.codec import decode, encode
+from cardioid.engine.jobs.codec import decode, encode
 from tests.engine.helpers import blocks
 from tools import studio
 from tools.shapes import ball, level

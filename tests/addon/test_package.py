@@ -45,3 +45,10 @@ def test_another_numba_is_refused_by_name():
     program = "import numba; numba.__version__ = '0.61.2'; import cardioid.engine"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert f"needs numba {cardioid.NUMBA_SERIES}, but found 0.61.2" in result.stderr.splitlines()[-1]
+
+
+def test_pip_installs_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
+    folders = {path.parent for name in ("addon", "command", "engine") for path in (ROOT / name).rglob("*.py")}
+    found = {".".join(("cardioid", *folder.relative_to(ROOT).parts)) for folder in folders}
+    assert set(listed) == {"cardioid", *found}

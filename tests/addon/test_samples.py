@@ -1,19 +1,17 @@
 """Each sample opens, as Blender 4.2 saved it, and renders without a warning."""
 
-from pathlib import Path
-
 import bpy
 import numpy as np
 import pytest
 
-from sample_blends import build
 from tests.addon.helpers import assert_fits_an_archive
 from tools import studio
+from tools.samples import build
 
 
 @pytest.mark.parametrize("name", build.SAMPLES)
 def test_a_sample_renders(name, console):
-    bpy.ops.wm.open_mainfile(filepath=str(Path(build.__file__).with_name(f"{name}.blend")))
+    bpy.ops.wm.open_mainfile(filepath=str(build.FOLDER / f"{name}.blend"))
     scene = bpy.context.scene
     assert (bpy.data.version[:2], scene.render.engine) == ((4, 2), "CARDIOID")
     scene.render.resolution_percentage, scene.cardioid.samples = 8, 8

@@ -16,9 +16,9 @@ from cardioid.engine import (
     Sphere,
     World,
 )
+from cardioid.engine.build.kernel_scene import build_kernel_scene
 from cardioid.engine.device import Workers
 from cardioid.engine.scene.expressions import Op, apply, choose, dot
-from cardioid.engine.scene.stage import build_kernel_scene
 from tools.shapes import unit, vertex_normals
 
 WHITE = (1.0, 1.0, 1.0)

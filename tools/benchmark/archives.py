@@ -9,8 +9,8 @@ from pathlib import Path
 import bpy
 
 from cardioid.addon.blend_file import BlendFile
-from cardioid.command.source import Changes
-from cardioid.engine.storage.archive import write_archive
+from cardioid.engine.jobs.archive import write_archive
+from cardioid.engine.jobs.changes import Changes
 from tools.benchmark.in_blender import build
 from tools.benchmark.scenes import COURSES
 

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardioid.engine import Material, Mesh, Object, Scene
+from cardioid.engine.build.kernel_scene import build_kernel_scene
 from cardioid.engine.device import Table, Vec3, Workers, entry
-from cardioid.engine.kernel.layout import CAMERA_RAY, Geometry
-from cardioid.engine.kernel.traverse import Hit, nearest_hit
-from cardioid.engine.scene.stage import build_kernel_scene
+from cardioid.engine.kernel.geometry.records import Geometry
+from cardioid.engine.kernel.geometry.traverse import Hit, nearest_hit
+from cardioid.engine.kernel.rays import CAMERA_RAY
 from tools.shapes import Shape, box, joined, trefoil, unit
 
 RAYS, ROUNDS = 500_000, 7

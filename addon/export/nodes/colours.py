@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ....engine import Array, Blackbody
-from ....engine.kernel.program import Interpolation
+from ....engine.kernel.textures.program import Interpolation
 from ....engine.scene.colour import colour_of, matching
 from ....engine.scene.expressions import (
     Expr,

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ....engine.kernel.program import Extension, Interpolation
+from ....engine.kernel.textures.program import Extension, Interpolation
 from ....engine.scene.expressions import (
     Expr,
     Image,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....engine.kernel.program import Extension, Interpolation
+from ....engine.kernel.textures.program import Extension, Interpolation
 from ....engine.scene.atmosphere import Air, daylight
 from ....engine.scene.expressions import (
     Like,

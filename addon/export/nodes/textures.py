@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import bpy
 import numpy as np
 
-from ....engine.kernel.voronoi import USES_PCG, WANTS_POSITION, Feature, Metric
+from ....engine.kernel.textures.voronoi import USES_PCG, WANTS_POSITION, Feature, Metric
 from ....engine.scene.expressions import (
     Expr,
     Like,

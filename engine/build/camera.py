@@ -1,0 +1,99 @@
+"""The camera as kernels read it."""
+
+from typing import Any
+
+import numpy as np
+
+from ..device import Resident
+from ..kernel.camera.lens import FILTER_STEPS
+from ..kernel.camera.records import Camera as KernelCamera
+from ..kernel.geometry.triangles import MAX_COORDINATE
+from ..kernel.maths import Axes
+from ..scene.description import Camera, SceneError
+from .transforms import determinants, unit
+
+MAX_PIXELS = 1 << 27  # 16384 × 8192
+WIDEST_FILTER = 100  # pixels, ten times Blender's limit. A splat visits every pixel within it
+SMALLEST_PIXEL = 1e-15  # at a depth of one metre. The area of a smaller one underflows in float32
+
+
+def _pixel_filter(width: float | None) -> dict[str, Any]:
+    """Blackman-Harris, or a box."""
+    terms, reach = ((0.35875, -0.48829, 0.14128, -0.01168), width) if width else ((1,), 0.5)
+    turn = np.pi * (np.arange(2 * FILTER_STEPS) + 0.5) / FILTER_STEPS
+    window = np.cos(np.outer(turn, np.arange(len(terms)))) @ terms
+    cdf = np.concatenate([[0], np.cumsum(window) / window.sum()])
+    offsets = np.interp(np.linspace(0, 1, FILTER_STEPS + 1), cdf, np.linspace(-reach, reach, len(cdf)))
+    weights = window[FILTER_STEPS:] / (window.mean() * 2 * reach)
+    return dict(filter_offsets=offsets.astype("f4"), filter_reach=reach, filter_weights=weights.astype("f4"))
+
+
+def check_pixels(width: int, height: int) -> None:
+    if not 0 < int(width) * int(height) <= MAX_PIXELS:
+        raise SceneError(f"The image is {width} × {height} pixels, and must have from 1 to {MAX_PIXELS:,}")
+
+
+def _check(camera: Camera) -> None:
+    """Kernels square lengths in float32, so each must be within MAX_COORDINATE."""
+    check_pixels(*camera.region[2:])
+    if min(*camera.size, *camera.region[2:]) < 1 or max(*camera.size, *map(abs, camera.region)) > MAX_PIXELS:
+        raise SceneError(f"The camera's frame and border must have from 1 to {MAX_PIXELS:,} pixels a side")
+    for what, values in {
+        "place or scale": camera.transform,
+        "lens or shift": camera.window,
+        "clipping": (camera.near, min(camera.far, 0)),
+        "focus distance": min(camera.focus, 0),
+        "aperture": (*camera.aperture, camera.blades, camera.blade_turn),
+    }.items():
+        if not (abs(np.asarray(values, "f8")) <= MAX_COORDINATE).all():
+            raise SceneError(f"The camera's {what} is NaN or beyond 1e9")
+    sides = np.diff(np.reshape(camera.window, (2, 2)))[:, 0] / camera.size
+    if not determinants(np.asarray(camera.transform, "f8")) or abs(sides).min() < SMALLEST_PIXEL:
+        raise SceneError("The camera has a scale of zero, or no angle of view")
+
+
+def build_camera(camera: Camera, filter_width: float | None) -> Resident:
+    _check(camera)
+    column, row, width, height = camera.region
+    transform = np.asarray(camera.transform, "f8")
+    x, y, z = unit(transform[:3, :3].T)
+    x = unit(x - z * (x @ z))
+    y = unit(y - z * (y @ z) - x * (y @ x))
+    left, right, bottom, top = camera.window
+    pixel = np.array([(right - left) / camera.size[0], (top - bottom) / camera.size[1], 0])
+    return Resident(
+        KernelCamera,
+        position=transform[:3, 3],
+        axes=Resident(Axes, x=x, y=y, z=-z),
+        corner=np.array([left, bottom, 1]) + pixel * (column, row, 0),
+        pixel=pixel,
+        is_orthographic=camera.is_orthographic,
+        near=camera.near,
+        far=min(camera.far, 1e18),
+        focus=np.clip(camera.focus, 1e-5, 1e12),
+        aperture=(*camera.aperture, 0),
+        window=camera.window,
+        blades=camera.blades,
+        blade_turn=camera.blade_turn,
+        **_pixel_filter(filter_width),
+        pixel_side=np.sqrt(abs(pixel[0] * pixel[1])),
+        width=width,
+        height=height,
+        first_pixel=(row * camera.size[0] + column) % 2**31,
+        frame_width=camera.size[0],
+    )
+
+
+def shrunk(camera: Resident, pixels: int) -> Resident:
+    """The same view, in about so many pixels if it has more."""
+    size = np.array([camera["width"], camera["height"]])
+    small = np.maximum(size * min(np.sqrt(pixels / size.prod()), 1), 1).astype(int)
+    pixel = camera["pixel"] * (*(size / small), 0)
+    width, height = small.tolist()
+    return camera.replace(
+        pixel=pixel,
+        pixel_side=np.sqrt(abs(pixel[0] * pixel[1])),
+        width=width,
+        height=height,
+        **_pixel_filter(None),
+    )

@@ -1,0 +1,49 @@
+"""Leaves out glass and glowing meshes that were duplicated and never moved.
+
+A ray meets only one of the copies, but each would give off its own light and start its own light paths.
+What overlaps only in part is for kernel/overlaps.py.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+
+from ...device import Array
+from ...scene.description import Mesh, Object
+from ..store import digest
+
+
+def with_copies(item: Object, is_kept: Array) -> Object:
+    """With only some of its transforms, and their traits."""
+    traits = {name: np.broadcast_to(rows, (len(is_kept), 4))[is_kept] for name, rows in item.traits.items()}
+    return replace(item, transforms=item.transforms[is_kept], traits=traits)
+
+
+def _size(item: Object) -> tuple[int, ...]:
+    return (len(item.shape.points), len(item.shape.triangles)) if isinstance(item.shape, Mesh) else ()
+
+
+def without_duplicates(items: list[Object]) -> list[Object]:
+    """Of equal shapes with equal materials and transforms, the first stays. Names do not count."""
+    chosen = {
+        index: item
+        for index, item in enumerate(items)
+        if any(each.medium or each.glows for each in item.materials)
+    }
+    sizes, alike = Counter(map(_size, chosen.values())), defaultdict[Hashable, list[int]](list)
+    for index, item in chosen.items():
+        shape = digest(item.shape) if isinstance(item.shape, Mesh) and sizes[_size(item)] > 1 else _size(item)
+        materials = tuple(replace(material, name="") for material in item.materials)
+        alike[shape, materials, item.visibility, item.is_holdout].append(index)
+    items = items.copy()
+    for group in alike.values():
+        rows = np.concatenate([items[index].transforms for index in group]).reshape(-1, 16) + 0.0  # no -0.0
+        is_first = np.zeros(len(rows), bool)
+        is_first[np.unique(rows.view(f"V{rows.itemsize * 16}"), return_index=True)[1]] = True
+        if not is_first.all():
+            ends = np.cumsum([len(items[index].transforms) for index in group])
+            for index, is_kept in zip(group, np.split(is_first, ends[:-1]), strict=True):
+                items[index] = with_copies(items[index], is_kept)
+    return items

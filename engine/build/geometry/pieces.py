@@ -1,0 +1,110 @@
+"""A mesh made ready for its tree: in the kernels' types, and divided into parts."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...device import Array, paged_zeros
+from ...kernel.maths import NONE
+from ...scene.checks import checked_indices
+from ...scene.description import Mesh, SceneError
+from ..transforms import cofactors, determinants, unit
+
+CAP = -1  # the slot of the unseen faces that close a hole
+UNPLACED = "has triangles whose corners are NaN or beyond 1e9 m. They were left out"
+SHELL = np.dtype(
+    [
+        ("slot", "i4"),  # whose medium fills it
+        ("volume", "f8"),  # infinite behind a sheet
+        ("box", "f8", (2, 3)),
+        ("centre", "f8", 3),
+        ("corner", "f8", 3),  # any point of its surface
+        ("shell_offset", "f8"),
+        ("is_inverted", "?"),  # it was modelled facing inwards
+        # These are of the faces that have its medium, and are known only for a sheet or an inset.
+        ("is_inset", "?"),  # they are flat windows in a closed shell that is mostly something else
+        ("is_flat", "?"),  # each connected patch of them is
+        ("facing", "f8", 3),  # the mean of their normals
+        ("moments", "f8", (3, 3)),  # the mean of the outer products of those
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    points: Array
+    triangles: Array
+    normals: Array
+    normal_indices: Array
+    parts: Array  # of each triangle
+    part_slots: Array
+    part_shells: Array  # NONE for a part that encloses nothing
+    shells: Array = field(default_factory=lambda: np.zeros(0, SHELL))
+    attributes: Mapping[str, Array] = field(default_factory=dict)
+    faults: tuple[str, ...] = ()  # each continues a sentence that starts with the object's name
+
+
+def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
+    """A part for each material slot."""
+    points = np.ascontiguousarray(mesh.points, "f4").reshape(-1, 3)
+    triangles = checked_indices(name, mesh.triangles, len(points)).reshape(-1, 3)
+    if mesh.normals is None:
+        normals, normal_indices = np.zeros((0, 3), "f4"), np.full_like(triangles, NONE)
+    else:
+        normals = np.ascontiguousarray(mesh.normals, "f4").reshape(-1, 3)
+        given = triangles if mesh.normal_indices is None else mesh.normal_indices
+        if np.size(given) != triangles.size:
+            raise SceneError(f'Object "{name}" must have a normal index for each corner')
+        normal_indices = checked_indices(name, given, len(normals)).reshape(triangles.shape)
+    parts = paged_zeros(len(triangles), "i4")
+    if mesh.slots is not None:
+        if np.shape(mesh.slots) != parts.shape or not np.isfinite(mesh.slots).all():
+            raise SceneError(f'Object "{name}" must have a finite material slot for each triangle')
+        np.clip(mesh.slots, 0, slots - 1, out=parts, casting="unsafe")
+    attributes = {key: np.ascontiguousarray(rows, "f4") for key, rows in mesh.attributes.items()}
+    if any(rows.shape != (len(normals), 4) for rows in attributes.values()):
+        raise SceneError(f'Object "{name}" has an attribute without four values for each normal')
+    return Piece(
+        points,
+        triangles,
+        normals,
+        normal_indices,
+        parts,
+        np.arange(slots),
+        np.full(slots, NONE),
+        attributes=attributes,
+    )
+
+
+@functools.cache
+def sphere_piece(is_filled: bool) -> Piece:
+    shells = np.zeros(1, SHELL)
+    shells["volume"], shells["box"], shells["corner"] = 4 * np.pi / 3, [[-1] * 3, [1] * 3], (0, 0, 1)
+    piece = piece_of("", Mesh(np.zeros((0, 3)), np.zeros((0, 3))), 1)
+    return replace(piece, shells=shells, part_shells=np.array([0])) if is_filled else piece
+
+
+def joined(pieces: list[Piece], transforms: list[Array]) -> Piece:
+    """The pieces as one mesh in the world's space, with their parts numbered one after another."""
+    columns: list[tuple[Array, ...]] = []
+    points = normals = parts = 0
+    for piece, transform in zip(pieces, transforms, strict=True):
+        winding = slice(None, None, -1 if determinants(transform) < 0 else 1)
+        with np.errstate(invalid="ignore", over="ignore"):  # the tree leaves such points out
+            moved = (piece.points @ transform[:3, :3].T + transform[:3, 3]).astype("f4")
+        columns.append(
+            (
+                moved,
+                piece.triangles[:, winding] + points,
+                unit(piece.normals @ cofactors(transform).T).astype("f4"),
+                np.where(piece.normal_indices == NONE, NONE, piece.normal_indices + normals)[:, winding],
+                piece.parts + parts,
+                piece.part_slots,
+                piece.part_shells,
+            )
+        )
+        points, normals = points + len(piece.points), normals + len(piece.normals)
+        parts += len(piece.part_slots)
+    return Piece(*(np.ascontiguousarray(np.concatenate(column)) for column in zip(*columns, strict=True)))  # type: ignore[arg-type]

@@ -1,0 +1,131 @@
+"""Decides how each object enters the scene: joined into one mesh in world space, or as instances.
+
+Joining spares a ray the upper level of the tree. It is kept to meshes that are used once, so
+memory grows only with unique geometry.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...device import Array, Workers
+from ...kernel.geometry.triangles import MAX_COORDINATE
+from ...scene.description import Material, Mesh, Object, Rays, SceneError, Sphere, Warn
+from ..store import Store, digest
+from ..transforms import cofactors, determinants, lengths
+from .duplicates import with_copies, without_duplicates
+from .pieces import Piece, piece_of, sphere_piece
+from .shells import with_shells
+
+MAX_TRIANGLES = 50_000_000  # unique ones, in the whole scene
+MAX_INSTANCES = 20_000_000
+LARGEST_JOINED = 100_000  # triangles; larger meshes build their trees side by side
+FLATTEST = 1e-6  # a transform's volume over that of a box with its longest side
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    item: Object
+    piece: Piece
+    transforms: Array
+    is_joined: bool = False  # then it has one transform
+
+
+def _swell(material: Material) -> int:
+    medium = material.medium
+    return 0 if medium is None else 1 if medium.is_liquid or medium.index is None else -1
+
+
+def check_size(name: str, triangles: int) -> None:
+    if triangles > MAX_TRIANGLES:
+        raise SceneError(
+            f'Object "{name}" takes the scene past the limit of {MAX_TRIANGLES:,} unique triangles'
+        )
+
+
+def _usable_copies(item: Object, warn: Warn) -> Object:
+    transforms = np.asarray(item.transforms, "f8").reshape(-1, 4, 4)
+    is_usable = np.asarray((abs(transforms) <= MAX_COORDINATE).all((1, 2)))
+    usable = np.where(is_usable[:, None, None], transforms, 0)
+    _, middle, longest = np.sort(lengths(usable[:, :3, :3].swapaxes(1, 2))).T
+    # Under a parent that is scaled to a line, all three axes have a length, but they are parallel.
+    is_usable &= (middle > 1e-12) & (abs(cofactors(usable)).max((1, 2)) > FLATTEST * middle * longest)
+    if not is_usable.all():
+        warn(f'Object "{item.name}" was left out where its scale is zero, or its place NaN or beyond 1e9 m')
+    return with_copies(replace(item, transforms=transforms), is_usable)
+
+
+def _cut(users: list[tuple[Object, Array]], store: Store | None) -> Piece:
+    """The piece for objects that share a shape and treat its slots alike."""
+    item, mesh = users[0][0], users[0][0].shape
+    swells = np.array([_swell(material) for material in item.materials])
+    if isinstance(mesh, Sphere):
+        return sphere_piece(bool(swells[0]))
+    transforms = np.concatenate([transforms for _, transforms in users])
+    distance = (abs(transforms[:, :3, 3]).max(1) / abs(transforms[:, :3, :3]).max((1, 2))).max()
+
+    def cut() -> Piece:
+        piece = piece_of(item.name, mesh, len(swells))
+        return with_shells(piece, swells, distance) if swells.any() and swells[piece.parts].any() else piece
+
+    if store is None:
+        return cut()
+    # The hair that parts glass from a table grows with the distance from the origin, but only slowly.
+    remoteness = (
+        int(np.log10(distance / np.nanmax(abs(mesh.points), initial=1e-9) + 1) / 2) if swells.any() else 0
+    )
+    return store.fetch((digest(mesh), tuple(swells), remoteness), cut)
+
+
+def _place(item: Object, piece: Piece, transforms: Array, may_join: bool) -> Placement:
+    is_mesh = isinstance(item.shape, Mesh)
+    is_plain = (
+        item.visibility == Rays.ALL
+        and not item.is_holdout
+        and not any(material.is_textured for material in item.materials)
+    )
+    if is_mesh and may_join and len(transforms) == 1 and is_plain:
+        return Placement(item, piece, transforms, is_joined=True)
+    # A flattened transform has no inverse: give it a thickness too small to see.
+    longest = abs(transforms[:, :3, :3]).max((1, 2))
+    is_flat = abs(determinants(transforms)) < FLATTEST * longest**3
+    left, scales, right = np.linalg.svd(transforms[is_flat, :3, :3])
+    scales = np.maximum(scales, FLATTEST * scales[:, 1:2])
+    transforms[is_flat, :3, :3] = left * scales[:, None] @ right
+    return Placement(item, piece, transforms)
+
+
+def place_objects(
+    objects: Sequence[Object], store: Store | None, workers: Workers, warn: Warn
+) -> list[Placement]:
+    """The joined placements, then the others."""
+    groups = defaultdict(list)
+    triangles = instances = 0
+    for item in objects:
+        if not item.materials:
+            raise SceneError(f'Object "{item.name}" has no material')
+        instances += len(item.transforms)
+        if instances > MAX_INSTANCES:
+            raise SceneError(
+                f'Object "{item.name}" takes the scene past the limit of {MAX_INSTANCES:,} instances'
+            )
+    for item in without_duplicates([_usable_copies(item, warn) for item in objects]):
+        if len(transforms := item.transforms):
+            key = item.shape, tuple((_swell(material), material.glows) for material in item.materials)
+            if isinstance(item.shape, Mesh) and key not in groups:
+                check_size(item.name, triangles := triangles + len(item.shape.triangles))
+            groups[key].append((item, transforms))
+    placements = []
+    for users, piece in zip(
+        groups.values(), workers.map(lambda users: _cut(users, store), groups.values()), strict=True
+    ):
+        may_join = (
+            len(users) == 1 and len(piece.triangles) <= LARGEST_JOINED and (not store or store.may_join)
+        )
+        for item, transforms in users:
+            for fault in piece.faults:
+                warn(f'Object "{item.name}" {fault}')
+            placements.append(_place(item, piece, transforms, may_join))
+    return sorted(placements, key=lambda placement: not placement.is_joined)

@@ -1,0 +1,65 @@
+"""From a scene's description to the one record that kernels are given."""
+
+import numpy as np
+
+from ..data import tables
+from ..device import Resident, Workers
+from ..kernel.sampler import sobol_table
+from ..kernel.scene import KernelScene
+from ..scene.description import Line, Scene, Warn
+from ..scene.expressions import expr
+from .geometry.instances import build_geometry
+from .geometry.placements import place_objects
+from .lights.casters import Casters, find_casters
+from .lights.lamps import build_lamps, weigh_lamps
+from .lights.mesh_lights import gather_mesh_lights
+from .lights.sky import map_sky
+from .lights.survey import casting_parts, lamp_levels
+from .materials import Materials
+from .media.bodies import Bodies
+from .programs import Programs
+from .spectra import Spectra
+from .store import Store
+
+
+def build_kernel_scene(
+    scene: Scene, workers: Workers, warn: Warn, store: Store | None = None
+) -> tuple[Resident, Casters | None]:
+    """All but the camera and the settings, which a session supplies."""
+    programs = Programs()
+    materials = Materials(programs, warn)
+    spectra = Spectra(
+        [lamp.spectrum for lamp in scene.lamps if isinstance(lamp.spectrum, Line)], scene.to_rec709
+    )
+    placements = place_objects(scene.objects, store, workers, warn)
+    built = build_geometry(placements, materials, programs, store, workers, warn)
+    bodies = Bodies(placements, built, materials, scene.world, warn)
+    lamps, intensities = build_lamps(
+        scene.lamps, gather_mesh_lights(built, *materials.emissions()), scene.world, spectra, programs, warn
+    )
+    material_table, layers = materials.tables()
+    may_cast, casting_programs = materials.casting()
+    kernel_scene = Resident(
+        KernelScene,
+        geometry=built.geometry,
+        materials=material_table,
+        layers=layers,
+        programs=programs.resident(),
+        volumes=bodies.resident(spectra),
+        lamps=lamps,
+        wavelengths=spectra.wavelengths(bodies.media.split_light or materials.has_films),
+        spectra=spectra.table(),
+        albedos=tables("albedo")["albedos"].astype("f4"),
+        sobol=sobol_table(),
+        may_split=not any(item.is_catcher and not item.is_holdout for item in scene.objects),
+        is_chromatic=bodies.media.are_chromatic,
+    )
+    intensities = intensities * lamp_levels(kernel_scene, len(intensities), workers)
+    if len(intensities) < lamps["count"]:
+        intensities = np.append(intensities, map_sky(kernel_scene, expr(scene.world.colour), workers))
+    weigh_lamps(lamps, intensities)
+    kernel_scene.update(lamps=lamps)
+    bodies.examine(kernel_scene, workers)
+    kernel_scene.update(is_all_opaque=not built.geometry["parts"]["is_see_through"].any())
+    casts = casting_parts(kernel_scene, built, may_cast, casting_programs, workers)
+    return kernel_scene, find_casters(built, casts, lamps["lamps"], intensities)

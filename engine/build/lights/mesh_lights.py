@@ -1,0 +1,54 @@
+"""Glowing meshes as lamps: one for each glowing part of each instance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...device import Array
+from ...kernel.lights.records import Lamp, LampKind
+from ...kernel.maths import NONE
+from ...scene.description import Rays
+from ..geometry.faces import SPHERE, chosen_faces
+from ..geometry.instances import Built
+from ..transforms import determinants, moved_boxes
+
+
+class MeshLights(NamedTuple):
+    lamps: Array
+    boxes: Array
+    intensities: Array  # before their programs
+    faces: Array
+    cdf: Array
+
+
+def gather_mesh_lights(built: Built, emissions: Array, programs: Array) -> MeshLights:
+    """Make the lamps, and give the parts their numbers. The arrays are those of `Materials.emissions`."""
+    parts, instances = built.geometry["parts"], built.geometry["instances"]
+    blocks = [MeshLights(Lamp.zeros(0), np.zeros((0, 2, 3)), np.zeros(0), SPHERE.faces, SPHERE.cdf)]
+    lamp_count = face_count = 0
+    for group in built.groups:
+        materials = parts["material"][group.parts[0]]
+        colours, is_textured = emissions[materials], programs[materials, None] != NONE
+        colours = np.where(is_textured, 1, colours)
+        levels = abs(colours).mean(1)
+        if not colours.any():
+            continue
+        found = chosen_faces(group.shape, levels > 0)
+        shape = len(group.instances), len(found.parts)
+        lamps = Lamp.zeros(shape[0] * shape[1]).reshape(shape)
+        boxes = moved_boxes(group.transforms, found.boxes)
+        lamps["kind"], lamps["spectrum"], lamps["casts_shadow"] = LampKind.MESH, 1, True
+        lamps["colour"], lamps["size"], lamps["position"] = colours[found.parts], found.areas, boxes.mean(2)
+        lamps["program"] = programs[materials[found.parts]]
+        lamps["instance"] = group.instances[:, None]
+        lamps["visible"] = instances["visible"][group.instances, None] & int(Rays.ALL)
+        lamps["faces"] = found.counts
+        lamps["first_face"] = face_count + np.cumsum(found.counts) - found.counts
+        parts["lamp"][group.parts[:, found.parts]] = lamp_count + np.arange(lamps.size).reshape(shape)
+        stretch = np.maximum(abs(determinants(group.transforms)), 1e-30) ** (2 / 3)
+        intensities = stretch[:, None] * found.areas / 2 * levels[found.parts]
+        blocks.append(MeshLights(lamps.ravel(), boxes.reshape(-1, 2, 3), intensities.ravel(), *found[:2]))
+        lamp_count, face_count = lamp_count + lamps.size, face_count + len(found.faces)
+    return MeshLights(
+        *(np.concatenate(column, dtype=column[0].dtype) for column in zip(*blocks, strict=True))
+    )

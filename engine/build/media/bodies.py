@@ -1,0 +1,198 @@
+"""Every shell of every instance as a body in the world, and which of them are hollows in others."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...device import Array, Resident, Workers
+from ...kernel.maths import FAR, NONE
+from ...kernel.media.records import Body, Volumes
+from ...kernel.media.stack import MAX_NESTING, list_bodies_at
+from ...scene.description import AIR, Medium, Warn, World
+from ..geometry.instances import Built
+from ..geometry.pieces import CAP
+from ..geometry.placements import Placement
+from ..materials import Materials
+from ..spectra import Spectra
+from ..transforms import determinants, moved_boxes, moved_points
+from .sheets import as_pane, find_panes
+from .table import Media, within_limits
+
+MOST_COMPARED = 512  # with more solids than this, each is taken to touch another
+FACTS = np.dtype(
+    [
+        ("owner", "i4"),
+        ("copy", "i4"),
+        ("air", "i4"),
+        ("is_inverted", "?"),
+        ("centre", "f4", 3),
+        ("corner", "f4", 3),
+    ]
+)
+
+
+def _bodies_of(placement: Placement, media: Media, warn: Warn) -> tuple[Array, Array]:
+    """Bodies, and more facts about them, by transform and shell."""
+    shells, transforms, item = placement.piece.shells, placement.transforms, placement.item
+    shape = len(transforms), len(shells)
+    bodies, facts = Body.zeros(shape[0] * shape[1]).reshape(shape), np.zeros(shape, FACTS)
+    for slot in np.unique(shells["slot"]):
+        material, chosen = item.materials[slot], shells["slot"] == slot
+        owner = f'Object "{item.name}" (material "{material.name}")'
+        medium = within_limits(material.medium or Medium(), owner, warn)
+        bodies["medium"][:, chosen] = media.number(medium)
+        bodies["is_solid"][:, chosen] = medium.index is not None
+        facts["air"][:, chosen] = media.number(replace(AIR, priority=medium.priority))
+    boxes = moved_boxes(transforms, shells["box"])
+    bodies["low"] = boxes[:, :, 0]
+    bodies["high"] = boxes[:, :, 1]
+    bodies["is_sheet"] = np.isinf(shells["volume"])
+    bodies["volume"] = np.minimum(
+        np.maximum(abs(determinants(transforms)), 1e-300)[:, None] * shells["volume"], FAR
+    )
+    bodies["shell_offset"] = (
+        np.linalg.norm(transforms[:, :3, :3], axis=1).max(1)[:, None] * shells["shell_offset"]
+    )
+    facts["copy"], facts["is_inverted"] = np.arange(shape[0])[:, None], shells["is_inverted"]
+    for name in ("centre", "corner"):
+        facts[name] = moved_points(transforms, shells[name])
+    return bodies, facts
+
+
+def _make_panes(
+    placement: Placement, materials: Materials, parts: Array, numbers: Array, warn: Warn
+) -> Array:
+    """Give the parts of panes their thin materials. Returns which shells those are, by transform."""
+    item, piece = placement.item, placement.piece
+    is_pane = np.zeros((len(placement.transforms), len(piece.shells)), bool)
+    for slot in np.unique(piece.shells["slot"]):
+        chosen = piece.shells["slot"] == slot
+        is_pane[:, chosen] = find_panes(
+            item, item.materials[slot], placement.transforms, piece.shells[chosen], warn
+        )
+    is_in_pane = is_pane[:, piece.part_shells] & (piece.part_shells != NONE)
+    for slot in np.unique(piece.part_slots[is_in_pane.any(0) & (piece.part_slots != CAP)]):
+        material = item.materials[slot]
+        if material.medium and material.medium.index:
+            changed = numbers[is_in_pane & (piece.part_slots == slot)]
+            parts["material"][changed], parts["is_see_through"][changed] = (
+                materials.number(as_pane(material)),
+                True,
+            )
+    return is_pane
+
+
+def _mark_neighbours(bodies: Array) -> None:
+    solids = np.flatnonzero(bodies["is_solid"])
+    if len(solids) > MOST_COMPARED:
+        bodies["has_neighbours"][solids] = True
+        return
+    margin = 2 * bodies["shell_offset"][solids, None]
+    is_below = ((bodies["low"][solids] - margin)[:, None] <= bodies["high"][solids] + margin).all(2)
+    bodies["has_neighbours"][solids] = (is_below & is_below.T).sum(1) > 1
+
+
+class Bodies:
+    """Numbers the bodies and gives the parts theirs. Body 0 is the open air."""
+
+    def __init__(
+        self, placements: list[Placement], built: Built, materials: Materials, world: World, warn: Warn
+    ) -> None:
+        self.media, self._placements, self._warn = Media(), placements, warn
+        self._world_medium = (
+            self.media.number(within_limits(world.medium, "The world", warn)) if world.medium else 0
+        )
+        self._parts = built.geometry["parts"]
+        blocks, facts, count = [Body.zeros(1)], [np.zeros(1, FACTS)], 1
+        for owner, (placement, parts) in enumerate(zip(placements, built.parts, strict=True)):
+            if len(placement.piece.shells):
+                block, more = _bodies_of(placement, self.media, warn)
+                more["owner"] = owner
+                is_kept = ~_make_panes(placement, materials, self._parts, parts, warn)
+                shells = placement.piece.part_shells
+                numbers = (count - 1 + np.cumsum(is_kept).reshape(block.shape)) * is_kept
+                self._parts["body"][parts] = np.where(shells == NONE, 0, numbers[:, shells])
+                blocks.append(block[is_kept])
+                facts.append(more[is_kept])
+                count += is_kept.sum()
+        self._table, self._facts = np.concatenate(blocks, dtype=blocks[0].dtype), np.concatenate(facts)
+        self._table["low"][self._table["is_sheet"] != 0, 2] = -FAR
+        _mark_neighbours(self._table)
+        self._warn_of_rivals()
+        # A solid's surface lets light straight through only where another hides it or matches it.
+        is_plain = (self._table["is_solid"] != 0) & (self._table["has_neighbours"] == 0)
+        is_plain &= ~np.isin(self._table["medium"], self.media.like_air())
+        self._parts["is_see_through"] |= (self._parts["body"] != 0) & ~is_plain[self._parts["body"]]
+
+    def _warn_of_rivals(self) -> None:
+        """Of solids in the very same place, a ray meets one by chance. That matters if their media differ."""
+        solids = np.flatnonzero((self._table["has_neighbours"] != 0) & (self._table["is_sheet"] == 0))
+        bodies, facts = self._table[solids], self._facts[solids]
+        places = np.hstack([bodies["low"], bodies["high"], bodies["volume"][:, None], facts["centre"]])
+        firsts, places = np.unique(places, True, True, axis=0)[1:]
+        twins = firsts[places.ravel()]
+        is_rival = bodies["medium"] != bodies["medium"][twins]
+        for pair in dict.fromkeys(
+            zip(facts["owner"][is_rival], facts["owner"][twins[is_rival]], strict=True)
+        ):
+            name, other = (self._placements[owner].item.name for owner in pair)
+            self._warn(
+                f'Object "{name}" lies exactly on "{other}", whose glass is different. Delete or move one'
+            )
+
+    def resident(self, spectra: Spectra) -> Resident:
+        media, rains = self.media.tables(spectra)
+        bodies = self._table[1:]
+        return Resident(
+            Volumes,
+            bodies=self._table,
+            media=media,
+            rains=rains,
+            world_medium=self._world_medium,
+            low=bodies["low"].min(0, initial=FAR),
+            high=bodies["high"].max(0, initial=-FAR),
+            widest_shell_offset=bodies["shell_offset"].max(initial=0),
+        )
+
+    def examine(self, kernel_scene: Resident, workers: Workers) -> None:
+        """Probe the finished stage for bubbles, and for nesting that is too deep."""
+        has_inverted = self._facts["is_inverted"].any()
+        if has_inverted or len(self._table) > MAX_NESTING:
+            round_centres = self._holders(kernel_scene, workers, "centre")
+            for body in np.flatnonzero(round_centres[1:, -1] != NONE)[-1:] + 1:
+                name = self._placements[self._facts["owner"][body]].item.name
+                self._warn(
+                    f'Object "{name}" is among {MAX_NESTING} or more nested bodies of glass or mist, '
+                    "and the innermost may render wrongly. Join or remove some of them"
+                )
+        if has_inverted:
+            self._find_hollows(round_centres, self._holders(kernel_scene, workers, "corner"))
+
+    def _holders(self, kernel_scene: Resident, workers: Workers, point: str) -> Array:
+        found = np.empty((len(self._table), MAX_NESTING), "i4")
+        workers.launch(
+            list_bodies_at, range(len(found)), kernel_scene, np.ascontiguousarray(self._facts[point]), found
+        )
+        return found
+
+    def _find_hollows(self, round_centres: Array, round_corners: Array) -> None:
+        """A shell that faces against the one round it, in the same mesh and medium, is a hollow in
+        that body. Any other inward-facing shell within a solid is a bubble of air."""
+        table, facts = self._table, self._facts
+        own, holders = np.arange(len(table)), np.maximum(round_corners, 0)
+        holds = (table["low"][holders] <= table["low"][:, None]).all(2)
+        holds &= (table["high"][holders] >= table["high"][:, None]).all(2) | (table["is_sheet"][holders] != 0)
+        holds &= table["volume"][holders] > table["volume"][:, None]
+        is_kin = holds & (table["medium"][holders] == table["medium"][:, None])
+        for name in ("owner", "copy"):
+            is_kin &= facts[name][holders] == facts[name][:, None]
+        outermost = holders[own, np.argmax(is_kin * table["volume"][holders], 1)]
+        innermost = holders[own, np.argmin(np.where(is_kin, table["volume"][holders], np.inf), 1)]
+        is_hollow = is_kin.any(1) & (facts["is_inverted"] != facts["is_inverted"][outermost])
+        is_hollow &= ~is_hollow[innermost]
+        holds &= (holders[:, :, None] == round_centres[:, None]).any(2) & (table["is_solid"][holders] != 0)
+        is_bubble = facts["is_inverted"] & holds.any(1) & ~is_kin.any(1) & (table["is_solid"] != 0)
+        table["medium"][is_bubble] = facts["air"][is_bubble]
+        np.subtract.at(table["volume"], innermost[is_hollow], table["volume"][is_hollow])
+        self._parts["is_hollow"] = is_hollow[self._parts["body"]]
+        self._parts["body"] = np.where(is_hollow, innermost, own)[self._parts["body"]]

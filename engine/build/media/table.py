@@ -1,0 +1,108 @@
+"""Media as the flat table that kernels read, with absurd values brought within limits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...device import Array, Resident, table_of
+from ...kernel.maths import NONE
+from ...kernel.media.records import Medium as KernelMedium
+from ...kernel.media.records import Rain
+from ...scene.colour import absorption_for, lifted
+from ...scene.description import AIR, RGB, Medium, Warn
+from ...scene.indices import D_LINE, Cauchy, Curve, disperses
+from ..spectra import Spectra
+from .rain import LARGEST_DROP, SMALLEST_DROP, build_rain
+
+LOWEST_IOR, HIGHEST_IOR = 0.25, 5.0
+LOWEST_ABBE = 2.0
+HIGHEST_DENSITY = 1e5
+STRONGEST_ANISOTROPY = 0.99
+
+
+def within_limits(medium: Medium, owner: str, warn: Warn) -> Medium:
+    def limited(label: str, value: float, low: float, high: float) -> float:
+        used = min(max(low, value), high)
+        if used != value:
+            warn(f"{owner} has {label} of {value:g}, so {used:g} was used. Set it from {low:g} to {high:g}")
+        return used
+
+    def density(coefficients: RGB) -> RGB:
+        peak = float(np.max(coefficients))
+        used = limited("a density", peak, 0.0, HIGHEST_DENSITY)
+        red, green, blue = (min(max(0.0, value), used) for value in coefficients)
+        return red, green, blue
+
+    index = medium.index
+    if isinstance(index, Cauchy):
+        abbe = index.abbe and limited("an Abbe number", index.abbe, LOWEST_ABBE, 1e6)
+        index = Cauchy(limited("an IOR", index.ior, LOWEST_IOR, HIGHEST_IOR), abbe)
+    return replace(
+        medium,
+        index=index,
+        absorption=density(medium.absorption),
+        scattering=density(medium.scattering),
+        anisotropy=min(max(-STRONGEST_ANISOTROPY, medium.anisotropy), STRONGEST_ANISOTROPY),
+        drop_radius=medium.drop_radius
+        and limited("a drop radius", medium.drop_radius, SMALLEST_DROP, LARGEST_DROP),
+    )
+
+
+def _index_of(medium: Medium, spectra: Spectra) -> int:
+    return 1 if medium.index is None else spectra.number(_index_curve, medium.index)
+
+
+def _index_curve(index: Curve, nanometres: Array) -> Array:
+    return np.asarray(np.maximum(index(nanometres), LOWEST_IOR / 2))
+
+
+def _absorption_of(medium: Medium, spectra: Spectra) -> int:
+    if not any(medium.absorption):
+        return 0
+    if any(medium.scattering) and not medium.depth:  # so that a grey extinction stays grey
+        return spectra.number(lifted, spectra.rec709(medium.absorption))
+    depth, grey = medium.depth or 2 / max(medium.absorption), min(medium.absorption)
+    kept = np.exp((grey - np.array(medium.absorption)) * depth)
+    return spectra.number(absorption_for, spectra.rec709(kept), depth, grey)
+
+
+class Media:
+    """Numbers media as they are met. Medium 0 is air."""
+
+    def __init__(self) -> None:
+        self._numbers = {AIR: 0}
+
+    def number(self, medium: Medium) -> int:
+        return self._numbers.setdefault(medium, len(self._numbers))
+
+    def like_air(self) -> list[int]:
+        """Those that do not bend light."""
+        numbers = self._numbers.items()
+        return [
+            number for medium, number in numbers if not medium.index or abs(medium.index(D_LINE) - 1) < 1e-4
+        ]
+
+    @property
+    def split_light(self) -> bool:
+        """Whether any medium sends each wavelength its own way."""
+        return any(disperses(medium.index) or medium.drop_radius for medium in self._numbers)
+
+    @property
+    def are_chromatic(self) -> bool:
+        return self.split_light or any(len(set(medium.scattering)) > 1 for medium in self._numbers)
+
+    def tables(self, spectra: Spectra) -> tuple[Array, Array]:
+        """The media, and the rains among them."""
+        table, rains = KernelMedium.zeros(len(self._numbers)), list[Resident]()
+        for row, medium in zip(table, self._numbers, strict=True):
+            row["index"], row["absorption"] = _index_of(medium, spectra), _absorption_of(medium, spectra)
+            row["scattering"] = (
+                spectra.number(lifted, spectra.rec709(medium.scattering)) if any(medium.scattering) else 0
+            )
+            row["anisotropy"], row["priority"] = medium.anisotropy, medium.priority
+            row["is_clear"] = not any(medium.absorption + medium.scattering)
+            row["is_dispersive"], row["rain"] = disperses(medium.index), NONE
+            if medium.drop_radius:
+                row["rain"] = len(rains)
+                rains.append(build_rain(medium.drop_radius))
+        return table, table_of(Rain, rains)

@@ -1,0 +1,98 @@
+"""Compiles expressions to the steps that the interpreter runs."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..device import Resident, table_of
+from ..kernel.maths import NONE
+from ..kernel.textures import program
+from ..kernel.textures.noise import gradient_table
+from ..kernel.textures.program import MAX_REGISTERS, Op
+from ..scene.description import SceneError
+from ..scene.expressions import Expr, Image, in_order
+
+LONGEST_PROGRAM = 8192
+K = TypeVar("K")
+
+
+def _number(numbers: dict[K, int], key: K) -> int:
+    return numbers.setdefault(key, len(numbers))
+
+
+def _registers(steps: list[Expr], outputs: Sequence[Expr]) -> dict[Expr, int]:
+    """A register is free again after the last step that reads it."""
+    last_reader: dict[Expr, Expr | None] = {operand: step for step in steps for operand in step.operands}
+    last_reader |= dict.fromkeys(outputs)
+    registers, free = dict[Expr, int](), list(range(len(steps)))[::-1]
+    for step in steps:
+        free += [
+            registers[each]
+            for each in dict.fromkeys(step.operands)
+            if each.op is not None and last_reader[each] is step
+        ]
+        registers[step] = free.pop()
+    return registers
+
+
+def _resident(image: Image) -> Resident:
+    pixels = np.ascontiguousarray(image.pixels, "u1" if image.pixels.dtype == "u1" else "f4")
+    if pixels.ndim != 3 or pixels.shape[2] != 4 or not pixels.size:
+        raise SceneError(f"An image must have the shape (height, width, 4), not {pixels.shape}")
+    table = {"bytes": pixels.view("i4")} if pixels.dtype == "u1" else {"floats": pixels, "is_float": True}
+    return Resident(program.Image, height=len(pixels), width=pixels.shape[1], **table)
+
+
+class Programs:
+    """Numbers programs as they are added, and with them their images and the attributes that they read."""
+
+    def __init__(self) -> None:
+        self.attributes: dict[str, int] = {}
+        self.traits: dict[str, int] = {}
+        self._images: dict[Image, int] = {}
+        self._constants: dict[tuple[float, ...], int] = {(0.0,) * 4: 0}
+        self._programs: list[tuple[int, int, int]] = []
+        self._steps: list[tuple[Any, ...]] = []
+        self._outputs: list[int] = []
+
+    def add(self, outputs: Sequence[Expr]) -> int:
+        """The program's number; NONE if it is too large."""
+        steps = [each for each in in_order(outputs) if each.op is not None]
+        registers = _registers(steps, outputs)
+        if len(steps) > LONGEST_PROGRAM or max(registers.values(), default=0) >= MAX_REGISTERS:
+            return NONE
+
+        def operand(each: Expr) -> int:
+            return ~_number(self._constants, each.details) if each.is_constant else registers[each]
+
+        self._programs.append((len(self._steps), len(steps), len(self._outputs)))
+        for step in steps:
+            operands, details = [*map(operand, step.operands), ~0, ~0, ~0], [*self._details(step), 0, 0, 0]
+            self._steps.append((step.op, registers[step], operands[:3], details[:3]))
+        self._outputs += map(operand, outputs)
+        return len(self._programs) - 1
+
+    def _details(self, step: Expr) -> tuple[int, ...]:
+        if step.op is not None and Op.POWER <= step.op < Op.CURVE:
+            return (1 if step.is_number else 3,)
+        numbered: dict[Op | None, dict[Any, int]] = {
+            Op.CURVE: self._images,
+            Op.IMAGE: self._images,
+            Op.ATTRIBUTE: self.attributes,
+            Op.TRAIT: self.traits,
+        }
+        if step.op in numbered:
+            return _number(numbered[step.op], step.details[0]), *step.details[1:]
+        return step.details
+
+    def resident(self) -> Resident:
+        return Resident(
+            program.Programs,
+            programs=np.array(self._programs, program.Program.dtype()),
+            steps=np.array(self._steps, program.Step.dtype()),
+            outputs=np.array(self._outputs, "i4"),
+            constants=np.array(list(self._constants), "f4"),
+            images=table_of(program.Image, [_resident(image) for image in self._images]),
+            gradients=gradient_table(),
+        )

@@ -1,0 +1,55 @@
+"""Keeps what was built for one scene, so that the next builds only the meshes that have changed."""
+
+import hashlib
+import threading
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..scene.description import Mesh
+
+T = TypeVar("T")
+_digests: "weakref.WeakKeyDictionary[Mesh, bytes]" = weakref.WeakKeyDictionary()
+
+
+def digest(mesh: Mesh) -> bytes:
+    if mesh not in _digests:
+        whole = hashlib.sha256(repr(list(mesh.attributes)).encode())
+        for array in (
+            mesh.points,
+            mesh.triangles,
+            mesh.normals,
+            mesh.normal_indices,
+            mesh.slots,
+            *mesh.attributes.values(),
+        ):
+            whole.update(repr(None if array is None else array.shape).encode())
+            whole.update(b"" if array is None else np.ascontiguousarray(array).data)
+        _digests[mesh] = whole.digest()
+    return _digests[mesh]
+
+
+class Store:
+    """Holds only what the latest scene used. Meshes are recognised by their contents."""
+
+    def __init__(self, may_join: bool = True) -> None:
+        """Joined meshes render a little faster, but are all built again when one of them moves."""
+        self.may_join, self.builds = may_join, 0
+        self._lock = threading.Lock()
+        self._kept: dict[Hashable, Any] = {}
+        self._used: dict[Hashable, Any] = {}
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._kept, self._used = self._used, {}
+        self._lock.release()
+
+    def fetch(self, key: Hashable, build: Callable[[], T]) -> T:
+        if key not in self._used:
+            self.builds += key not in self._kept
+            self._used[key] = self._kept[key] if key in self._kept else build()
+        return self._used[key]

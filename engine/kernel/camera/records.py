@@ -1,0 +1,33 @@
+"""DOC."""
+
+from ...device import Float4, Record, Table, Vec3
+from ..maths import Axes
+
+
+class Camera(Record):
+    position: Vec3
+    axes: Axes  # right, up, forward
+    window: Float4  # the whole frame's left, right, bottom and top, at depth one
+    corner: Vec3  # of the first pixel, in the camera's space at depth one
+    pixel: Vec3  # its width and height there
+    is_orthographic: bool
+    near: float
+    far: float
+    focus: float
+    aperture: Vec3  # half its width and height
+    blades: int
+    blade_turn: float
+    filter_offsets: Table[float]  # the pixel filter's inverse distribution
+    filter_reach: float
+    filter_weights: Table[float]  # its density, from the centre out to its reach
+    pixel_side: float  # a pixel's side at depth one
+    width: int
+    height: int
+    first_pixel: int  # numbers the pixels of a border as in the whole frame
+    frame_width: int
+
+
+class Film(Record):
+    means: Table[Float4]
+    aovs: Table[Float4]  # [pixel, row]: see notes.py
+    stopped_at: Table[int]  # the samples at which a pixel was clean enough; or 0

@@ -1,0 +1,80 @@
+"""DOC."""
+
+from typing import Annotated
+
+from ...device import Float4, Float8, Record, Table, Vec3
+from ..maths import Axes
+
+DONE = -(1 << 31)  # in place of a node's child: there is nothing more to visit
+
+
+class BvhNode(Record):
+    """Eight boxes. A child is a node's index, or the complement of a leaf's.
+
+    An unused lane has an empty box and the child DONE. A ray that is infinite or NaN may pass any box test,
+    and then ends its traversal there.
+    """
+
+    planes: Annotated[Table[Float8], 6]  # low x, high x, low y, ...
+    children: Annotated[Table[int], 8]
+
+
+class TrianglePack(Record):
+    """The eight triangles of a leaf. Unused lanes are NaN."""
+
+    corners: Annotated[Table[Float8], 9]  # first corner's x, y, z, second's, third's
+
+
+class Face(Record):
+    """What shading needs of the triangle in lane `index % 8` of pack `index // 8`."""
+
+    normals: Annotated[Table[int], 3]  # NONE when flat
+    part: int  # counted from the instance's first
+
+
+class Attribute(Record):
+    values: Table[Float4]  # one for each of a shape's normals
+    is_present: bool
+
+
+class Shape(Record):
+    """A mesh in its own space."""
+
+    nodes: Table[BvhNode]
+    packs: Table[TrianglePack]
+    faces: Table[Face]
+    normals: Table[Vec3]
+    attributes: Table[Attribute]  # as the programs number them
+
+
+class Instance(Record):
+    to_object: Axes
+    position: Vec3
+    shape: int  # NONE for the unit sphere
+    visible: int
+    first_part: int
+    first_patch: int  # NONE unless it casts caustics
+    to_world: Axes
+    volume: float  # of a unit cube of object space
+
+
+class Part(Record):
+    """The faces of one instance that share a material and a body."""
+
+    material: int
+    body: int  # 0 if the faces enclose nothing
+    lamp: int  # NONE unless they glow
+    patch: int  # their root, counted from the instance's first; NONE unless they cast caustics
+    index: int  # its object's, for the pass
+    is_see_through: bool  # whether a shadow ray might get through
+    is_hollow: bool  # its body lies in front of it, as round a bubble
+
+
+class Geometry(Record):
+    nodes: Table[BvhNode]  # each leaf is an instance
+    instances: Table[Instance]
+    shapes: Table[Shape]
+    parts: Table[Part]
+    traits: Table[Float4]  # [instance, trait]
+    trait_count: int
+    is_flat: bool  # the only instance is a mesh in world space

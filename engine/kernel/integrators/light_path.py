@@ -1,0 +1,255 @@
+"""Light paths: from a lamp, through casters, to where their caustics land."""
+
+from ...device import (
+    Float4,
+    Float8,
+    Vec3,
+    atomic_add,
+    bits_of,
+    entry,
+    fma,
+    inlined,
+    kernel,
+    largest,
+    to_float,
+)
+from ..geometry.surface import Surface, flip_surface, offset_origin, surface_at_hit
+from ..geometry.traverse import Hit, any_hit, is_opaque, nearest_hit
+from ..lights.lamps import sample_lamp
+from ..lights.light_tree import lamp_probability
+from ..lights.radiance import lamp_colour
+from ..materials.bsdf import STRAIGHT, Bsdf, BsdfSample, evaluate_lobe, sample_bsdf
+from ..materials.records import LobeKind
+from ..materials.shading import shade_towards
+from ..maths import FAR, dot, exp_negative, mean
+from ..media.free_flight import attenuation, coefficients_in, sample_equiangular_mix
+from ..media.stack import Interface, find_stack
+from ..photons.emission import sample_start
+from ..photons.grid import rank_of
+from ..photons.overlaps import is_hidden_copy
+from ..photons.radii import merge_area
+from ..photons.splat import splat_mist, splat_surface
+from ..photons.state import LightPathState, store_photon
+from ..photons.statistics import is_finite
+from ..rays import BODY_RAY, BOUNCED_RAYS, DIFFUSE_RAY, SHADOW_RAY, TRANSMISSION_RAY
+from ..sampler import MAX_SAMPLES, next_4d, next_4d_ordered, start_sampler
+from ..scene import KernelScene
+from ..spectrum import WAVELENGTH_SETS
+from .hit import shade_hit
+from .mis import mis_term
+from .next_event import LAMP_MARGIN
+from .path import MAX_STEPS, ROULETTE_THRESHOLD, Path, follow_sample, start_path, survives_roulette
+from .transmittance import stepwise_transmittance
+
+MOST_PATHS = 1 << 30  # in a pass
+
+
+@inlined
+def _transmittance_to_lamp(scene: KernelScene, path: Path, to_light: Vec3, t_max: float) -> Float8:
+    """The transmittance to the lamp. It also finds the media, cheaply if the lamp is in the same."""
+    hit, origin = Hit(), path.origin
+    if not any_hit(scene.geometry, origin, to_light, t_max, SHADOW_RAY, hit):
+        find_stack(scene, fma(to_light, t_max, origin), path.stack)
+        return attenuation(scene, path.wavelengths, path.stack, t_max)
+    if is_opaque(scene, hit):
+        return Float8(0.0)
+    find_stack(scene, origin, path.stack)
+    return stepwise_transmittance(scene, path, path.stack, origin, to_light, t_max, SHADOW_RAY)
+
+
+@inlined
+def _emit(scene: KernelScene, path: Path, state: LightPathState, surface: Surface) -> float:
+    """Bring a path to its first caster. Returns a shadow ray's relative density, times the lobe's."""
+    u = next_4d_ordered(path.sampler, True)
+    state.guide_bin, index = sample_start(scene.guide, scene.geometry, u, next_4d(path.sampler), surface)
+    lamp = scene.lamps.lamps[index]
+    source = Surface()
+    light_sample = sample_lamp(scene, lamp, surface.position, Float4(u.z, u.w, 0.0, 0.0), source)
+    state.power, state.rays = Float8(0.0), lamp.visible & BOUNCED_RAYS
+    if not light_sample.strength > 0.0:
+        return 0.0
+    if scene.photons.has_overlaps and is_hidden_copy(scene.geometry, surface):
+        atomic_add(scene.photons.overlaps, 0, 1)
+        return 0.0
+    if dot(light_sample.to_light, surface.normal) < 0.0:
+        flip_surface(surface)
+    start_path(
+        scene, path, offset_origin(surface, light_sample.to_light), -light_sample.to_light, DIFFUSE_RAY
+    )
+    seen_area = (
+        dot(light_sample.to_light, surface.normal)
+        * surface.location.stretch
+        / scene.guide.pdfs_area[state.guide_bin]
+    )
+    extent = seen_area / light_sample.pdf_solid if light_sample.pdf_solid > 0.0 else 0.0
+    state.mis_sum = extent * extent
+    state.power = _transmittance_to_lamp(
+        scene, path, light_sample.to_light, light_sample.distance * (1.0 - LAMP_MARGIN)
+    )
+    state.power *= lamp_colour(
+        scene, path.wavelengths, lamp, surface.position, light_sample, DIFFUSE_RAY, source
+    )
+    state.power *= light_sample.strength * (extent if extent > 0.0 else seen_area)
+    return seen_area * lamp_probability(scene.lamps, lamp, path.origin)
+
+
+@kernel
+def _keep_casters(bsdf: Bsdf, may_go_straight: bool, may_turn: bool) -> None:
+    count, whole = 0, 0.0
+    for index in range(bsdf.count):
+        lobe = bsdf.lobes[index]
+        if may_go_straight if lobe.kind == LobeKind.CLEAR else may_turn and lobe.casts:
+            whole += lobe.probability
+            if count < index:
+                bsdf.lobes[count] = lobe
+            count += 1
+    bsdf.count = count
+    for index in range(count):
+        bsdf.lobes[index].probability /= whole
+
+
+@kernel
+def _adjoint(
+    scene: KernelScene,
+    path: Path,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
+    bsdf_sample: BsdfSample,
+) -> tuple[Float8, float]:
+    """The weight that matches an eye path coming the other way, and that path's density.
+
+    This is the one place that corrects for smooth normals and for indices (Veach 1997, 5.2 and 5.3).
+    """
+    to_light, to_eye, lobe = -path.direction, bsdf_sample.direction, bsdf.lobes[bsdf_sample.lobe]
+    slant = abs(dot(to_eye, surface.normal) / dot(to_light, surface.normal))
+    if lobe.alpha == 0.0:
+        squeeze = lobe.eta * lobe.eta if bsdf_sample.ray == TRANSMISSION_RAY else 1.0
+        return bsdf_sample.weight * (
+            slant * abs(dot(to_light, lobe.normal) / dot(to_eye, lobe.normal)) / squeeze
+        ), 0.0
+    seen = Bsdf()
+    shade_towards(scene, path.wavelengths, surface, interface, to_eye, seen)
+    for index in range(seen.count):
+        twin = seen.lobes[index]
+        if twin.casts and twin.layer == lobe.layer and twin.kind == lobe.kind:
+            value, pdf_solid = evaluate_lobe(seen, twin, to_light)
+            return value * (slant / bsdf_sample.pdf_solid), pdf_solid
+    return Float8(0.0), 0.0
+
+
+@inlined
+def _scatter(
+    scene: KernelScene,
+    path: Path,
+    state: LightPathState,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
+    sampled: float,
+) -> bool:
+    """Leave a surface. Returns whether the path lives."""
+    _keep_casters(bsdf, path.bounces > 0, path.bounces < scene.max_bounces)
+    u, unseeing = next_4d(path.sampler), state.rays & ~surface.visible if path.bounces else 0
+    if unseeing:  # to some kinds of ray, this surface is not there
+        path.throughput *= 2.0 if bsdf.count else 1.0
+        if not bsdf.count or next_4d(path.sampler).x < 0.5:
+            path.origin, state.rays = offset_origin(surface, path.direction), unseeing
+            return True
+    if not bsdf.count:
+        return False
+    bsdf_sample = sample_bsdf(bsdf, u, 0.0)
+    if not largest(bsdf_sample.weight) > 0.0 or not (
+        bsdf_sample.ray == STRAIGHT or state.rays & bsdf_sample.ray
+    ):
+        return False
+    if bsdf_sample.ray == STRAIGHT:
+        state.rays &= surface.visible
+    else:
+        weight, pdf_solid = _adjoint(scene, path, surface, interface, bsdf, bsdf_sample)
+        if path.bounces:
+            cos = dot(path.direction, surface.normal)
+            state.mis_sum += mis_term(merge_area(scene, surface.position, 0), -cos, pdf_solid)
+        else:
+            state.mis_sum += mis_term(sampled, 1.0, pdf_solid)
+        bsdf_sample = BsdfSample(bsdf_sample.direction, weight, 0.0, bsdf_sample.ray, 0)
+        state.rays = surface.visible & BOUNCED_RAYS
+    follow_sample(path, surface, interface, bsdf_sample, 0.0)
+    return state.rays != 0 and survives_roulette(path, u.w, ROULETTE_THRESHOLD)
+
+
+@kernel
+def _cross_medium(scene: KernelScene, path: Path, state: LightPathState, span: float) -> None:
+    """Land in it, and weigh the path for going on. Scattered light is for eye paths to carry."""
+    coefficients = coefficients_in(scene, path.wavelengths, path.stack)
+    if mean(coefficients.scattering) > 0.0:
+        if state.may_splat:
+            splat_mist(scene, path, state, coefficients, span)
+        if state.slot < scene.photons.stored:
+            extinction, u = mean(coefficients.extinction), next_4d(path.sampler).x
+            distance, pdf_length = sample_equiangular_mix(
+                path.origin, path.direction, span, extinction, scene.camera.position, True, u
+            )
+            if pdf_length > 0.0:
+                power = (
+                    state.power
+                    * path.throughput
+                    * exp_negative(coefficients.extinction * distance)
+                    / pdf_length
+                )
+                store_photon(scene, path, state, fma(path.direction, distance, path.origin), Vec3(0.0), power)
+    path.throughput *= exp_negative(coefficients.extinction * span)
+
+
+@inlined
+def _land(
+    scene: KernelScene, path: Path, state: LightPathState, surface: Surface, interface: Interface, bsdf: Bsdf
+) -> None:
+    if state.may_splat and bsdf.is_rough:
+        splat_surface(scene, path, state, surface, interface)
+    if state.slot < scene.photons.stored:
+        power = state.power * path.throughput / -dot(path.direction, surface.normal)
+        store_photon(scene, path, state, surface.position, surface.normal, power)
+
+
+@inlined
+def trace_light_path(scene: KernelScene, path: Path, state: LightPathState) -> None:
+    hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
+    sampled = _emit(scene, path, state, surface)
+    if not (is_finite(scene, state.power) and largest(state.power) > 0.0):
+        return
+    for _ in range(MAX_STEPS):
+        path.cost += 2
+        shade_hit(scene, path, path.stack, path.direction, DIFFUSE_RAY, surface, interface, bsdf)
+        if path.bounces and scene.materials[surface.part.material].keeps_photons and not interface.is_void:
+            _land(scene, path, state, surface, interface, bsdf)
+        if not _scatter(scene, path, state, surface, interface, bsdf, sampled):
+            return
+        found = nearest_hit(scene.geometry, path.origin, path.direction, FAR, BODY_RAY, hit)
+        if not path.stack.is_clear:
+            _cross_medium(scene, path, state, hit.distance)
+        if not (found and largest(path.throughput) > 1e-9):
+            return
+        surface_at_hit(scene.geometry, hit, path.direction, surface)
+
+
+@entry
+def trace_light_paths(scene: KernelScene, sample_index: int, start: int, stop: int) -> None:
+    """Trace a run of this pass's light paths, at the wavelengths of its eye paths."""
+    photons, path, state = scene.photons, Path(), LightPathState()
+    path.wavelengths = scene.wavelengths[(scene.first_sample + sample_index) % WAVELENGTH_SETS]
+    path.cost, state.variance, state.brightest = 0, 0, 0.0
+    for slot in range(start, stop):
+        index = (
+            scene.first_sample * MOST_PATHS + photons.first_path + (rank_of(photons, slot) ^ photons.shuffle)
+        )
+        start_sampler(path.sampler, scene.sobol, scene.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
+        state.slot, state.candidates = slot, 0
+        state.may_splat = photons.splat_stride > 0 and slot & (photons.splat_stride - 1) == 0
+        trace_light_path(scene, path, state)
+        if slot < photons.stored:
+            photons.slots[slot].power *= to_float(state.candidates)
+            photons.slots[slot].rays *= state.candidates > 0
+    atomic_add(photons.technique_costs, 1, path.cost)
+    atomic_add(photons.technique_variances, 1, state.variance)
+    atomic_add(photons.peaks, bits_of(Float4(state.brightest))[0] >> 23, 1)

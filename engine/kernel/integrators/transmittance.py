@@ -1,0 +1,59 @@
+"""How much light gets along a straight line: through mist, alpha and thin panes, but not through
+glass that bends it. That light arrives as a caustic."""
+
+from ...device import Float8, Vec3, inlined, kernel, largest
+from ..geometry.surface import Surface, offset_origin, surface_at_hit
+from ..geometry.traverse import Hit, any_hit, is_opaque, nearest_hit
+from ..materials.bsdf import Bsdf
+from ..materials.records import LobeKind
+from ..media.free_flight import attenuation
+from ..media.stack import MAX_CROSSINGS, Interface, MediumStack
+from ..scene import KernelScene
+from .hit import shade_hit
+from .path import Path
+
+
+@kernel
+def stepwise_transmittance(
+    scene: KernelScene, path: Path, stack: MediumStack, origin: Vec3, direction: Vec3, t_max: float, ray: int
+) -> Float8:
+    """The transmittance along a line, surface by surface."""
+    hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
+    kept, here = Float8(1.0), Interface()
+    here.far_stack = stack
+    for _ in range(MAX_CROSSINGS):
+        path.cost += 1
+        found = nearest_hit(scene.geometry, origin, direction, t_max, ray, hit)
+        kept *= attenuation(scene, path.wavelengths, here.far_stack, hit.distance)
+        if not found:
+            return kept
+        if is_opaque(scene, hit):
+            break
+        surface_at_hit(scene.geometry, hit, direction, surface)
+        shade_hit(scene, path, here.far_stack, direction, ray, surface, interface, bsdf)
+        clear = Float8(0.0)
+        for index in range(bsdf.count):
+            if bsdf.lobes[index].kind == LobeKind.CLEAR:
+                clear += bsdf.lobes[index].colour
+        kept *= clear
+        if largest(kept) == 0.0:
+            break
+        if surface.part.body:
+            here.far_stack = interface.far_stack
+        origin, t_max = offset_origin(surface, direction), t_max - hit.distance
+    return Float8(0.0)
+
+
+@inlined
+def transmittance(
+    scene: KernelScene, path: Path, stack: MediumStack, origin: Vec3, direction: Vec3, t_max: float, ray: int
+) -> Float8:
+    """At the path's wavelengths, from a point in `stack`."""
+    hit, path.cost = Hit(), path.cost + 1
+    if stack.count and not stack.solid:  # in a body of mist, whose surface is most likely on the way
+        return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray)
+    if not any_hit(scene.geometry, origin, direction, t_max, ray, hit):
+        return Float8(1.0) if stack.is_clear else attenuation(scene, path.wavelengths, stack, t_max)
+    if is_opaque(scene, hit):
+        return Float8(0.0)
+    return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray)

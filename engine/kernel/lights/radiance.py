@@ -1,0 +1,49 @@
+"""The colour of a lamp's light, which a program may vary from point to point."""
+
+from ...device import Float8, Vec3, aside, fma, inlined
+from ..geometry.surface import Surface, flip_surface
+from ..maths import NONE, dot
+from ..rays import CAMERA_RAY
+from ..scene import KernelScene, tabulated_spectrum
+from ..spectrum import Wavelengths, rgb_to_spectrum
+from ..textures.interpreter import Registers, output, run
+from .lamps import LightSample
+from .records import Lamp, LampKind
+
+
+@aside
+def _tint(
+    scene: KernelScene, lamp: Lamp, point: Vec3, light_sample: LightSample, ray: int, surface: Surface
+) -> Vec3:
+    registers, to_eye = Registers(), -light_sample.to_light
+    if lamp.kind != LampKind.MESH:
+        is_flat = lamp.kind == LampKind.RECTANGLE or lamp.kind == LampKind.ELLIPSE
+        surface.position = (
+            light_sample.to_light
+            if lamp.kind >= LampKind.SUN
+            else fma(light_sample.to_light, light_sample.distance, point)
+        )
+        surface.normal = surface.shading = lamp.axis if is_flat else to_eye
+        surface.instance, surface.is_front, surface.location.place = NONE, True, Vec3(0.0)
+    elif dot(to_eye, surface.normal) < 0.0:
+        flip_surface(surface)
+    surface.ray, surface.bounces, surface.distance = ray, ray != CAMERA_RAY, light_sample.distance
+    run(scene, lamp.program, surface, to_eye, registers)
+    return output(scene, lamp.program, registers, 0)
+
+
+@inlined
+def lamp_colour(
+    scene: KernelScene,
+    wavelengths: Wavelengths,
+    lamp: Lamp,
+    point: Vec3,
+    light_sample: LightSample,
+    ray: int,
+    surface: Surface,
+) -> Float8:
+    """As seen from `point`. `surface` is the point of a glowing mesh; for other lamps it is scratch."""
+    colour = lamp.colour
+    if lamp.program != NONE:
+        colour *= _tint(scene, lamp, point, light_sample, ray, surface)
+    return rgb_to_spectrum(wavelengths, colour) * tabulated_spectrum(scene, wavelengths, lamp.spectrum)

@@ -1,0 +1,67 @@
+"""DOC."""
+
+from enum import IntEnum
+
+from ...device import Float8, Record, Table, Vec3
+from ..geometry.records import BvhNode
+
+
+class LampKind(IntEnum):
+    BULB = 0
+    RECTANGLE = 1
+    ELLIPSE = 2
+    MESH = 3
+    SUN = 4  # from here on, they are infinitely far
+    SKY = 5
+
+
+class Lamp(Record):
+    kind: LampKind
+    colour: Vec3  # radiance; without size, a bulb's intensity or a sun's irradiance
+    program: int  # multiplies the colour; or NONE
+    spectrum: int
+    visible: int
+    casts_shadow: bool
+    position: Vec3
+    axis: Vec3  # the way it shines
+    across: Vec3  # half an area lamp's side; a spot's stretched axis
+    along: Vec3
+    size: float  # a bulb's radius, an area, or a sun's 1 - cos(half angle)
+    cone: float  # 1 - cos of a spot's half angle; the tangent of half an area lamp's spread; 0 for neither
+    softness: float  # one over the width of a spot's edge; the spread's normalisation
+    beam_radius: float  # its light stays within a cone of this radius at the lamp
+    beam_slope: float  # and this growth per metre; 0 if the light is not narrow
+    instance: int
+    first_face: int  # into `Lamps.faces`
+    faces: int
+    slot: int  # 8 * node + lane in the tree
+    probability: float  # of a sun being picked among suns
+    guide_group: int  # the group in which photons are aimed from it, or NONE
+
+
+class Cluster(Record):
+    """What the lamp tree knows of a node's eight children, beside their boxes."""
+
+    intensity: Float8
+    slot: int  # of this node in its parent
+
+
+class SkyMap(Record):
+    rows: Table[float]  # cumulative chances, from the zenith down
+    columns: Table[float]  # the same within each row
+    width: int
+    height: int
+
+
+class Lamps(Record):
+    lamps: Table[Lamp]  # local ones, then suns, then a textured sky
+    local: int
+    count: int
+    nodes: Table[BvhNode]
+    clusters: Table[Cluster]
+    faces: Table[int]  # of glowing meshes
+    cdf: Table[float]  # share of its lamp's area up to and with each face
+    visible: int  # the kinds of ray that can meet a local lamp other than a mesh
+    sky: Vec3  # if it is one colour
+    sky_map: SkyMap
+    sky_visible: int

@@ -1,0 +1,41 @@
+"""Picks directions in proportion to a textured sky's light, from a table over latitude and longitude."""
+
+import math
+
+from ...device import Vec3, aside, kernel, to_float, to_int
+from ..maths import ALMOST_ONE, PI, clamp, direction_in_cone, sample_cdf, versines
+from .records import SkyMap
+
+
+@kernel
+def direction_in(sky: SkyMap, row: int, column: int, u: float, v: float) -> Vec3:
+    """`u` and `v` spread evenly over the cell's solid angle."""
+    start, growth = versines(sky.height, row)
+    return direction_in_cone(
+        Vec3(0.0, 0.0, 1.0), start + u * growth, (to_float(column) + v) / to_float(sky.width)
+    )
+
+
+@kernel
+def _texel_pdf(sky: SkyMap, row: int, column: int) -> float:
+    texel = row * sky.width + column
+    probability = sky.rows[row] - (sky.rows[row - 1] if row else 0.0)
+    probability *= sky.columns[texel] - (sky.columns[texel - 1] if column else 0.0)
+    return probability * to_float(sky.width) / (2.0 * PI * versines(sky.height, row)[1])
+
+
+@aside
+def sample_sky(sky: SkyMap, u: float, v: float) -> tuple[Vec3, float]:
+    row, u = sample_cdf(sky.rows, 0, sky.height, u)
+    texel, v = sample_cdf(sky.columns, row * sky.width, sky.width, v)
+    column = texel - row * sky.width
+    return direction_in(sky, row, column, u, v), _texel_pdf(sky, row, column)
+
+
+@aside
+def sky_pdf(sky: SkyMap, direction: Vec3) -> float:
+    polar = math.atan2(math.hypot(direction.x, direction.y), direction.z) / PI
+    turn = 0.5 + math.atan2(-direction.y, -direction.x) * (0.5 / PI)
+    row = to_int(clamp(polar, 0.0, ALMOST_ONE) * to_float(sky.height))
+    column = to_int(clamp(turn, 0.0, ALMOST_ONE) * to_float(sky.width))
+    return _texel_pdf(sky, row, column)

@@ -1,0 +1,200 @@
+"""How a point on a surface scatters light: a few lobes, each sampled and weighted on its own.
+
+Values include the cosine at the light. As in Cycles, refraction does not scale radiance by the
+squared indices.
+"""
+
+from typing import Annotated, NamedTuple
+
+from ...device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, maximum, minimum
+from ..maths import ALMOST_ONE, PI, cosine_weighted, dot, mean, normalize
+from ..rays import DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY
+from .microfacet import sample_vndf, unshadowed_share, vndf_pdf
+from .optics import fresnel, reflect, refract, schlick
+from .records import LobeKind
+
+MAX_LOBES = 16
+STRAIGHT = 0  # in place of a kind of ray: the ray carries on as it was
+
+
+class Lobe(Record):
+    """A coat is GLASS that only reflects. A PANE is frosted: a metal's lobe, mirrored to the far side."""
+
+    colour: Float8
+    second: Float8  # a metal's colour at grazing; glass's reflection
+    normal: Vec3  # bent so that a mirror reflection clears the face; behind it, if translucent
+    kind: LobeKind
+    alpha: float  # 0 when smooth
+    eta: float
+    probability: float
+    layer: int
+    casts: bool
+
+
+class Bsdf(Record):
+    to_eye: Vec3
+    normal: Vec3
+    holdout: float
+    count: int
+    is_rough: bool  # whether any lobe can be lit by a shadow ray
+    lobes: Annotated[Table[Lobe], MAX_LOBES]
+
+
+class BsdfSample(NamedTuple):
+    direction: Vec3
+    weight: Float8  # value over density; zero if the sample failed
+    pdf_solid: float  # with the lobe's chance; 0 from a smooth lobe
+    ray: int
+    lobe: int
+
+
+@kernel
+def _reflection_probability(lobe: Lobe, reflectance: float) -> float:
+    reflected = reflectance * mean(lobe.second)
+    whole = reflected + (1.0 - reflectance) * mean(lobe.colour)
+    return reflected / whole if whole > 0.0 else 1.0
+
+
+@kernel
+def _evaluate_glossy(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float]:
+    to_eye, normal = bsdf.to_eye, lobe.normal
+    cos_light = dot(to_light, normal)
+    if cos_light * dot(to_light, bsdf.normal) <= 0.0:
+        return Float8(0.0), 0.0
+    if lobe.kind == LobeKind.PANE:
+        to_light, cos_light = -reflect(to_light, normal), -cos_light
+    reflects = cos_light > 0.0
+    if not (reflects or lobe.kind == LobeKind.GLASS):
+        return Float8(0.0), 0.0
+    facet = normalize(to_eye + to_light if reflects else fma(to_light, lobe.eta, to_eye))
+    facet = facet if dot(facet, normal) > 0.0 else -facet
+    cos, cos_far = dot(to_eye, facet), dot(to_light, facet)
+    if not (cos > 0.0 and cos_far * cos_light > 0.0):
+        return Float8(0.0), 0.0
+    turn = lobe.eta / (cos + lobe.eta * cos_far)
+    pdf_solid = vndf_pdf(lobe.alpha, normal, to_eye, facet)
+    pdf_solid *= 0.25 / cos if reflects else -cos_far * turn * turn
+    value = pdf_solid * unshadowed_share(lobe.alpha, dot(to_eye, normal), abs(cos_light))
+    if lobe.kind != LobeKind.GLASS:
+        return schlick(cos, lobe.colour, lobe.second) * value, pdf_solid
+    reflectance = fresnel(cos, lobe.eta)
+    probability = _reflection_probability(lobe, reflectance)
+    if reflects:
+        return lobe.second * (reflectance * value), pdf_solid * probability
+    return lobe.colour * ((1.0 - reflectance) * value), pdf_solid * (1.0 - probability)
+
+
+@inlined
+def _is_on_side(bsdf: Bsdf, lobe: Lobe, direction: Vec3) -> bool:
+    return dot(direction, bsdf.normal) * dot(lobe.normal, bsdf.normal) > 0.0
+
+
+@inlined
+def evaluate_lobe(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float]:
+    """A rough lobe's value, and the density with which `sample_bsdf` picks it and that direction."""
+    if lobe.kind != LobeKind.DIFFUSE:
+        value, pdf_solid = _evaluate_glossy(bsdf, lobe, to_light)
+        return value, pdf_solid * lobe.probability
+    pdf_solid = dot(to_light, lobe.normal) * (1.0 / PI)
+    if pdf_solid <= 0.0 or not _is_on_side(bsdf, lobe, to_light):
+        return Float8(0.0), 0.0
+    return lobe.colour * pdf_solid, pdf_solid * lobe.probability
+
+
+@inlined
+def ray_from(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> int:
+    if lobe.kind == LobeKind.DIFFUSE:
+        return DIFFUSE_RAY
+    return GLOSSY_RAY if dot(to_light, bsdf.normal) > 0.0 else TRANSMISSION_RAY
+
+
+@inlined
+def evaluate_bsdf(bsdf: Bsdf, to_light: Vec3, visible: int, at_receivers: float, at_casters: float) -> Float8:
+    """The value for a sampled lamp, less the shares that other techniques will bring.
+
+    The last two are the sums of their squared densities, relative to the sample's and to the lobe's own.
+    """
+    result = Float8(0.0)
+    for index in range(bsdf.count):
+        lobe = bsdf.lobes[index]
+        if lobe.alpha > 0.0 and visible & ray_from(bsdf, lobe, to_light):
+            value, pdf_solid = evaluate_lobe(bsdf, lobe, to_light)
+            mis_sum = pdf_solid * pdf_solid * (at_casters if lobe.casts else at_receivers)
+            result += value * (1.0 / (1.0 + mis_sum))
+    return result
+
+
+@inlined
+def _refracted(bsdf: Bsdf, lobe: Lobe) -> Vec3:
+    """A smooth normal can refract a ray that the face itself would reflect; no light is lost."""
+    refracted = refract(bsdf.to_eye, lobe.normal, lobe.eta)
+    return refracted if dot(refracted, bsdf.normal) < 0.0 else reflect(bsdf.to_eye, lobe.normal)
+
+
+@kernel
+def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float, least: float) -> tuple[Vec3, Float8]:
+    to_eye, normal = bsdf.to_eye, lobe.normal
+    cos = dot(to_eye, normal)
+    if lobe.kind == LobeKind.METAL:
+        return reflect(to_eye, normal), schlick(cos, lobe.colour, lobe.second)
+    reflectance = fresnel(cos, lobe.eta)
+    probability = _reflection_probability(lobe, reflectance)
+    probability = maximum(probability, minimum(least, 8.0 * probability))
+    if choice < probability:
+        return reflect(to_eye, normal), lobe.second * (reflectance / probability)
+    return _refracted(bsdf, lobe), lobe.colour * ((1.0 - reflectance) / (1.0 - probability))
+
+
+@inlined
+def refraction_and_reflection(bsdf: Bsdf, index: int) -> tuple[BsdfSample, BsdfSample]:
+    """The refraction and the reflection of a smooth lobe of glass, each as if it were always taken."""
+    lobe = bsdf.lobes[index]
+    reflectance, refracted = fresnel(dot(bsdf.to_eye, lobe.normal), lobe.eta), _refracted(bsdf, lobe)
+    through = lobe.colour * ((1.0 - reflectance) / lobe.probability)
+    back = lobe.second * (reflectance / lobe.probability)
+    return (
+        BsdfSample(refracted, through, 0.0, ray_from(bsdf, lobe, refracted), index),
+        BsdfSample(reflect(bsdf.to_eye, lobe.normal), back, 0.0, GLOSSY_RAY, index),
+    )
+
+
+@kernel
+def _sample_rough(bsdf: Bsdf, lobe: Lobe, u: Float4, choice: float) -> tuple[Vec3, bool]:
+    """A direction, and whether it lies on the side that was meant."""
+    facet = sample_vndf(lobe.alpha, lobe.normal, bsdf.to_eye, u.x, u.y)
+    cos = dot(bsdf.to_eye, facet)
+    if lobe.kind != LobeKind.GLASS or choice < _reflection_probability(lobe, fresnel(cos, lobe.eta)):
+        direction = reflect(bsdf.to_eye, facet)
+        is_above = dot(direction, lobe.normal) > 0.0
+        return -reflect(direction, lobe.normal) if lobe.kind == LobeKind.PANE else direction, is_above
+    direction = refract(bsdf.to_eye, facet, lobe.eta)
+    return direction, dot(direction, lobe.normal) < 0.0
+
+
+@inlined
+def sample_bsdf(bsdf: Bsdf, u: Float4, least: float) -> BsdfSample:
+    """Pick a lobe with `u.z`, and a direction from it with `u.x` and `u.y`.
+
+    Smooth glass reflects with at least the chance `least`, or eight times its due if that is less.
+    """
+    index, choice = 0, u.z
+    while index < bsdf.count - 1 and choice >= bsdf.lobes[index].probability:
+        choice -= bsdf.lobes[index].probability
+        index += 1
+    lobe = bsdf.lobes[index]
+    per_probability = 1.0 / lobe.probability
+    choice = minimum(choice * per_probability, ALMOST_ONE)
+    if lobe.kind == LobeKind.DIFFUSE:
+        direction = cosine_weighted(lobe.normal, u.x, u.y)
+        weight = lobe.colour * (per_probability if _is_on_side(bsdf, lobe, direction) else 0.0)
+        pdf_solid = dot(direction, lobe.normal) * lobe.probability * (1.0 / PI)
+        return BsdfSample(direction, weight, pdf_solid, DIFFUSE_RAY, index)
+    if lobe.kind == LobeKind.CLEAR:
+        return BsdfSample(-bsdf.to_eye, lobe.colour * per_probability, 0.0, STRAIGHT, index)
+    if lobe.alpha == 0.0:
+        direction, weight = _sample_smooth(bsdf, lobe, choice, least)
+        return BsdfSample(direction, weight * per_probability, 0.0, ray_from(bsdf, lobe, direction), index)
+    direction, is_valid = _sample_rough(bsdf, lobe, u, choice)
+    value, pdf_solid = evaluate_lobe(bsdf, lobe, direction)
+    weight = value / pdf_solid if is_valid and pdf_solid > 0.0 else Float8(0.0)
+    return BsdfSample(direction, weight, pdf_solid, ray_from(bsdf, lobe, direction), index)

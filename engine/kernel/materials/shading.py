@@ -1,0 +1,195 @@
+"""Turns a material's layers into the lobes at one point, for one direction to the eye."""
+
+from typing import Annotated
+
+from ...device import (
+    Float8,
+    Record,
+    Table,
+    Vec3,
+    aside,
+    copysign,
+    floor,
+    fma,
+    inlined,
+    kernel,
+    largest,
+    maximum,
+    minimum,
+    sqrt,
+    to_int,
+    total,
+)
+from ..geometry.surface import Surface, flip_surface
+from ..maths import NONE, dot, length, mean, normalize
+from ..media.stack import Interface
+from ..scene import KernelScene
+from ..spectrum import Wavelengths, reflectance
+from ..textures.interpreter import Registers, output, run
+from .bsdf import MAX_LOBES, Bsdf, Lobe
+from .lobes import Facing, add_clear, add_coat, add_glass, add_lobe, add_metal, add_pane
+from .optics import reflect
+from .records import Layer, LobeKind
+
+VARYING = "colour", "second", "normal", "alpha", "partner_alpha", "ior", "film_thickness", "film_ior"
+# The bounces over which a colour above one brightens the light. It is how many diffuse ones Cycles makes
+# by default; over our 128, a colour of 1.5 would compound into a flash.
+AMPLIFYING_BOUNCES = 4
+
+
+class _Layers(Record):
+    layers: Annotated[Table[Layer], MAX_LOBES]
+
+
+@kernel
+def _glossy_normal(normal: Vec3, shading: Vec3, to_eye: Vec3) -> Vec3:
+    mirrored = reflect(to_eye, shading)
+    shortfall = minimum(0.01, 0.9 * dot(to_eye, normal)) - dot(mirrored, normal)
+    if shortfall <= 0.0 and dot(to_eye, shading) > 0.0:
+        return shading
+    halfway = to_eye + normalize(fma(normal, maximum(shortfall, 0.0), mirrored))
+    return normalize(halfway) if dot(halfway, halfway) > 1e-8 else normal
+
+
+@kernel
+def _is_odd_square(position: Vec3, scale: float) -> bool:
+    """The nudge keeps a floor or a wall that lies between two layers of squares in one of them."""
+    return to_int(total(floor(fma(position, scale, 1e-3)))) & 1 == 1
+
+
+@aside
+def _run_program(scene: KernelScene, surface: Surface, to_eye: Vec3, layers: Table[Layer]) -> None:
+    """Write a textured material's layers at a point. Its outputs are those of VARYING, layer by layer."""
+    material, registers = scene.materials[surface.part.material], Registers()
+    program = material.program
+    run(scene, program, surface, to_eye, registers)
+    for index in range(material.layers):
+        layers[index] = scene.layers[material.first_layer + index]
+        layer, first = layers[index], 8 * index
+        layer.colour = output(scene, program, registers, first)
+        layer.second = output(scene, program, registers, first + 1)
+        layer.normal = output(scene, program, registers, first + 2)
+        layer.alpha = output(scene, program, registers, first + 3).x
+        layer.partner_alpha = output(scene, program, registers, first + 4).x
+        layer.ior = output(scene, program, registers, first + 5).x
+        layer.film_thickness = output(scene, program, registers, first + 6).x
+        layer.film_ior = output(scene, program, registers, first + 7).x
+
+
+@inlined
+def _normal_of(layer: Layer, surface: Surface) -> Vec3:
+    height = dot(layer.normal, surface.normal)
+    return (
+        surface.shading if abs(height) < 1e-6 else layer.normal * copysign(1.0 / length(layer.normal), height)
+    )
+
+
+@inlined
+def _add_layer(scene: KernelScene, bsdf: Bsdf, at: Facing, share: float) -> float:
+    """Add any layer but a diffuse one. Returns the share of light that reaches those it covers."""
+    kind = at.layer.kind
+    colour = reflectance(at.wavelengths, at.layer.colour)
+    second = reflectance(at.wavelengths, at.layer.second)
+    if kind == LobeKind.METAL:
+        add_metal(scene, bsdf, at, colour, second, share)
+    elif kind == LobeKind.COAT:
+        return add_coat(scene, bsdf, at, colour * share)
+    elif kind == LobeKind.PANE:
+        add_pane(scene, bsdf, at, colour * share, second * share)
+    elif kind == LobeKind.CLEAR:
+        add_clear(bsdf, colour * share)
+    elif kind == LobeKind.HOLDOUT:
+        bsdf.holdout += at.layer.colour.x * share
+    else:
+        add_glass(scene, bsdf, at, colour * share, second * share)
+    return 1.0
+
+
+@kernel
+def _albedo_limit(layers: Table[Layer], start: int, count: int) -> float:
+    """The factor that keeps a material's layers from scattering more light than they receive."""
+    albedo = Vec3(0.0)
+    for index in range(start, start + count):
+        layer = layers[index]
+        colour = layer.colour if layer.kind == LobeKind.METAL else maximum(layer.colour, layer.second)
+        albedo = fma(colour, layer.albedo_share, albedo)
+    return 1.0 / maximum(largest(albedo), 1.0)
+
+
+@inlined
+def shade(
+    scene: KernelScene,
+    wavelengths: Wavelengths,
+    surface: Surface,
+    interface: Interface,
+    to_eye: Vec3,
+    bsdf: Bsdf,
+) -> None:
+    """Fill `bsdf`. It is left with no lobes if the surface is black."""
+    bsdf.to_eye, bsdf.normal, bsdf.count, bsdf.is_rough, bsdf.holdout = to_eye, surface.normal, 0, False, 0.0
+    material = scene.materials[surface.part.material]
+    if interface.is_void:
+        add_clear(bsdf, Float8(1.0))
+        bsdf.lobes[0].probability = 1.0
+        return
+    layers, start = scene.layers, material.first_layer
+    if material.program != NONE:
+        layers, start = _Layers().layers, 0
+        _run_program(scene, surface, to_eye, layers)
+    is_limited = material.may_amplify and surface.bounces >= AMPLIFYING_BOUNCES
+    limit = _albedo_limit(layers, start, material.layers) if is_limited else 1.0
+    share, uncovered = limit, 0
+    for index in range(material.layers):
+        layer = layers[start + index]
+        share, normal = share if index < uncovered else limit, _normal_of(layer, surface)
+        if layer.kind == LobeKind.DIFFUSE or layer.kind == LobeKind.TRANSLUCENT:
+            is_odd = layer.checker > 0.0 and _is_odd_square(surface.position, layer.checker)
+            colour = reflectance(wavelengths, layer.second if is_odd else layer.colour) * share
+            normal = normal if layer.kind == LobeKind.DIFFUSE else -normal
+            add_lobe(bsdf, LobeKind.DIFFUSE, normal, colour, colour, 1.0, 1.0, mean(colour))
+            continue
+        first, normal = bsdf.count, _glossy_normal(surface.normal, normal, to_eye)
+        share *= _add_layer(
+            scene,
+            bsdf,
+            Facing(layer, wavelengths, normal, dot(to_eye, normal), interface.eta, surface.is_front),
+            share,
+        )
+        for added in range(first, bsdf.count):
+            bsdf.lobes[added].layer, bsdf.lobes[added].casts = index, layer.alpha <= layer.caster_alpha
+        uncovered = max(uncovered, index + 1 + layer.covers)
+    _set_probabilities(bsdf.lobes, bsdf.count)
+
+
+@kernel
+def shade_towards(
+    scene: KernelScene,
+    wavelengths: Wavelengths,
+    surface: Surface,
+    interface: Interface,
+    to_eye: Vec3,
+    bsdf: Bsdf,
+) -> None:
+    """At a light path's vertex, the lobes that an eye path would find, coming from either side."""
+    is_behind, eta = dot(to_eye, surface.normal) < 0.0, interface.eta
+    if is_behind:
+        flip_surface(surface)
+        interface.eta = 1.0 / eta
+    shade(scene, wavelengths, surface, interface, to_eye, bsdf)
+    if is_behind:
+        flip_surface(surface)
+        interface.eta = eta
+
+
+@inlined
+def _set_probabilities(lobes: Table[Lobe], count: int) -> None:
+    """Turn albedos into chances. The root favours faint reflections, which may show bright things."""
+    if count == 1:
+        lobes[0].probability = 1.0
+        return
+    whole = 0.0
+    for index in range(count):
+        lobes[index].probability = sqrt(lobes[index].probability)
+        whole += lobes[index].probability
+    for index in range(count):
+        lobes[index].probability /= whole

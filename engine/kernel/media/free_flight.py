@@ -1,0 +1,103 @@
+"""A path's flight through a homogeneous medium: absorption, and scattering by mist or rain."""
+
+import math
+from typing import NamedTuple
+
+from ...device import Float8, Vec3, fma, kernel, maximum, minimum, single
+from ..integrators.path import ROULETTE_THRESHOLD, Path, start_segment, survives_roulette
+from ..maths import FAR, clamp, dot, exp_negative, length, mean
+from ..rays import SCATTER_RAY
+from ..sampler import next_4d
+from ..scene import KernelScene, tabulated_spectrum
+from ..spectrum import Wavelengths
+from .phase import evaluate_phase, sample_phase
+from .records import Medium
+from .stack import MediumStack
+
+ADDED_DEPTH = single(0.5)
+
+
+class MediumCoefficients(NamedTuple):
+    """Coefficients per metre, and the medium whose phase function applies."""
+
+    extinction: Float8
+    scattering: Float8
+    medium: Medium
+
+
+@kernel
+def coefficients_in(scene: KernelScene, wavelengths: Wavelengths, stack: MediumStack) -> MediumCoefficients:
+    volumes = scene.volumes
+    solid, mist = volumes.media[volumes.bodies[stack.solid].medium], volumes.media[stack.mist]
+    absorption = tabulated_spectrum(scene, wavelengths, solid.absorption) + tabulated_spectrum(
+        scene, wavelengths, mist.absorption
+    )
+    scattering = tabulated_spectrum(scene, wavelengths, solid.scattering) + tabulated_spectrum(
+        scene, wavelengths, mist.scattering
+    )
+    return MediumCoefficients(absorption + scattering, scattering, solid if mist.is_clear else mist)
+
+
+@kernel
+def attenuation(scene: KernelScene, wavelengths: Wavelengths, stack: MediumStack, distance: float) -> Float8:
+    """Beer and Lambert's law."""
+    if stack.is_clear:
+        return Float8(1.0)
+    return exp_negative(coefficients_in(scene, wavelengths, stack).extinction * distance)
+
+
+@kernel
+def sample_free_flight(path: Path, coefficients: MediumCoefficients, span: float) -> float:
+    """Weigh the path for its flight, and return where it scatters: `span` if it gets through."""
+    if mean(coefficients.scattering) == 0.0:
+        path.throughput *= exp_negative(coefficients.extinction * span)
+        return span
+    rate = coefficients.scattering
+    if path.is_sharp:  # thin mist is sampled as if thicker, since few paths would scatter in it
+        rate *= 1.0 + minimum(ADDED_DEPTH / (mean(rate) * span), 1.5)
+    distance = minimum(-math.log1p(-next_4d(path.sampler).x) / rate[path.hero], span)
+    collision = coefficients.scattering if distance < span else Float8(1.0)
+    pdf_ratios = path.pdf_ratios * (rate if distance < span else Float8(1.0)) * exp_negative(rate * distance)
+    per_mean_ratio = 1.0 / maximum(mean(pdf_ratios), 1e-30)
+    path.throughput *= collision * exp_negative(coefficients.extinction * distance) * per_mean_ratio
+    path.pdf_ratios = pdf_ratios * per_mean_ratio
+    return distance
+
+
+@kernel
+def scatter(scene: KernelScene, path: Path, medium: Medium, distance: float) -> bool:
+    """Turn the path at a point in the medium. Returns whether it lives."""
+    u = next_4d(path.sampler)
+    direction = sample_phase(scene.volumes, medium, path.direction, u.x, u.y)
+    phase, pdf_solid = evaluate_phase(scene.volumes, medium, path.wavelengths, dot(direction, path.direction))
+    path.throughput *= phase / pdf_solid
+    start_segment(path, fma(path.direction, distance, path.origin), direction, SCATTER_RAY, pdf_solid)
+    return survives_roulette(path, u.w, ROULETTE_THRESHOLD * path.branch_share)
+
+
+@kernel
+def sample_equiangular_mix(
+    origin: Vec3, direction: Vec3, span: float, extinction: float, focus: Vec3, is_near: bool, u: float
+) -> tuple[float, float]:
+    """A distance along a ray and its density, which favours both the ray's start and `focus`.
+
+    The two parts are a truncated exponential and equiangular sampling (Kulla and Fajardo 2012).
+    """
+    opacity = -math.expm1(-extinction * span)
+    share = clamp(opacity, 0.1, 0.5) if is_near else 1.0
+    closest = dot(focus - origin, direction)
+    height = length(fma(direction, closest, origin) - focus) + 1e-4 * abs(closest) + 1e-20
+    first = math.atan2(-closest, height)
+    sweep = math.atan2(span - closest, height) - first
+    if not sweep > 1e-4:
+        share = 1.0
+    if u < share:
+        distance = -math.log1p(-opacity * u / share) / extinction
+    else:
+        distance = closest + height * math.tan(first + sweep * (u - share) / (1.0 - share))
+    distance = clamp(distance, 0.0, minimum(span, 1e-12 * FAR))
+    pdf_length = share * extinction * math.exp(-extinction * distance) / opacity
+    if share < 1.0:
+        aside = distance - closest
+        pdf_length += (1.0 - share) * height / (sweep * (height * height + aside * aside))
+    return distance, pdf_length

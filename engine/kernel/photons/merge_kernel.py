@@ -1,0 +1,122 @@
+"""Where a merge gathers: a ball of photons, or behind smooth casters an ellipse that fits the pixel."""
+
+from typing import NamedTuple
+
+from ...device import Vec3, fma, inlined, maximum, minimum, rotate, single, sqrt, to_float
+from ..maths import clamp, dot, length, tangents
+from .records import Footprint
+
+LEAST_SCALE, MOST_SCALE, MOST_STRETCH = single(0.6), single(1.6), single(2.0)  # see MOST_RUNS
+WIDEST_FOOTPRINT = single(6.0)  # in pixels' footprints
+
+
+class MergeKernel(NamedTuple):
+    """Epanechnikov's kernel, stretched along `axis` and narrowed across it, so that it keeps its area."""
+
+    centre: Vec3
+    radius: float
+    axis: Vec3
+    stretch: float
+
+
+@inlined
+def round_kernel(centre: Vec3, radius: float) -> MergeKernel:
+    return MergeKernel(centre, radius, Vec3(0.0), 1.0)
+
+
+@inlined
+def kernel_weight(merge_kernel: MergeKernel, point: Vec3) -> float:
+    """1 at the centre, and negative outside."""
+    offset, square = point - merge_kernel.centre, merge_kernel.stretch * merge_kernel.stretch
+    along, per_area = dot(offset, merge_kernel.axis), 1.0 / (merge_kernel.radius * merge_kernel.radius)
+    return (
+        1.0 - dot(offset, offset) * (square * per_area) + along * along * ((square - 1.0 / square) * per_area)
+    )
+
+
+@inlined
+def kernel_offset(merge_kernel: MergeKernel, place: Vec3) -> Vec3:
+    """From its centre to the image of a place in the unit disc."""
+    narrow = 1.0 / merge_kernel.stretch
+    return (
+        fma(
+            merge_kernel.axis, dot(place, merge_kernel.axis) * (merge_kernel.stretch - narrow), place * narrow
+        )
+        * merge_kernel.radius
+    )
+
+
+@inlined
+def kernel_half_sides(merge_kernel: MergeKernel, normal: Vec3, thickness: float) -> Vec3:
+    """Half the sides of the box round the part of it that is so near a plane."""
+    square, along = merge_kernel.stretch * merge_kernel.stretch, merge_kernel.axis * merge_kernel.axis
+    section = sqrt(maximum(fma(along, square, (1.0 - normal * normal - along) / square), Vec3(0.0)))
+    return minimum(
+        fma(section, merge_kernel.radius, abs(normal) * thickness),
+        Vec3(merge_kernel.radius * merge_kernel.stretch),
+    )
+
+
+@inlined
+def add_to_footprint(footprint: Footprint, point: Vec3, pixel: float) -> bool:
+    """Returns whether it belongs. A patch is the one place where most of a pixel's paths land."""
+    if not (footprint.count and length(point - footprint.middle) < WIDEST_FOOTPRINT * pixel):
+        footprint.strays += 1
+        if footprint.strays <= footprint.count:
+            return False
+        footprint.count = footprint.strays = footprint.checks = 0
+        footprint.middle, footprint.has_boundary = point, False
+    footprint.count += 1
+    share, offset = 1.0 / to_float(footprint.count), point - footprint.middle
+    footprint.middle = fma(offset, share, footprint.middle)
+    footprint.squares += (offset * offset * (1.0 - share) - footprint.squares) * share
+    footprint.products += (offset * rotate(offset) * (1.0 - share) - footprint.products) * share
+    return True
+
+
+@inlined
+def _covariance(footprint: Footprint, a: Vec3, b: Vec3) -> float:
+    return dot(footprint.squares, a * b) + dot(footprint.products, fma(a, rotate(b), rotate(a) * b))
+
+
+@inlined
+def _principal_axes(footprint: Footprint, normal: Vec3) -> tuple[Vec3, float, float]:
+    """The direction in a plane along which the landings spread most; their variance along it, and across."""
+    first, second = tangents(normal)
+    xx, yy, xy = (
+        _covariance(footprint, first, first),
+        _covariance(footprint, second, second),
+        _covariance(footprint, first, second),
+    )
+    middle = 0.5 * (xx + yy)
+    x, y = (0.5 * (xx - yy) / middle, xy / middle) if middle > 0.0 else (0.0, 0.0)
+    excess = sqrt(x * x + y * y)
+    axis = fma(first, x + excess + 1e-9, second * y) if x >= 0.0 else fma(first, y, second * (excess - x))
+    return axis / sqrt(dot(axis, axis)), middle * (1.0 + excess), middle * maximum(1.0 - excess, 0.0)
+
+
+@inlined
+def _pull(radius: float, variance: float) -> float:
+    """The share of the way to the middle that takes as much variance from the landings as the kernel has."""
+    return 1.0 - sqrt(maximum(1.0 - radius * radius / (6.0 * variance), 0.0))
+
+
+@inlined
+def fitted_kernel(
+    footprint: Footprint, point: Vec3, normal: Vec3, radius: float, pixel: float
+) -> MergeKernel:
+    """The window that blurs least, for a point that was just noted. `radius` suits a square, unbent pixel.
+
+    It takes the shape of the landings. The pixel's filter spreads them, and the kernel would spread them
+    again; drawing them towards their middle keeps the sum of the variances (Liu and West 2001).
+    """
+    axis, widest, narrowest = _principal_axes(footprint, normal)
+    doubt = (0.5 * radius * radius + 1.5 * widest) / to_float(footprint.count)  # few landings tell little
+    long, short = sqrt(widest + doubt), sqrt(narrowest + doubt)
+    radius *= clamp(sqrt(long * short / (pixel * pixel / 12.0 + doubt)), LEAST_SCALE, MOST_SCALE)
+    stretch = clamp(sqrt(long / short), 1.0, MOST_STRETCH)
+    offset = point - footprint.middle
+    along = axis * dot(offset, axis)
+    across = fma(normal, -dot(offset, normal), offset - along)
+    shift = along * _pull(radius * stretch, widest) + across * _pull(radius / stretch, narrowest)
+    return MergeKernel(point - shift if length(shift) < radius * stretch else point, radius, axis, stretch)

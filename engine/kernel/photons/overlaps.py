@@ -1,0 +1,30 @@
+"""Casters that lie exactly on one another, such as two panes that overlap or a mirror with doubled faces.
+
+A ray meets only one of them, but light paths would start on each, and so multiply the caustic. Here one copy
+owns each point: the one that a short ray along the normal finds. Light paths start only on the owner, and eye
+paths take its emission density for their MIS weights. It costs a ray, so it is done in the pilot, and
+afterwards only if the pilot found an overlap.
+"""
+
+from ...device import Vec3, aside, copysign, fma
+from ..geometry.records import Geometry
+from ..geometry.surface import Surface, surface_at_hit
+from ..geometry.traverse import Hit, nearest_hit
+from ..maths import dot
+from ..rays import BODY_RAY
+
+
+@aside
+def is_hidden_copy(geometry: Geometry, surface: Surface) -> bool:
+    """Whether another face owns the point. If so, the surface's spot is replaced by the owner's."""
+    hit, owner = Hit(), Surface()
+    # The probe must come from the same side, whichever side the path is on.
+    down = surface.normal * copysign(1.0, dot(surface.normal, Vec3(0.31, 0.53, -0.79)))
+    height = surface.offset + 1e-20  # the offset is zero on a plane through the origin
+    if not nearest_hit(geometry, fma(down, -height, surface.position), down, 2.0 * height, BODY_RAY, hit):
+        return False
+    if hit.instance == surface.instance and hit.face == surface.location.face:
+        return False
+    surface_at_hit(geometry, hit, down, owner)
+    surface.location = owner.location
+    return True

@@ -1,0 +1,147 @@
+"""Splats: a light path's caustic, sent straight to the camera, so that it has no blur at all."""
+
+from ...device import (
+    Float4,
+    Float8,
+    Vec3,
+    atomic_add,
+    floor,
+    fma,
+    inlined,
+    kernel,
+    largest,
+    maximum,
+    minimum,
+    single,
+    to_float,
+    to_int,
+)
+from ..camera.lens import filter_weight, is_in_view, line_of_sight, on_film, point_on_lens, stretch_in_view
+from ..geometry.surface import Surface, offset_origin
+from ..integrators.mis import LandingAreas, evaluate_landing, mis_term, mis_weight
+from ..integrators.path import Path, hero_only
+from ..integrators.transmittance import transmittance
+from ..materials.bsdf import Bsdf
+from ..materials.shading import shade_towards
+from ..maths import clamp, dot, exp_negative, length, mean
+from ..media.free_flight import MediumCoefficients, sample_equiangular_mix
+from ..media.phase import evaluate_phase
+from ..media.stack import Interface
+from ..rays import CAMERA_RAY, HELD_OUT, SCATTER_RAY
+from ..sampler import next_4d
+from ..scene import KernelScene
+from ..spectrum import to_rgb
+from .radii import MIST_GAIN, splat_area, splatted_paths
+from .state import LightPathState
+from .statistics import importance_at, is_finite, record_variance
+
+LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pixel's 63 bits
+MOST_POINTS = 4
+PIXELS_PER_POINT = 16
+
+
+@kernel
+def _deposit(scene: KernelScene, path: Path, state: LightPathState, seen: Float4, radiance: Float8) -> None:
+    """Spread it over the pixels whose filters reach it."""
+    camera, radiance = scene.camera, radiance * (1.0 / splatted_paths(scene))
+    grey = mean(radiance)
+    if not (is_finite(scene, radiance) and grey > 0.0):
+        return
+    state.brightest = maximum(state.brightest, grey)
+    rgb = to_rgb(path.wavelengths, radiance) * minimum(scene.photons.splat_unit, LARGEST_SPLAT / grey)
+    reach = camera.filter_reach
+    x, y = seen.x / seen.z - 0.5, seen.y / seen.z - 0.5
+    left, right = max(to_int(floor(x - reach)) + 1, 0), min(to_int(floor(x + reach)), camera.width - 1)
+    bottom, top = max(to_int(floor(y - reach)) + 1, 0), min(to_int(floor(y + reach)), camera.height - 1)
+    variance = 0.0
+    for row in range(bottom, top + 1):
+        share = filter_weight(camera, y - to_float(row))
+        for column in range(left, right + 1):
+            pixel = row * camera.width + column
+            if scene.photons.stopped_at[pixel]:
+                continue
+            weight = share * filter_weight(camera, x - to_float(column))
+            variance += weight * weight
+            for channel in range(3):
+                atomic_add(scene.photons.splats, 3 * pixel + channel, to_int(rgb[channel] * weight))
+    if variance > 0.0:
+        state.variance += record_variance(
+            scene, state.guide_bin, importance_at(scene, left, bottom), variance * grey * grey
+        )
+
+
+@kernel
+def splat_surface(
+    scene: KernelScene, path: Path, state: LightPathState, surface: Surface, interface: Interface
+) -> None:
+    camera, point, lens = scene.camera, surface.position, Vec3(0.0)
+    if camera.aperture.x > 0.0:
+        u = next_4d(path.sampler)
+        lens = point_on_lens(camera, u.x, u.y)
+    seen = on_film(camera, lens, point)
+    if not (surface.visible & (CAMERA_RAY | HELD_OUT) == CAMERA_RAY and is_in_view(camera, seen)):
+        return
+    to_eye, distance, pixel_area = line_of_sight(camera, lens, point, seen)
+    cos_eye, bsdf = dot(to_eye, surface.normal), Bsdf()
+    if scene.materials[surface.part.material].one_sided and surface.is_front != (cos_eye > 0.0):
+        return
+    is_behind = cos_eye < 0.0 and surface.part.body != 0
+    stack = interface.far_stack if is_behind else path.stack
+    kept = transmittance(scene, path, stack, offset_origin(surface, to_eye), to_eye, distance, CAMERA_RAY)
+    if not largest(kept) > 0.0:
+        return
+    surface.ray, surface.bounces, surface.distance = CAMERA_RAY, 0, distance
+    shade_towards(scene, path.wavelengths, surface, interface, to_eye, bsdf)
+    area = splat_area(scene, point, cos_eye)
+    value = evaluate_landing(bsdf, -path.direction, state.rays, state.mis_sum, LandingAreas(area, area, 0.0))
+    value *= kept * hero_only(path) if is_behind and interface.is_dispersive else kept
+    spread = abs(cos_eye / dot(path.direction, surface.normal)) / pixel_area
+    _deposit(scene, path, state, seen, state.power * path.throughput * value * spread)
+
+
+@inlined
+def _point_count(scene: KernelScene, lens: Vec3, start: Vec3, end: Vec3) -> int:
+    first, last = on_film(scene.camera, lens, start), on_film(scene.camera, lens, end)
+    step = last / last.z - first / first.z
+    return to_int(clamp(length(Vec3(step.x, step.y, 0.0)) / PIXELS_PER_POINT, 1.0, to_float(MOST_POINTS)))
+
+
+@kernel
+def splat_mist(
+    scene: KernelScene, path: Path, state: LightPathState, coefficients: MediumCoefficients, span: float
+) -> None:
+    """Several points of the stretch that is in view, spread evenly over the picture."""
+    camera, direction, u = scene.camera, path.direction, next_4d(path.sampler)
+    lens = point_on_lens(camera, u.z, u.w)
+    start, stop = stretch_in_view(camera, lens, path.origin, direction, span)
+    if not (start < stop and state.rays & SCATTER_RAY):
+        return
+    origin, is_near = fma(direction, start, path.origin), not camera.is_orthographic
+    count = _point_count(scene, lens, origin, fma(direction, stop, path.origin))
+    for step in range(count):
+        share = (to_float(step) + u.x) / to_float(count)
+        along, pdf_length = sample_equiangular_mix(
+            origin, direction, stop - start, mean(coefficients.extinction), camera.position, is_near, share
+        )
+        point = fma(direction, along, origin)
+        seen = on_film(camera, lens, point)
+        if not (pdf_length > 0.0 and is_in_view(camera, seen)):
+            continue
+        to_eye, distance, pixel_area = line_of_sight(camera, lens, point, seen)
+        value, pdf_solid = evaluate_phase(
+            scene.volumes, coefficients.medium, path.wavelengths, dot(direction, to_eye)
+        )
+        own = mis_term(MIST_GAIN * splat_area(scene, point, 1.0), 1.0, pdf_solid)
+        value *= (
+            coefficients.scattering
+            * exp_negative(coefficients.extinction * (start + along))
+            * mis_weight(own, state.mis_sum)
+        )
+        value *= transmittance(scene, path, path.stack, point, to_eye, distance, CAMERA_RAY)
+        _deposit(
+            scene,
+            path,
+            state,
+            seen,
+            state.power * path.throughput * value / (pdf_length * pixel_area * to_float(count)),
+        )

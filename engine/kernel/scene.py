@@ -1,0 +1,43 @@
+"""The scene as kernels read it: every record and table, ending in the `KernelScene` that holds them all."""
+
+from ..device import Float4, Float8, Long, Record, Table, Word4, kernel
+from .camera.records import Camera
+from .geometry.records import Geometry
+from .lights.records import Lamps
+from .materials.records import Layer, Material
+from .media.records import Volumes
+from .photons.records import EmissionGuide, Photons, SplittingGrid
+from .spectrum import Wavelengths
+from .textures.program import Programs
+
+
+class KernelScene(Record):
+    geometry: Geometry
+    materials: Table[Material]
+    layers: Table[Layer]
+    programs: Programs
+    volumes: Volumes
+    lamps: Lamps
+    camera: Camera
+    guide: EmissionGuide
+    photons: Photons
+    splits: SplittingGrid
+    wavelengths: Table[Wavelengths]
+    spectra: Table[Float8]  # [set of wavelengths, spectrum]
+    albedos: Table[Float4]
+    sobol: Table[Word4]
+    non_finite: Table[Long]  # counts the samples that were dropped for being infinite or NaN
+    seed: int
+    first_sample: int
+    aov_rows: int
+    max_bounces: int
+    is_transparent: bool
+    may_split: bool  # a catcher's two renders must take the same paths, so that their noise cancels
+    is_all_opaque: bool  # no part may let a shadow ray pass
+    is_chromatic: bool  # whether any medium sends wavelengths different ways
+
+
+@kernel
+def tabulated_spectrum(scene: KernelScene, wavelengths: Wavelengths, spectrum: int) -> Float8:
+    """One of the spectra that the host evaluated for every set of wavelengths."""
+    return scene.spectra[wavelengths.first_spectrum + spectrum]

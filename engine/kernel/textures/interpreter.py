@@ -1,0 +1,130 @@
+"""Runs the programs that node trees compile to. No step gives an error: what is undefined is zero."""
+
+import math
+from typing import Annotated
+
+from ...device import (
+    Float4,
+    Float8,
+    Record,
+    Table,
+    Vec3,
+    below,
+    blend,
+    floor,
+    fma,
+    inlined,
+    kernel,
+    maximum,
+    minimum,
+    sqrt,
+)
+from ..geometry.surface import Surface
+from ..scene import KernelScene
+from .images import look_up_curve, look_up_image
+from .inputs import read_input
+from .noise import brick_noise, perlin, white_noise
+from .program import MAX_REGISTERS, Op, Programs, Step
+from .voronoi import voronoi
+
+
+class Registers(Record):
+    values: Annotated[Table[Float4], MAX_REGISTERS]
+
+
+@inlined
+def _operand(code: Programs, registers: Registers, index: int) -> Float4:
+    return registers.values[index] if index >= 0 else code.constants[~index]
+
+
+@inlined
+def _arithmetic(step: Step, a: Float4, b: Float4, c: Float4) -> Float4:
+    op = step.op
+    if op == Op.ADD:
+        return a + b
+    if op == Op.SUBTRACT:
+        return a - b
+    if op == Op.MULTIPLY:
+        return a * b
+    if op == Op.DIVIDE:
+        return blend(below(-abs(b), 0.0), a / b, Float4(0.0))
+    if op == Op.FMA:
+        return fma(a, b, c)
+    if op == Op.MINIMUM:
+        return minimum(a, b)
+    if op == Op.MAXIMUM:
+        return maximum(a, b)
+    if op == Op.CHOOSE:
+        return blend(below(-a, 0.0), b, c)
+    if op == Op.FLOOR:
+        return floor(a)
+    if op == Op.SQRT:
+        return sqrt(maximum(a, Float4(0.0)))
+    if op == Op.DOT:
+        return Float4(a.x * b.x + a.y * b.y + a.z * b.z)
+    both, picks = Float8(a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w), step.details[0]
+    return Float4(both[picks & 7], both[picks >> 3 & 7], both[picks >> 6 & 7], both[picks >> 9 & 7])
+
+
+@kernel
+def _function(op: Op, a: float, b: float) -> float:
+    if op == Op.POWER:
+        result = math.pow(a, b)
+    elif op == Op.LOGARITHM:
+        result = math.log(a)
+    elif op == Op.EXPONENTIAL:
+        result = math.exp(a)
+    else:
+        result = math.sin(a) if op == Op.SINE else math.atan2(a, b)
+    return result if abs(result) < 3e38 else 0.0
+
+
+@kernel
+def _functions(step: Step, a: Float4, b: Float4) -> Float4:
+    first = _function(step.op, a.x, b.x)
+    if step.details[0] == 1:
+        return Float4(first)
+    return Float4(first, _function(step.op, a.y, b.y), _function(step.op, a.z, b.z), 0.0)
+
+
+@kernel
+def _texture(code: Programs, step: Step, a: Float4, b: Float4) -> Float4:
+    op, details = step.op, step.details
+    if op == Op.CURVE:
+        return look_up_curve(code.images[details[0]], a, details[1])
+    if op == Op.IMAGE:
+        return look_up_image(code.images[details[0]], a, details[1], details[2])
+    if op == Op.WHITE_NOISE:
+        return white_noise(a, details[0])
+    if op == Op.PERLIN:
+        return Float4(perlin(code.gradients, a, details[0]))
+    if op == Op.BRICK_NOISE:
+        return Float4(brick_noise(a))
+    return voronoi(a, b, details[0], details[1], details[2])
+
+
+@kernel
+def run(scene: KernelScene, number: int, surface: Surface, to_eye: Vec3, registers: Registers) -> None:
+    code = scene.programs
+    program = code.programs[number]
+    for index in range(program.first_step, program.first_step + program.steps):
+        step = code.steps[index]
+        a, b = _operand(code, registers, step.operands[0]), _operand(code, registers, step.operands[1])
+        if step.op < Op.POWER:
+            result = _arithmetic(step, a, b, _operand(code, registers, step.operands[2]))
+        elif step.op < Op.CURVE:
+            result = _functions(step, a, b)
+        elif step.op < Op.POSITION:
+            result = _texture(code, step, a, b)
+        else:
+            result = read_input(scene, surface, to_eye, step, a)
+        registers.values[step.target] = result
+
+
+@kernel
+def output(scene: KernelScene, number: int, registers: Registers, index: int) -> Vec3:
+    """One of the results of a program that has run. NaN and infinity give zero."""
+    code = scene.programs
+    value = _operand(code, registers, code.outputs[code.programs[number].first_output + index])
+    value = blend(below(abs(value), 1e30), value, Float4(0.0))
+    return Vec3(value.x, value.y, value.z)

@@ -1,0 +1,102 @@
+"""Node trees as kernels read them: straight runs of steps on registers of four floats.
+
+A number fills all four lanes. An operand is a register, or the complement of a constant's index.
+"""
+
+from enum import IntEnum
+from typing import Annotated
+
+from ...device import Float4, Record, Table
+
+MAX_REGISTERS = 128
+
+
+class Op(IntEnum):
+    ADD = 0
+    SUBTRACT = 1
+    MULTIPLY = 2
+    DIVIDE = 3  # 0 where b is
+    FMA = 4
+    MINIMUM = 5
+    MAXIMUM = 6
+    CHOOSE = 7  # b where a is above 0, else c
+    FLOOR = 8
+    SQRT = 9
+    DOT = 10  # of three lanes
+    SHUFFLE = 11  # detail: an octal digit for each lane, the first lowest, that picks from a and b
+
+    POWER = 12  # these five have the detail of how many lanes differ: 1 or 3
+    LOGARITHM = 13
+    EXPONENTIAL = 14
+    SINE = 15
+    ARCTAN2 = 16
+
+    CURVE = 17  # details: image, Interpolation. Each lane looks up its own channel, from 0 to 1
+    IMAGE = 18  # details: image, Interpolation, Extension
+    WHITE_NOISE = 19  # detail: dimensions
+    PERLIN = 20  # detail: dimensions
+    BRICK_NOISE = 21  # of the column and the row in a
+    VORONOI = 22  # see voronoi.py
+
+    POSITION = 23
+    NORMAL = 24  # both normals face the ray
+    TRUE_NORMAL = 25
+    TO_EYE = 26
+    TANGENT = 27  # detail: 1 or 2, for the two that are square to the true normal
+    BARYCENTRIC = 28
+    RAY = 29  # its bounces, its length, whether it met a back, and a pixel's width there
+    IS_RAY = 30  # detail: the kinds
+    IN_CAMERA = 31
+    IN_WINDOW = 32
+    LOCATION = 33
+    TO_OBJECT = 34  # these two turn a vector; with a detail of 1, a normal
+    TO_WORLD = 35
+    ATTRIBUTE = 36  # details: its number; 0, or the tangent along which to take its slope. a if absent
+    TRAIT = 37  # an attribute of the whole instance
+
+
+class Interpolation(IntEnum):
+    """By the number of texels along each side."""
+
+    CLOSEST = 1
+    LINEAR = 2
+    CUBIC = 4
+
+
+class Extension(IntEnum):
+    REPEAT = 0
+    EXTEND = 1
+    CLIP = 2
+    MIRROR = 3
+
+
+class Step(Record):
+    op: Op
+    target: int
+    operands: Annotated[Table[int], 3]
+    details: Annotated[Table[int], 3]
+
+
+class Program(Record):
+    first_step: int
+    steps: int
+    first_output: int
+
+
+class Image(Record):
+    """RGBA, with the bottom row first, in one of the two tables."""
+
+    bytes: Table[int]
+    floats: Table[Float4]
+    is_float: bool
+    width: int
+    height: int
+
+
+class Programs(Record):
+    programs: Table[Program]
+    steps: Table[Step]
+    outputs: Table[int]  # operands
+    constants: Table[Float4]
+    images: Table[Image]
+    gradients: Table[Float4]  # of Perlin noise

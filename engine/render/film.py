@@ -1,0 +1,145 @@
+"""The picture as it accumulates."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..device import Array, Device, Resident, Workers
+from ..kernel.camera.aovs import ALL_ROWS, GUIDE_ROWS
+from ..kernel.camera.records import Film as KernelFilm
+from ..scene.description import Camera, Settings
+from .aovs import Layers, clipped
+
+BLOCKS = 2048  # about how many `block_levels` gives
+FEWEST_JUDGED = 16  # samples, before which the noise is taken to be endless
+BAND = 128  # rows
+TILE, FEWEST_SAMPLES = 4, 32  # pixels that stop together; and before any may
+# The brightest splat so far is about 2 ** SPLAT_BITS in fixed point. That leaves 31 bits for a pixel's sum,
+# and 32 for fainter splats. The unit changes only once it is wrong by more than SPLAT_SLACK bits.
+SPLAT_BITS, SPLAT_SLACK = 32, 6
+
+
+class Film:
+    """Eye paths keep running means. Splats land anywhere, and are summed apart, in fixed point."""
+
+    def __init__(self, device: Device, width: int, height: int, aov_rows: int = 0) -> None:
+        self.device, self.width, self.height = device, width, height
+        self.samples, self.light_iterations = 0, 0.0
+        self._means = np.zeros((height, width, 4), "f4")
+        self._aovs = np.zeros((height, width, aov_rows, 4), "f4")
+        self.non_finite = np.zeros(1, "i8")  # see `non_finite_samples`
+        self.splat_unit = 2.0**SPLAT_BITS
+        self._stopped_at = np.zeros((height, width), "i4")
+        self._variance = np.full((height, width), 1e20, "f4")  # of one sample
+        self._splats: Array | None = None
+        self._earlier = np.zeros(
+            (2, height, width), "f4"
+        )  # the brightness and the alpha at the last stock-take
+        self.resident = Resident(KernelFilm, means=self._means, aovs=self._aovs, stopped_at=self._stopped_at)
+
+    def splats(self) -> Array:
+        if self._splats is None:
+            self._splats = np.zeros((self.height, self.width, 3), "i8")
+        return self._splats
+
+    def fit_splats(self, brightest: float) -> None:
+        """Choose the fixed point's unit, so that no scene is too dim or too bright for it."""
+        unit = min(2.0**SPLAT_BITS / brightest, 2.0**120)
+        if abs(np.log2(unit / self.splat_unit)) > SPLAT_SLACK:
+            splats = self.device.read(self.splats())
+            splats[:] = (splats * (unit / self.splat_unit)).clip(-(2.0**62), 2.0**62)
+            self.device.write(splats)
+            self.splat_unit = unit
+
+    @property
+    def non_finite_samples(self) -> int:
+        """How many eye paths, splats and photons were left out for being infinite or NaN."""
+        return int(self.device.read(self.non_finite)[0])
+
+    def _develop(self, means: Array, *where: slice) -> Array:
+        pixels = means[where].copy()
+        if self._splats is not None and self.light_iterations:
+            splats = self.device.read(self._splats)[where]
+            stopped_at = self._stopped_at[where][..., None]
+            iterations = np.where(stopped_at, stopped_at, self.light_iterations).astype("f4")
+            pixels[..., :3] += splats.astype("f4") * np.float32(1 / self.splat_unit) / iterations
+        return pixels
+
+    def pixels(self, rows: range | None = None) -> Array:
+        """Linear, premultiplied RGBA, with the bottom row first."""
+        band = slice(rows.start, rows.stop) if rows else slice(None)
+        return self._develop(self.device.read(self._means), band).clip(0)
+
+    def layers(self) -> Layers:
+        """The pixels as "colour", and what else the settings asked for. Each has a last axis."""
+        return clipped(self.signed_layers())
+
+    def signed_layers(self) -> Layers:
+        layers = {"colour": self._develop(self.device.read(self._means))}
+        rows = self.device.read(self._aovs).transpose(2, 0, 1, 3)
+        if len(rows):
+            albedo, guide = rows[:2, ..., :3] / np.maximum(rows[0, ..., 3:], 1)
+            layers |= {"albedo": albedo.clip(0, 1), "guide": guide}
+            counts = np.where(self._stopped_at, self._stopped_at, max(self.samples, 1)).astype("f4")
+            layers["variance"] = (self._variance / counts)[..., None]
+        if len(rows) == ALL_ROWS:
+            layers |= {"normal": rows[2, ..., :3], "caustics": self._develop(rows[3, ..., :3])}
+            layers |= {"depth": rows[4, ..., :1], "index": rows[4, ..., 1:2]}
+        return layers
+
+    def block_levels(self) -> tuple[int, Array]:
+        """The side of a square block of pixels, and each block's brightness, from up to 16 of them."""
+        step = int(np.sqrt(self.width * self.height / BLOCKS) / 4) + 1
+        some = self._develop(self.device.read(self._means), *[slice(None, None, step)] * 2)
+        return 4 * step, _tiles(some[..., :3].clip(0).mean(2), 4).mean((1, 3))
+
+    def take_stock(self, threshold: float) -> Iterator[None]:
+        """Run it, band by band, whenever the samples have doubled.
+
+        The change since the last time measures the noise. A tile stops when it and its neighbours have
+        changed by less than the threshold, over the root of their brightness. Its splats stop with it: MIS
+        weights change as the photons learn, and add up to one only over the same passes.
+        """
+        if 2 * self.samples < FEWEST_JUDGED or not (threshold or self._aovs.size):
+            return
+        errors = []
+        self.device.read(self._means)
+        for band in (slice(top, top + BAND) for top in range(0, self.height, BAND)):
+            pixels, earlier = self._develop(self._means, band), self._earlier[:, band]
+            now = pixels[..., :3].clip(0).mean(2), pixels[..., 3]
+            change = now - earlier
+            if self.samples >= FEWEST_JUDGED:
+                variance = np.minimum(abs(change[0]), 1e15) ** 2 * self.samples  # within float32
+                np.copyto(self._variance[band], variance, where=self._stopped_at[band] == 0)
+            error = abs(change[0] + change[1] / 3) / np.sqrt(now[0] + 1e-4)
+            errors.append(_tiles(error, TILE).max((1, 3)))
+            earlier[:] = now
+            yield
+        if self.samples >= FEWEST_SAMPLES:
+            worst = sliding_window_view(np.pad(np.vstack(errors), 1), (3, 3)).max((2, 3))
+            is_clean = (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[: self.height, : self.width]
+            np.copyto(self._stopped_at, self.samples, where=is_clean & (self._stopped_at == 0))
+            self.device.write(self._stopped_at)
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether every pixel has stopped."""
+        return bool(self._stopped_at.all())
+
+
+def aov_rows(settings: Settings) -> int:
+    return ALL_ROWS if settings.has_passes else GUIDE_ROWS * settings.has_guides
+
+
+def layer_shapes(camera: Camera, settings: Settings) -> dict[str, tuple[int, ...]]:
+    """Of the layers that a render will have."""
+    width, height = camera.region[2:]
+    with Workers(1) as workers:
+        layers = Film(workers, 1, 1, aov_rows(settings)).layers()
+    return {name: (height, width, layer.shape[2]) for name, layer in layers.items()}
+
+
+def _tiles(values: Array, side: int) -> Array:
+    values = np.pad(values, [(0, -size % side) for size in values.shape], "edge")
+    return values.reshape(len(values) // side, side, -1, side)

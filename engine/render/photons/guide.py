@@ -1,0 +1,122 @@
+"""Learns which lamp to send to which patch of caster, from the noise that photons made in the picture.
+
+An entry's noise falls as one over its photons, so noise × photons is a constant of the entry, here
+called its need. The least noise in all comes of chances in proportion to the roots of the needs.
+(The idea of learning emission from the image is from Grittmann et al. 2018.) Some chance always goes
+by near misses, by fringes, by the scouts' visits and by size, so that nothing is ever starved.
+"""
+
+import numpy as np
+
+from ...build.lights.casters import Casters
+from ...build.transforms import lengths
+from ...device import Array, Device, Resident
+from ...kernel.photons.records import EmissionGuide
+from ...kernel.photons.statistics import VARIANCE_UNIT
+from .nearness import nearness
+from .patch_tree import PatchTree
+
+BY_NEED, BY_NEARNESS, BY_NEIGHBOURS, BY_VISITS, BY_SIZE = 0.76, 0.04, 0.1, 0.07, 0.03
+PHOTONS_PER_LEAF = 32  # that it takes to judge one
+BESIDE = 0.25  # a leaf gets at least this share of a neighbour's density
+FINEST_SHARE = 1 / 4096
+NEIGHBOUR_SHARE, UNSETTLED_SHARE = (
+    1 / 128,
+    1 / 32,
+)  # of the fringes in one leaf: to split it; to go on piloting
+UNSETTLED_SHIFT = 0.12  # of all the chances, in one round
+
+
+def _shares(weights: Array) -> Array:
+    return np.asarray(weights / max(weights.sum(), 1e-300))
+
+
+def _without_holes(chances: Array, areas: Array) -> Array:
+    """A leaf whose few photons all failed to show may yet be as useful as those beside it in the list."""
+    filled = chances
+    for step in (-2, -1, 1, 2):
+        beside = np.roll(chances, step, 1) * np.minimum(areas / np.maximum(np.roll(areas, step), 1e-30), 1)
+        filled = np.maximum(filled, BESIDE * beside)
+    return filled
+
+
+class GuideLearner:
+    def __init__(self, casters: Casters, eye: Array, pilot_pixels: int) -> None:
+        self._casters, self._patches = casters, PatchTree(casters.roots)
+        roots, shape = casters.roots, (len(casters.group_starts) - 1, len(casters.roots.patches))
+        self._sizes = _shares(
+            roots.areas * roots.stretches / (lengths(roots.centres - eye) + roots.radii) ** 2
+        )
+        self._visits = np.zeros(shape[1])
+        self._needs, self._nearness, self._neighbour_hits, self._evidence = np.zeros((4, *shape))
+        self.is_settled = False
+        self._view_points = np.full((pilot_pixels, 3), np.nan, "f4")
+        self._refine(1024 * PHOTONS_PER_LEAF // 4)
+
+    def learn(self, device: Device, traced: Resident, iterations: int, pixels: int) -> float:
+        """Take in the passes made with the present `resident`, and replace it. Returns their noise."""
+        variances, visits, neighbour_hits, view_points = (
+            device.read(self.resident[name])
+            for name in ("variances", "visits", "neighbour_hits", "view_points")
+        )
+        paths, variance = traced["paths"], variances / (VARIANCE_UNIT * iterations)
+        photons = paths * iterations * self._chances
+        self._evidence = self._evidence / 2 + photons
+        measured = variance * paths * self._chances / pixels**2
+        trust = photons / np.maximum(self._evidence, 1e-30)
+        self._needs += (measured - self._needs) * trust * traced["importance"].any()
+        if traced["is_pilot"]:
+            near = nearness(device.read(traced["slots"]), view_points, trust.size).reshape(trust.shape)
+            self._nearness += (_shares(near) - self._nearness) * trust  # or one lucky photon rules for long
+        if visits.any():
+            self._visits = self._visits / 2 + visits
+        self._neighbour_hits = _shares(neighbour_hits)
+        shift = abs(self._wanted() - self._chances).sum() / 2
+        self.is_settled = self._neighbour_hits.max() < UNSETTLED_SHARE and shift < UNSETTLED_SHIFT
+        self._refine(paths * iterations)
+        return float(variance.sum())
+
+    def _wanted(self) -> Array:
+        by_need = _shares(_without_holes(np.sqrt(self._needs), self._patches.areas))
+        by_group = _shares(by_need.sum(1) + 1 / len(by_need))[:, None]
+        by_leaf = BY_VISITS * _shares(self._visits) + BY_SIZE * self._sizes
+        by_bin = (
+            BY_NEED * by_need + BY_NEARNESS * _shares(self._nearness) + BY_NEIGHBOURS * self._neighbour_hits
+        )
+        return _shares(by_bin + by_group * by_leaf)
+
+    def _refine(self, photons: int) -> None:
+        pieces = self._wanted().sum(0) / max(FINEST_SHARE, PHOTONS_PER_LEAF / photons)
+        parents, shares = self._patches.split(
+            np.maximum(pieces, self._neighbour_hits.sum(0) / NEIGHBOUR_SHARE)
+        )
+        self._sizes, self._visits = self._sizes[parents] * shares, self._visits[parents] * shares
+        self._needs, self._evidence = self._needs[:, parents] * shares**2, self._evidence[:, parents] * shares
+        self._nearness = self._nearness[:, parents] * shares
+        self._neighbour_hits = self._neighbour_hits[:, parents] * shares
+        wanted, casters, patches = self._wanted(), self._casters, self._patches
+        # Random numbers have 24 bits. Rounding to them keeps every density exact.
+        cdf = np.round(_shares(wanted).cumsum() * 2**24) / 2**24
+        self._chances = np.diff(cdf, prepend=0).reshape(wanted.shape)
+        pdfs_area = self._chances / np.maximum(patches.areas, 1e-30) / np.diff(casters.group_starts)[:, None]
+        steps = 1 << wanted.size.bit_length()
+        self.resident = Resident(
+            EmissionGuide,
+            patches=patches.table.copy(),
+            leaves=patches.leaves,
+            leaf_count=len(patches.leaves),
+            faces=casters.roots.faces,
+            face_cdf=casters.roots.face_cdf,
+            lamps=casters.lamps,
+            group_starts=casters.group_starts,
+            group_count=len(wanted),
+            lookup=np.searchsorted(cdf, np.arange(steps) / steps, "right").astype("i4"),
+            lookup_size=steps,
+            cdf=cdf.astype("f4"),
+            pdfs_area=np.ascontiguousarray(pdfs_area, "f4"),
+            variances=np.zeros(wanted.shape, "i8"),
+            visits=np.zeros(len(patches.leaves), "i8"),
+            neighbour_hits=np.zeros(wanted.shape, "i8"),
+            view_points=self._view_points,
+            view_point_count=len(self._view_points),
+        )

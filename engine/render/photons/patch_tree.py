@@ -1,0 +1,69 @@
+"""The trees of cells on the casters, which grow finer where photons are wanted."""
+
+import numpy as np
+
+from ...build.lights.casters import Roots
+from ...device import Array
+
+MOST_ADDED = 1 << 14  # leaves
+NARROWEST = 2.0**-16  # of a window, near which a face's coordinates run out of digits
+
+
+class PatchTree:
+    """Leaves are kept in order, so that neighbours in the list are neighbours on the surface."""
+
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
+        self.table = roots.patches.copy()
+        self.leaves = np.arange(len(self.table), dtype="i4")
+        self.areas = roots.areas.astype("f8")
+        self.table["child"] = ~self.leaves
+
+    def _share_of_root(self, patches: Array) -> Array:
+        """The cells must have faces."""
+        shares, first = self._roots.face_cdf, patches["first_face"]
+        before = np.where((first > 0) & (shares[first - 1] < 1), shares[first - 1], 0)
+        return np.asarray(shares[first + patches["faces"] - 1] - before.astype("f8"))
+
+    def _halves(self, patches: Array) -> tuple[Array, Array]:
+        """Two children for each cell, and the first's share of the area."""
+        halves, shares = np.repeat(patches, 2).reshape(-1, 2), np.full(len(patches), 0.5)
+        is_run = patches["faces"] > 1
+        counts = patches["faces"][is_run]
+        halves["faces"][is_run] = np.stack([counts // 2, counts - counts // 2], 1)
+        halves["first_face"][is_run, 1] += counts // 2
+        whole = self._share_of_root(patches[is_run])
+        shares[is_run] = np.clip(
+            self._share_of_root(halves[is_run, 0]) / np.maximum(whole, 1e-30), 1e-6, 1 - 1e-6
+        )
+        rows, uv_boxes = np.flatnonzero(~is_run), halves["uv_box"]
+        axes = (uv_boxes[rows, 0, 3] > uv_boxes[rows, 0, 2]).astype(int)
+        uv_boxes[rows, :, 2 + axes] /= 2
+        uv_boxes[rows, 1, axes] += uv_boxes[rows, 1, 2 + axes]
+        return halves.ravel(), shares
+
+    def split(self, pieces: Array) -> tuple[Array, Array]:
+        """Halve each leaf until it is in at least so many pieces.
+
+        Returns each leaf's parent among the leaves that there were, and its share of that one's area.
+        """
+        parents, shares = np.arange(len(self.leaves)), np.ones(len(self.leaves))
+        while len(self.leaves) < len(self._roots.patches) + MOST_ADDED:
+            is_split = pieces[parents] * shares > 1
+            is_split[is_split] = self.table["uv_box"][self.leaves[is_split], 3] > NARROWEST
+            if not is_split.any():
+                break
+            halves, firsts = self._halves(self.table[self.leaves[is_split]])
+            children = len(self.table) + np.arange(len(halves), dtype="i4")
+            self.table["child"][self.leaves[is_split]] = children[::2]
+            self.table = np.concatenate([self.table, halves], dtype=halves.dtype)
+            kept = np.repeat(np.arange(len(is_split)), 1 + is_split)
+            self.leaves = self.leaves[kept]
+            parents = parents[kept]
+            shares = shares[kept]
+            is_new = is_split[kept]
+            self.leaves[is_new] = children
+            shares[is_new] *= np.stack([firsts, 1 - firsts], 1).ravel()
+        self.table["child"][self.leaves] = ~np.arange(len(self.leaves))
+        self.areas = self.areas[parents] * shares
+        return parents, shares

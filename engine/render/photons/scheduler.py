@@ -1,0 +1,184 @@
+"""The light paths of one picture, pass by pass: their number, their radius and their memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...device import Array, Device, Resident
+from ...kernel.photons.grid import LEVELS
+from ...kernel.photons.records import BucketRank, Footprint, Photon, Photons
+from ...kernel.photons.sort import (
+    SCAN_BLOCK,
+    count_buckets,
+    fill_buckets,
+    find_buckets,
+    start_buckets,
+    sum_blocks,
+)
+from ...kernel.photons.statistics import VARIANCE_UNIT
+from ...scene.description import Technique
+from ..film import Film
+from .guide import GuideLearner
+from .splitting import SplittingLearner
+
+FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 21
+FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
+PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
+THRIFT = 0.65  # light paths are worth more than their noise and effort say, since they stratify better
+SPLAT_COST, WIDEST_STRIDE = 0.4, 16  # the root of its share in a path's effort
+FIRST_RADIUS, SHRINKING = 1.15, -0.1  # in pixels; and a power of the pass, so that all blur fades
+FEWEST_HIDDEN = 8  # light paths on hidden copies that prove an overlap. Rounding at edges gives one or two
+GOLDEN = (5**0.5 - 1) / 2
+MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
+
+
+def _pixel_importance(levels: Array) -> Array:
+    """How much a squared error shows in each block, under a display's curve; 0 if all is black."""
+    knee = 4 * float(levels.mean(dtype="f8"))
+    if knee < 1e-12:
+        return np.zeros(levels.shape, "f4")
+    relative = levels.astype("f8") / knee
+    return (1 / (knee**2 * (relative + 0.02) * (1 + relative) ** 3)).astype("f4")
+
+
+class Budget(NamedTuple):
+    """Light paths for each pixel."""
+
+    whole: float = 1.0
+    for_splats: float = 1.0  # which alone gain by paths that have no slot
+
+    def paths(self, pixels: int) -> int:
+        wanted = max(min(self.whole * pixels, MOST_STORED), self.for_splats * pixels, FEWEST_PATHS)
+        return 1 << round(np.log2(wanted))
+
+    def splat_stride(self, paths_per_pixel: float) -> int:
+        """Where few caustics are in plain view, as under water, few paths look for the camera."""
+        return 1 << int(np.log2(np.clip(SPLAT_COST * paths_per_pixel / self.for_splats, 1, WIDEST_STRIDE)))
+
+
+class PhotonScheduler:
+    """Plans the passes in epochs, between which the aim, the splits and the number of paths may change."""
+
+    def __init__(
+        self,
+        guide: GuideLearner,
+        splits: SplittingLearner,
+        film: Film,
+        frame_width: int,
+        technique: Technique,
+        budget: Budget,
+    ) -> None:
+        self._guide, self._film, self._pixels = guide, film, film.width * film.height
+        self._splits = splits
+        self._device: Device = film.device
+        self._iterations, self._may_splat = 0, technique is not Technique.MERGING
+        self.budget = budget
+        self._all_iterations, self._light_sums = 0, np.zeros(())  # until the present epoch
+        self.resident = Resident(
+            Photons,
+            first_path=0,
+            stored=0,
+            mist_level=min(int(np.log2(max(frame_width / MIST_PIXELS, 1)) / 2), LEVELS - 1),
+            mis_scale=1.0 if technique is Technique.ALL else 1e5,
+            footprints=Footprint.zeros(self._pixels),
+            branch_radiances=np.zeros(self._pixels, "f4"),
+            splats=film.splats(),
+            splat_unit=film.splat_unit,
+            peaks=np.zeros(256, "i8"),
+            stopped_at=film.resident["stopped_at"],
+            has_overlaps=True,
+            overlaps=np.zeros(1, "i8"),
+        )
+        self._start_epoch(budget.paths(self._pixels))
+
+    def take_over(self, pilot: "PhotonScheduler") -> None:
+        """Start from what the pilot has found of the splats' brightness, and of casters that overlap."""
+        hidden = self._device.read(pilot.resident["overlaps"])[0]
+        self.resident.update(peaks=pilot.resident["peaks"], has_overlaps=hidden >= FEWEST_HIDDEN)
+        self._fit_splats()
+
+    def _fit_splats(self) -> None:
+        exponents = np.flatnonzero(self._device.read(self.resident["peaks"])[1:])
+        if len(exponents):
+            self._film.fit_splats(2.0 ** (int(exponents[-1]) + 1 - 127))
+            self.resident.update(splat_unit=self._film.splat_unit)
+
+    def _lasting_levels(self) -> tuple[int, Array]:
+        """A block that an old firefly made bright must not pass for one where errors do not show."""
+        block, levels = self._film.block_levels()
+        self._all_iterations += self._iterations
+        earlier, self._light_sums = self._light_sums, levels * self._all_iterations
+        lately = (self._light_sums - earlier) / max(self._iterations, 1)
+        return block, np.clip(4 * lately, 0, levels)
+
+    def _start_epoch(self, paths: int) -> None:
+        stored, (block, levels) = min(paths, MOST_STORED), self._lasting_levels()
+        if stored != self.resident["stored"]:
+            self.resident.update(
+                stored=stored,
+                slots=Photon.zeros(stored),
+                buckets=np.zeros(4 * stored + 1, "i4"),
+                bucket_mask=4 * stored - 1,
+                block_sums=np.zeros(4 * stored // SCAN_BLOCK, "i4"),
+                bucket_ranks=BucketRank.zeros(sum(stored >> 2 * level for level in range(LEVELS))),
+                items=np.zeros((2 * stored, 4), "f4"),
+            )
+        first_path = -(-self.resident["first_path"] // paths) * paths  # a whole block is well stratified
+        self.resident.update(
+            paths=paths,
+            first_path=first_path,
+            splat_stride=self.budget.splat_stride(paths / self._pixels) * self._may_splat,
+            block=block,
+            importance=_pixel_importance(levels),
+            technique_variances=np.zeros(2, "i8"),
+            technique_costs=np.zeros(2, "i8"),
+        )
+        self._iterations = 0
+
+    def start_iteration(self, kernel_scene: Resident, index: int, is_pilot: bool) -> None:
+        first_path = self.resident["first_path"] + self.resident["paths"] * (self._iterations > 0)
+        radius = FIRST_RADIUS * ((index + 1) * max(self.resident["stored"] / self._pixels, 1)) ** SHRINKING
+        shuffle = int(index * GOLDEN % 1 * self.resident["paths"])
+        self.resident.update(first_path=first_path, shuffle=shuffle, radius=radius, is_pilot=is_pilot)
+        kernel_scene.update(guide=self._guide.resident, splits=self._splits.resident, photons=self.resident)
+        self._iterations += 1
+
+    def build_grid(self, kernel_scene: Resident) -> None:
+        slots, bucket_ranks, block_sums = (
+            range(len(self.resident[name])) for name in ("slots", "bucket_ranks", "block_sums")
+        )
+        in_order = self._device.launch_in_order
+        launch = self._device.launch if len(slots) > FEW_PHOTONS else in_order
+        launch(find_buckets, slots, kernel_scene)
+        in_order(count_buckets, bucket_ranks, kernel_scene)
+        launch(sum_blocks, block_sums, kernel_scene)
+        launch(start_buckets, block_sums, kernel_scene)
+        launch(fill_buckets, slots, kernel_scene)
+
+    def end_epoch(self, next_paths: int | None = None) -> None:
+        technique_variances, technique_costs = (
+            self._device.read(self.resident[name]) for name in ("technique_variances", "technique_costs")
+        )
+        light_variance = self._guide.learn(self._device, self.resident, self._iterations, self._pixels)
+        self._fit_splats()
+        self._splits.learn(self._device, technique_variances[0], technique_costs[0])
+        self.budget = self._balanced(
+            light_variance, technique_variances / (VARIANCE_UNIT * self._iterations), technique_costs + 1
+        )
+        self.resident.update(first_path=self.resident["first_path"] + self.resident["paths"])
+        self._start_epoch(next_paths or self.budget.paths(self._pixels))
+
+    def _balanced(self, light_variance: float, technique_variances: Array, technique_costs: Array) -> Budget:
+        """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
+        (eye_variance, splat_variance), (eye_cost, light_cost), paths = (
+            technique_variances,
+            technique_costs,
+            self.resident["paths"],
+        )
+        if not eye_variance:
+            return Budget(*np.maximum(self.budget, 1.0)) if light_variance else self.budget
+        merge_variance = max(light_variance - splat_variance, 0) * self.resident["stored"] / paths
+        splat_variance /= max(self.resident["splat_stride"], 1)
+        shares = np.array([merge_variance + splat_variance, splat_variance]) / eye_variance
+        best = paths / self._pixels * np.sqrt(shares * eye_cost / (light_cost * THRIFT))
+        return Budget(*best.clip(*PATHS_PER_PIXEL))

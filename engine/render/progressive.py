@@ -1,0 +1,147 @@
+"""Fills a film, pass by pass, in steps short enough to report and cancel between."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from ..build.camera import shrunk
+from ..build.lights.casters import Casters
+from ..device import Device, Resident
+from ..kernel.integrators.eye_path import render_pixels
+from ..kernel.integrators.light_path import trace_light_paths
+from ..kernel.photons.probes import probe_beams, probe_neighbours
+from ..scene.description import Settings, Technique
+from .film import Film
+from .photons.guide import GuideLearner
+from .photons.scheduler import Budget, PhotonScheduler
+from .photons.splitting import SplittingLearner
+
+STEP_SECONDS = 0.04
+PILOT_PIXELS, PILOT_PATHS = 4096, 16384
+PILOT_ROUNDS = 4, 16  # the least and the most
+PROBES = range(2048)
+EPOCH_ENDS = {4**power for power in range(12)}  # seldom, as photons are stratified only under one aim
+
+
+class _Pace:
+    """How many items of some work fit in a step."""
+
+    def __init__(self, fewest: int) -> None:
+        self._fewest, self.items = fewest, max(fewest, 2048)
+
+    def run(self, items: int, work: Callable[..., None], *arguments: object) -> None:
+        before = time.perf_counter()
+        work(*arguments)
+        fitting = items * STEP_SECONDS / (time.perf_counter() - before)
+        self.items = max(int(min(4 * self.items, fitting)), self._fewest)
+
+
+class ProgressiveRender:
+    """Iterating does the work, and gives the rows that each step finished. `done` counts samples."""
+
+    def __init__(
+        self, kernel_scene: Resident, casters: Casters | None, settings: Settings, device: Device
+    ) -> None:
+        self._kernel_scene, self._settings, self._device = kernel_scene, settings, device
+        self._casters = (
+            casters if settings.technique is not Technique.EYE_PATHS and settings.max_bounces else None
+        )
+        self._eye_pace, self._light_pace = _Pace(device.fewest_items), _Pace(device.fewest_items)
+        self.film = Film(
+            device,
+            kernel_scene["camera"]["width"],
+            kernel_scene["camera"]["height"],
+            kernel_scene["aov_rows"],
+        )
+        kernel_scene.update(non_finite=self.film.non_finite)
+        self.done = 0.0
+
+    def __iter__(self) -> Iterator[range]:
+        return self._with_caustics(self._casters) if self._casters else self._plain()
+
+    def _plain(self) -> Iterator[range]:
+        """Several samples a step while they are cheap."""
+        index, pixels = 0, self.film.width * self.film.height
+        while index < self._settings.samples:
+            count = min(
+                max(self._eye_pace.items // pixels, 1),
+                min(self._settings.samples, 1 << index.bit_length()) - index,
+            )
+            yield from self._trace_eye_paths(self._kernel_scene, self.film, index, count)
+            index += count
+            if index.bit_count() == 1:
+                yield from self._take_stock()
+                if self.film.is_clean:
+                    return
+
+    def _take_stock(self) -> Iterator[range]:
+        yield from (range(0) for _ in self.film.take_stock(self._settings.noise_threshold))
+        if self.film.is_clean:
+            self.done = self._settings.samples
+            yield range(0)
+
+    def _with_caustics(self, casters: Casters) -> Iterator[range]:
+        kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
+        pilot_scene = kernel_scene.replace(
+            camera=shrunk(camera, PILOT_PIXELS), seed=kernel_scene["seed"] ^ 0x5BD1E995, aov_rows=0
+        )
+        pilot_film = Film(self._device, pilot_scene["camera"]["width"], pilot_scene["camera"]["height"])
+        guide = GuideLearner(casters, camera["position"], pilot_film.width * pilot_film.height)
+        splits = SplittingLearner(pilot_film.width, pilot_film.height)
+        pilot = PhotonScheduler(
+            guide, splits, pilot_film, pilot_film.width, self._settings.technique, Budget()
+        )
+        for index in range(min(PILOT_ROUNDS[1], 2 * self._settings.samples)):
+            yield from (range(0) for _ in self._iteration(pilot_scene, pilot, pilot_film, index, True))
+            if beams := len(casters.beams):
+                self._device.launch(probe_beams, PROBES, pilot_scene, casters.beams, beams)
+            self._device.launch(probe_neighbours, PROBES, pilot_scene)
+            pilot.end_epoch(PILOT_PATHS)
+            if guide.is_settled and index + 1 >= PILOT_ROUNDS[0]:
+                break
+        photons = PhotonScheduler(
+            guide, splits, self.film, camera["frame_width"], self._settings.technique, pilot.budget
+        )
+        photons.take_over(pilot)
+        for index in range(self._settings.samples):
+            yield from self._iteration(kernel_scene, photons, self.film, index, False)
+            if index + 1 in EPOCH_ENDS:
+                yield range(0)  # on a large film, showing the pass has used up this step
+                self._device.launch(probe_neighbours, PROBES, kernel_scene)
+                photons.end_epoch()
+            if (index + 1).bit_count() == 1:
+                yield from self._take_stock()
+                if self.film.is_clean:
+                    return
+
+    def _iteration(
+        self, kernel_scene: Resident, photons: PhotonScheduler, film: Film, index: int, is_pilot: bool
+    ) -> Iterator[range]:
+        photons.start_iteration(kernel_scene, kernel_scene["first_sample"] * (not is_pilot) + index, is_pilot)
+        paths, start = photons.resident["paths"], 0
+        while start < paths:
+            run = range(start, min(start + self._light_pace.items, paths))
+            self._light_pace.run(len(run), self._device.launch, trace_light_paths, run, kernel_scene, index)
+            film.light_iterations, start = index + run.stop / paths, run.stop
+            yield range(0)
+        photons.build_grid(kernel_scene)
+        yield from self._trace_eye_paths(kernel_scene, film, index, 1)
+
+    def _trace_eye_paths(self, kernel_scene: Resident, film: Film, index: int, count: int) -> Iterator[range]:
+        pixels, start = film.width * film.height, 0
+        while start < pixels:
+            run = range(start, min(start + self._eye_pace.items, pixels))
+            self._eye_pace.run(
+                len(run) * count,
+                self._device.launch,
+                render_pixels,
+                run,
+                kernel_scene,
+                film.resident,
+                index,
+                count,
+            )
+            if film is self.film:
+                self.done = index + count * run.stop / pixels
+                film.samples = index + count * (run.stop == pixels)
+            yield range(start // film.width, -(-run.stop // film.width))
+            start = run.stop

@@ -1,0 +1,137 @@
+"""A render under way. F12, the viewport and the command line all drive one of these."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from ..build.camera import WIDEST_FILTER, build_camera
+from ..build.kernel_scene import build_kernel_scene
+from ..build.lights.casters import Casters
+from ..build.store import Store
+from ..device import Array, Device, Resident, Workers
+from ..kernel.integrators.path import MAX_STEPS
+from ..kernel.sampler import MAX_SAMPLES
+from ..scene.description import Camera, Scene, SceneError, Settings
+from .compilation import is_compiled, load_kernels
+from .diagram import Strokes, trace
+from .film import Film, aov_rows
+from .progressive import STEP_SECONDS, ProgressiveRender
+
+COMPILING = "Compiling kernels. This takes up to a minute, and happens only once"
+DROPPED = "Some light was left out for being infinite or NaN. Look for an absurdly strong lamp or colour"
+NOTICEABLE_LOSS = 1e-3  # of the samples. A smaller share is below the last bit of an 8-bit picture
+
+
+@dataclass(frozen=True)
+class Progress:
+    status: str
+    share: float = 0.0  # of the sampling that is done
+    samples: int = 0  # that every pixel has
+    seconds_left: float | None = None
+    film: Film | None = None
+    rows: range = range(0)  # of the film, changed by this step
+
+    def __str__(self) -> str:
+        if self.seconds_left is None:
+            return self.status
+        minutes, seconds = divmod(round(self.seconds_left), 60)
+        return f"{self.status}, {minutes}:{seconds:02} left"
+
+
+class Session:
+    """Renders one scene, from any number of cameras in turn."""
+
+    def __init__(self, scene: Scene, store: Store | None = None) -> None:
+        self._store = store
+        self.warnings: list[str] = []
+        self._scene: Scene | None = scene
+        self._kernel_scene: Future[tuple[Resident, Casters | None]] | None = None
+
+    def render(self, camera: Camera, settings: Settings) -> Iterator[Progress]:
+        """Work in steps of about a 25th of a second. To cancel, stop asking for more."""
+        if not 0 < settings.samples <= MAX_SAMPLES - max(settings.first_sample, 0):
+            raise SceneError(f"The samples must number from 1 to {MAX_SAMPLES:,}, not {settings.samples:,}")
+        if not 0 <= settings.max_bounces <= MAX_STEPS:
+            raise SceneError(f"The bounces must number from 0 to {MAX_STEPS:,}, not {settings.max_bounces:,}")
+        if not 0 <= (settings.filter_width or 0) <= WIDEST_FILTER:
+            raise SceneError(
+                f"The filter's width must be from 0 to {WIDEST_FILTER} pixels, not {settings.filter_width}"
+            )
+        lens = build_camera(camera, settings.filter_width)
+        gpu = None if settings.device == "CPU" else _open_gpu()
+        status = "Loading kernels" if is_compiled(settings.device) else COMPILING
+        yield from _await(status, load_kernels(settings.device))
+        yield from _await("Building the scene", [self._built(settings.threads)])
+        kernel_scene, casters = self._built(settings.threads).result()
+        kernel_scene = kernel_scene.replace(
+            camera=lens,
+            seed=settings.seed % 2**31,
+            first_sample=settings.first_sample,
+            aov_rows=aov_rows(settings),
+            max_bounces=settings.max_bounces,
+            is_transparent=settings.is_transparent,
+        )
+        with Workers(settings.threads) as workers:
+            for progress in _report(
+                ProgressiveRender(kernel_scene, casters, settings, gpu or workers), settings
+            ):
+                if progress.film and progress.share == 1:
+                    self._warn_of_dropped_samples(progress.film)
+                yield progress
+
+    def _warn_of_dropped_samples(self, film: Film) -> None:
+        is_seen = film.non_finite_samples > NOTICEABLE_LOSS * film.samples * film.width * film.height
+        if is_seen and DROPPED not in self.warnings:
+            self.warnings.append(DROPPED)
+
+    def trace(self, origins: Array, directions: Array, nanometres: Array) -> Strokes:
+        """A diagram of these rays. It waits for the scene to be built."""
+        return trace(self._built(0).result()[0], origins, directions, nanometres)
+
+    def _built(self, threads: int) -> Future[tuple[Resident, Casters | None]]:
+        if self._kernel_scene is None:
+            pool = ThreadPoolExecutor(1, "cardioid-builder")
+            self._kernel_scene = pool.submit(self._build, threads)
+            pool.shutdown(wait=False)
+        return self._kernel_scene
+
+    def _build(self, threads: int) -> tuple[Resident, Casters | None]:
+        scene, self._scene = self._scene or Scene(), None  # its arrays are not needed again
+        warnings: list[str] = []
+        with Workers(threads) as workers, self._store or nullcontext():
+            built = build_kernel_scene(scene, workers, warnings.append, self._store)
+        self.warnings = list(dict.fromkeys(warnings))
+        return built
+
+
+def _open_gpu() -> Device:
+    from ..device import gpu
+
+    if reason := gpu.why_no_gpu():
+        raise SceneError(f"{reason}. Render on the CPU, or see docs/gpu.md")
+    return gpu.open_gpu()
+
+
+def _await(status: str, futures: list[Future[Any]]) -> Iterator[Progress]:
+    while wait(futures, STEP_SECONDS).not_done:
+        yield Progress(status)
+    for future in futures:
+        future.result()
+
+
+def _report(render: ProgressiveRender, settings: Settings) -> Iterator[Progress]:
+    """The time limit never stops a render before each pixel has a sample."""
+    started = time.perf_counter()
+    for rows in render:
+        elapsed = time.perf_counter() - started
+        samples = int(render.done)
+        share = render.done / settings.samples
+        if settings.time_limit:
+            share = min(max(share, elapsed / settings.time_limit), render.done, 1.0)
+        left = elapsed * (1 - share) / share if share else None
+        yield Progress(f"Sample {samples}/{settings.samples}", share, samples, left, render.film, rows)
+        if share == 1:
+            return

@@ -1,0 +1,45 @@
+"""The layers of docs/architecture.md import only downwards, and no folder grows past what can be scanned."""
+
+import ast
+import importlib.util
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SOURCES = [
+    path for name in ("addon", "command", "engine", "tests", "tools") for path in (ROOT / name).rglob("*.py")
+]
+LAYERS = [
+    "engine.device",
+    "engine.kernel",
+    "engine.scene",
+    "engine.build",
+    "engine.render",
+    "engine.jobs",
+    "addon",
+    "command",
+]
+
+
+def imported_by(path):
+    package = ".".join(("cardioid", *path.parent.relative_to(ROOT).parts))
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{each.name}" for each in node.names)
+
+
+@pytest.mark.parametrize("layer", LAYERS[:-1])
+def test_a_layer_imports_none_above_it(layer):
+    above = tuple(f"cardioid.{each}" for each in LAYERS[LAYERS.index(layer) + 1 :])
+    paths = list(ROOT.joinpath(*layer.split(".")).rglob("*.py"))
+    assert (
+        paths
+        and [(path, name) for path in paths for name in imported_by(path) if name.startswith(above)] == []
+    )
+
+
+def test_no_folder_holds_more_than_16_source_files():
+    assert [folder for folder, count in Counter(path.parent for path in SOURCES).items() if count > 16] == []
