@@ -23,7 +23,7 @@ class Source(Protocol):
     def render(
         self, frame: int, begin: Callable[[Shot], Accumulation], watch: Callable[[Progress], None]
     ) -> None:
-        """Fill the exposure that `begin` gives for each shot, and finish the picture."""
+        """Fill the accumulation that `begin` gives for each shot, and finish the picture."""
 
     def save(self, path: Path) -> None:
         """Write the last picture."""

@@ -1,4 +1,4 @@
-"""From a scene's description to the one record that kernels are given."""
+"""From a scene's description to the `KernelScene` record."""
 
 import numpy as np
 

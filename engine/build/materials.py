@@ -32,7 +32,9 @@ from ..scene.indices import D_LINE
 from .media.table import HIGHEST_IOR
 from .programs import Programs
 
-# A blurrier reflection spreads its light so widely that shadow rays do as well as light paths.
+# The greatest GGX alpha at which each kind of lobe is a caster. A blurrier reflection spreads its light so
+# widely that next-event estimation does as well as light paths, and sooner for a coat, which reflects so
+# little.
 CASTER_ALPHAS = np.full(len(LobeKind), -1.0)
 CASTER_ALPHAS[[LobeKind.METAL, LobeKind.COAT]] = 0.36**2, 0.21**2
 CASTER_ALPHAS[[LobeKind.GLASS, LobeKind.PANE, LobeKind.REFRACTION]] = 1

@@ -13,7 +13,7 @@ from ..kernel.textures.program import MAX_REGISTERS, Op
 from ..scene.description import SceneError
 from ..scene.expressions import Expr, Image, in_order
 
-LONGEST_PROGRAM = 8192
+LONGEST_PROGRAM = 8192  # steps, which take some tens of microseconds at every hit
 K = TypeVar("K")
 
 

@@ -1,4 +1,8 @@
-"""DOC."""
+"""The sets of wavelengths that samples carry, and the spectra that are tabulated for them.
+
+A set is eight stratified wavelengths, drawn most densely where the eye is most sensitive. Each set is
+white-balanced, which spares grey scenes all colour noise.
+"""
 
 import functools
 from collections.abc import Callable, Hashable, Sequence
@@ -14,6 +18,7 @@ from ..scene.description import RGB, Line
 @functools.lru_cache(4)
 def _draw_sets(lines: frozenset[Line]) -> tuple[Array, Array]:
     """Wavelengths by set and lane, and their densities. Any run of 2ⁿ sets is evenly spread."""
+    # The visible-wavelength distribution of Radziszewski et al. 2009. Each line gets a third as much again.
     density = np.cosh(0.0072 * (GRID - 538)) ** -2.0
     density /= density.sum()
     for line in lines:

@@ -1,4 +1,4 @@
-"""Boxes and transforms on the host. A box is (low, high) along the last axis but one."""
+"""Transforms, boxes and vectors on the host. A box is (low, high) along the last axis but one."""
 
 import numpy as np
 

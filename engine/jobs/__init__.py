@@ -1,1 +1,1 @@
-"""The files that Cardioid writes for itself. docs/farms.md describes them."""
+"""Many pictures or many machines: shots, checkpoints, archives and the cluster. See docs/farms.md."""

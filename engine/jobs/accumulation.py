@@ -1,4 +1,4 @@
-"""One picture from several takes: a shutter's moments, a catcher's parts, earlier or distant runs."""
+"""One picture from several sample ranges: a shutter's moments, a catcher's parts, earlier or distant runs."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -15,7 +15,7 @@ from .shot import SampleRange, Shot, Work, work_left
 
 
 class Accumulation:
-    """The mean of some takes, by their samples. The last may be a film that is still filling."""
+    """The weighted mean of some sample ranges. The last may be a film that is still filling."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""DOC."""
+"""The command line's changes to what a file says."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple

@@ -62,7 +62,7 @@ def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Accumulation:
 
 
 class Checkpoint:
-    """Hands out an exposure for each shot of a frame, and saves them every so many seconds; 0 for never."""
+    """Hands out an accumulation for each of a frame's shots. It saves them every `seconds`; 0 for never."""
 
     def __init__(self, path: Path, seconds: float, resumes: bool, warn: Warn) -> None:
         self.path, self._seconds, self._warn = path, seconds, warn

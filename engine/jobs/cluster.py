@@ -1,6 +1,6 @@
 """Spreads frames, and the samples of a frame, over a Dask cluster whose workers need no Blender.
 
-A task is one take. Dask runs it again if its worker dies, and delivers its result once, so no sample
+A task is one sample range. Dask runs it again if its worker dies, and delivers its result once, so no sample
 is lost or counted twice. Each array is a task too: the scheduler then keeps it, whatever workers die.
 """
 
@@ -25,10 +25,10 @@ from .checkpoint import Checkpoint
 from .codec import decode, encode
 from .shot import Moment, Shot, Work, work_left
 
-CONNECT_SECONDS = 5
+CONNECT_SECONDS = 5  # a scheduler on a local network answers in a fraction of that
 TASKS_PER_WORKER = 2  # in flight, so that none waits for the next
 PIECES_PER_WORKER = 4  # of the frames that are left, so that slow and fast machines end level
-PIECE_SAMPLES = 8, 128  # enough to repay a take's building and aiming; few enough to lose
+PIECE_SAMPLES = 8, 128  # enough to repay the build and the pilot; few enough to lose
 _own = threading.local()
 
 
@@ -94,7 +94,7 @@ def _connect(address: str) -> Any:
 class Farm:
     """A connection to a scheduler, as a context manager.
 
-    Exposures change only inside `changing()`. At any other time a signal's handler may save them.
+    Accumulations change only inside `changing()`. At any other time a signal's handler may save them.
     """
 
     def __init__(
@@ -118,7 +118,7 @@ class Farm:
         self._client.close()
 
     def render(self, frames: Iterable[Frame], count: int) -> Iterator[Frame]:
-        """Take about `count` frames as workers come free, and give each back once its exposures are full."""
+        """Take about `count` frames as workers come free, and give each back once its samples are full."""
         issued: list[Frame] = []
         for done, frame in enumerate(frames):
             for shot in frame.shots:
@@ -181,7 +181,7 @@ class Farm:
         self._tasks[future] = task
 
     def _collect(self) -> None:
-        """Wait for some tasks, and add each to its exposure."""
+        """Wait for some tasks, and add each to its accumulation."""
         with self._reported():
             ended = distributed.wait([*self._tasks], return_when="FIRST_COMPLETED").done
         for future in ended:

@@ -26,7 +26,7 @@ class Shot:
 
 
 class SampleRange(NamedTuple):
-    """A run of samples. Those of one part never overlap, whatever their moments."""
+    """A run of samples of one part and moment. Those of one part never overlap, whatever their moments."""
 
     part: str  # see catchers.py
     moment: int
@@ -41,7 +41,7 @@ class SampleRange(NamedTuple):
 class Work(NamedTuple):
     sample_range: SampleRange
     moment: Moment  # with only what the part sees
-    settings: Settings  # for exactly the take's samples
+    settings: Settings  # for exactly the range's samples
     is_blurred: bool
 
     def cut(self, first: int, samples: int) -> "Work":
@@ -73,7 +73,7 @@ def _level(ranges: list[SampleRange], whole: Settings, count: int) -> float:
 
 
 def work_left(shot: Shot, ranges: Sequence[SampleRange]) -> Iterator[Work]:
-    """What the shot needs beyond these takes. Its moments share the samples and the time."""
+    """What the shot needs beyond these ranges. Its moments share the samples and the time."""
     whole, count = shot.settings, min(len(shot.moments), shot.settings.samples)
     unused, levels = dict[str, int](), dict[str, float]()
     for index in range(count):

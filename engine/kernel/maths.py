@@ -22,10 +22,10 @@ from ..device import (
 )
 
 PI = single(math.pi)
-FAR = single(1e30)
+FAR = single(1e30)  # in place of an infinite distance, with room to add to it
 ALMOST_ONE = single(1 - 2**-24)
 
-NONE = -1
+NONE = -1  # in place of an index
 
 
 class Axes(Record):
@@ -91,7 +91,7 @@ def tangents(normal: Vec3) -> tuple[Vec3, Vec3]:
 
 @kernel
 def from_local(axis: Vec3, local: Vec3) -> Vec3:
-    """`local`, whose z runs along `axis`, in the space of `axis`."""
+    """A vector from the frame whose z runs along `axis`, in the space of `axis`."""
     across, along = tangents(axis)
     return fma(across, local.x, fma(along, local.y, axis * local.z))
 
@@ -130,6 +130,7 @@ def versines(steps: int, step: int) -> tuple[float, float]:
 
 @kernel
 def cosine_weighted(normal: Vec3, u: float, v: float) -> Vec3:
+    """A direction of density cos / π about the normal."""
     return from_local(normal, in_disc(u, v) + Vec3(0.0, 0.0, sqrt(1.0 - u)))
 
 
@@ -145,14 +146,14 @@ def exp_negative(depth: Float8) -> Float8:
 
 @kernel
 def power_heuristic(pdf: float, other_pdf: float) -> float:
-    """The share of a technique with density `pdf` against another (Veach 1997)."""
+    """The MIS weight of a technique with density `pdf` against one other (Veach 1997, 9.2.4)."""
     ratio = other_pdf / pdf
     return 1.0 / (1.0 + ratio * ratio)
 
 
 @kernel
 def sample_cdf(cdf: Table[float], first: int, count: int, u: float) -> tuple[int, float]:
-    """The step of a rising table that holds `u`, and `u` stretched over that step for reuse."""
+    """Invert a discrete CDF. Returns the index that holds `u`, and `u` rescaled to [0, 1) for reuse."""
     low, high = first, first + count - 1
     while low < high:
         middle = (low + high) >> 1

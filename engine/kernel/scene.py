@@ -1,4 +1,4 @@
-"""The scene as kernels read it: every record and table, ending in the `KernelScene` that holds them all."""
+"""The one record that holds all that a kernel can read."""
 
 from ..device import Float4, Float8, Long, Record, Table, Word4, kernel
 from .camera.records import Camera
@@ -24,17 +24,20 @@ class KernelScene(Record):
     splits: SplittingGrid
     wavelengths: Table[Wavelengths]
     spectra: Table[Float8]  # [set of wavelengths, spectrum]
-    albedos: Table[Float4]
+    albedos: Table[Float4]  # directional albedos of GGX: see materials/microfacet.py
     sobol: Table[Word4]
     non_finite: Table[Long]  # counts the samples that were dropped for being infinite or NaN
     seed: int
+    # The index of this render's first sample, so that renders of different ranges can be averaged.
     first_sample: int
-    aov_rows: int
+    aov_rows: int  # of `Film.aovs`, for each pixel; 0 for none
     max_bounces: int
     is_transparent: bool
-    may_split: bool  # a catcher's two renders must take the same paths, so that their noise cancels
+    # False with a shadow catcher, whose two renders must take the same paths so that their noise cancels.
+    may_split: bool
     is_all_opaque: bool  # no part may let a shadow ray pass
-    is_chromatic: bool  # whether any medium sends wavelengths different ways
+    # Whether any medium sends wavelengths different ways, so that the hero wavelength matters.
+    is_chromatic: bool
 
 
 @kernel

@@ -1,12 +1,14 @@
 """Between RGB and the eight wavelengths of a sample.
 
-Light is carried relative to D65, so one lift serves reflectances and lamps, and white is all ones.
+RGB is upsampled by three basis spectra that sum to one (Mallett and Yuksel 2019). Light is carried relative
+to D65, so the same basis serves reflectances and lamps, and white is all ones.
 """
 
 from typing import Annotated
 
 from ..device import Float8, Record, Table, Vec3, fma, kernel, maximum, total
 
+# Samples cycle through these. With eight wavelengths each, they are a tenth of a nanometre apart.
 WAVELENGTH_SETS = 512
 
 
@@ -16,7 +18,7 @@ class Wavelengths(Record):
     nanometres: Float8
     basis: Annotated[Table[Float8], 3]  # RGB to reflectance
     sensor: Annotated[Table[Float8], 3]  # radiance to RGB, with the sampling weights
-    first_spectrum: int
+    first_spectrum: int  # where this set's rows start in `KernelScene.spectra`
 
 
 @kernel
@@ -27,7 +29,7 @@ def rgb_to_spectrum(wavelengths: Wavelengths, rgb: Vec3) -> Float8:
 
 @kernel
 def reflectance(wavelengths: Wavelengths, rgb: Vec3) -> Float8:
-    """A colour outside Rec.709 would be negative at some wavelengths."""
+    """Clamped, since a colour outside Rec.709 would be negative at some wavelengths."""
     return maximum(rgb_to_spectrum(wavelengths, rgb), Float8(0.0))
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from ..device import Array, Resident
 from ..kernel.integrators.diagram import BRANCHES, Stroke, advance_strokes, start_strokes
 
-FAINTEST, MOST_BOUNCES, MOST_STROKES = 0.001, 24, 200_000
+FAINTEST = 0.001  # of a ray's energy: the second internal reflection in glass, and the secondary rainbow
+MOST_BOUNCES, MOST_STROKES = 24, 200_000  # rays double at each surface, and the viewport must draw them all
 
 
 class Strokes(NamedTuple):

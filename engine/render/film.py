@@ -11,10 +11,11 @@ from ..kernel.camera.records import Film as KernelFilm
 from ..scene.description import Camera, Settings
 from .aovs import Layers, clipped
 
-BLOCKS = 2048  # about how many `block_levels` gives
-FEWEST_JUDGED = 16  # samples, before which the noise is taken to be endless
-BAND = 128  # rows
-TILE, FEWEST_SAMPLES = 4, 32  # pixels that stop together; and before any may
+BLOCKS = 2048  # about how many `block_levels` gives. Each pools enough pixels to be steady after one sample
+FEWEST_JUDGED = 16  # samples, before which the variance is taken to be infinite: two halves of 8 say little
+BAND = 128  # rows, which at 4K take about one step
+TILE = 4  # pixels that stop together. With its neighbours a tile has 144, so one lucky pixel stops nothing
+FEWEST_SAMPLES = 32  # before any may stop, so that a light that few paths find has been seen
 # The brightest splat so far is about 2 ** SPLAT_BITS in fixed point. That leaves 31 bits for a pixel's sum,
 # and 32 for fainter splats. The unit changes only once it is wrong by more than SPLAT_SLACK bits.
 SPLAT_BITS, SPLAT_SLACK = 32, 6
@@ -33,9 +34,7 @@ class Film:
         self._stopped_at = np.zeros((height, width), "i4")
         self._variance = np.full((height, width), 1e20, "f4")  # of one sample
         self._splats: Array | None = None
-        self._earlier = np.zeros(
-            (2, height, width), "f4"
-        )  # the brightness and the alpha at the last stock-take
+        self._earlier = np.zeros((2, height, width), "f4")  # brightness and alpha when last judged
         self.resident = Resident(KernelFilm, means=self._means, aovs=self._aovs, stopped_at=self._stopped_at)
 
     def splats(self) -> Array:
@@ -94,12 +93,12 @@ class Film:
         some = self._develop(self.device.read(self._means), *[slice(None, None, step)] * 2)
         return 4 * step, _tiles(some[..., :3].clip(0).mean(2), 4).mean((1, 3))
 
-    def take_stock(self, threshold: float) -> Iterator[None]:
-        """Run it, band by band, whenever the samples have doubled.
+    def judge_convergence(self, threshold: float) -> Iterator[None]:
+        """Adaptive sampling. Run it whenever the samples have doubled; it yields after each band of rows.
 
-        The change since the last time measures the noise. A tile stops when it and its neighbours have
-        changed by less than the threshold, over the root of their brightness. Its splats stop with it: MIS
-        weights change as the photons learn, and add up to one only over the same passes.
+        The change since the last time estimates the error. A tile stops when it and its neighbours have
+        changed by less than threshold × √brightness. Its splats stop with it: MIS weights change from epoch
+        to epoch, and add up to one only over the same iterations.
         """
         if 2 * self.samples < FEWEST_JUDGED or not (threshold or self._aovs.size):
             return

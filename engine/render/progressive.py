@@ -1,4 +1,8 @@
-"""Fills a film, pass by pass, in steps short enough to report and cancel between."""
+"""The progressive loop. It fills a film in steps that are short enough to report and cancel between.
+
+An iteration gives each pixel one sample. With caustics it traces light paths, sorts their photons into the
+grid, and then traces eye paths; and a small pilot render comes first, to learn the emission guide.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -14,12 +18,9 @@ from .film import Film
 from .photons.guide import GuideLearner
 from .photons.scheduler import Budget, PhotonScheduler
 from .photons.splitting import SplittingLearner
+from .photons.tuning import EPOCH_ENDS, PILOT_PATHS, PILOT_PIXELS, PILOT_ROUNDS, PROBES
 
-STEP_SECONDS = 0.04
-PILOT_PIXELS, PILOT_PATHS = 4096, 16384
-PILOT_ROUNDS = 4, 16  # the least and the most
-PROBES = range(2048)
-EPOCH_ENDS = {4**power for power in range(12)}  # seldom, as photons are stratified only under one aim
+STEP_SECONDS = 0.04  # quick enough for Esc to feel instant, and long enough for Python's share to be small
 
 
 class _Pace:
@@ -69,12 +70,12 @@ class ProgressiveRender:
             yield from self._trace_eye_paths(self._kernel_scene, self.film, index, count)
             index += count
             if index.bit_count() == 1:
-                yield from self._take_stock()
+                yield from self._judge_convergence()
                 if self.film.is_clean:
                     return
 
-    def _take_stock(self) -> Iterator[range]:
-        yield from (range(0) for _ in self.film.take_stock(self._settings.noise_threshold))
+    def _judge_convergence(self) -> Iterator[range]:
+        yield from (range(0) for _ in self.film.judge_convergence(self._settings.noise_threshold))
         if self.film.is_clean:
             self.done = self._settings.samples
             yield range(0)
@@ -105,11 +106,11 @@ class ProgressiveRender:
         for index in range(self._settings.samples):
             yield from self._iteration(kernel_scene, photons, self.film, index, False)
             if index + 1 in EPOCH_ENDS:
-                yield range(0)  # on a large film, showing the pass has used up this step
+                yield range(0)  # on a large film, showing the iteration has used up this step
                 self._device.launch(probe_neighbours, PROBES, kernel_scene)
                 photons.end_epoch()
             if (index + 1).bit_count() == 1:
-                yield from self._take_stock()
+                yield from self._judge_convergence()
                 if self.film.is_clean:
                     return
 

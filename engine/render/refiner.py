@@ -15,7 +15,9 @@ from ..scene.description import Camera, SceneError, Settings
 from .session import Session
 
 log = logging.getLogger(__name__)
-COARSE_PIXELS, FIRST_DENOISED, REFRESH_SECONDS = 12_000, 4, 0.2
+COARSE_PIXELS = 12_000  # of the first picture after a move, which two cores render in a tenth of a second
+FIRST_DENOISED = 4  # samples. With fewer, the denoiser invents shapes
+REFRESH_SECONDS = 0.2  # each refresh uploads the whole picture
 Denoise: TypeAlias = Callable[[Mapping[str, Array], Callable[[], bool]], Array | None]  # None if cancelled
 
 

@@ -1,1 +1,1 @@
-"""A typed description of a scene, and its conversion to the flat arrays that kernels read."""
+"""What a user describes: dataclasses, expressions and presets, and the checks on them."""

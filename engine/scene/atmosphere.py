@@ -15,7 +15,7 @@ SUNLIGHT = 1.72 * (550 / NANOMETRES) ** 5 * np.expm1(2490 / 550) / np.expm1(2490
 RAYLEIGH, MIE, FORWARDNESS = 13.0e-6 * (550 / NANOMETRES) ** 4.05, 2e-5, 0.76
 OZONE = 2.7e-6 * np.exp(-(((NANOMETRES - 592) / 72) ** 2))
 REGLOW = 0.85  # fitted to Cycles, as are the strength of the sunlight and the share of dust
-ROWS, COLUMNS, STEPS = 64, 32, 24
+ROWS, COLUMNS, STEPS = 64, 32, 24  # of the sky's image, which is smooth; and steps along each ray
 
 
 class Air(NamedTuple):

@@ -49,7 +49,8 @@ def _fits(value: Any, hint: Any) -> bool:
     if origin is Literal:
         return value in parts
     if origin is Mapping:
-        return isinstance(value, dict) and all(_fits(pair, tuple[parts]) for pair in value.items())  # type: ignore[valid-type]
+        # Type: ignore[valid-type].
+        return isinstance(value, dict) and all(_fits(pair, tuple[parts]) for pair in value.items())
     if origin in (tuple, Sequence):
         if not isinstance(value, tuple):
             return False

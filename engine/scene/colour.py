@@ -1,8 +1,4 @@
-"""The sets of wavelengths that samples carry, and the spectra that are tabulated for them.
-
-A set is eight stratified wavelengths, drawn most densely where the eye is keenest. Each set is
-balanced so that white comes out white, which spares grey scenes all colour noise.
-"""
+"""Colour science: between RGB and spectra, and the spectra of lamps and absorbers."""
 
 from collections.abc import Callable
 
@@ -13,7 +9,7 @@ from ..device import Array
 from .description import RGB, Blackbody, Line
 
 SHORTEST, LONGEST = 380.0, 780.0
-LINE_WIDTH = 5.0
+LINE_WIDTH = 5.0  # nanometres: narrow enough to look monochromatic behind a prism
 GRID = np.arange(SHORTEST + 0.125, LONGEST, 0.25)
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 DARKEST = 1e-4  # an absorption colour's floor, which keeps its logarithm finite

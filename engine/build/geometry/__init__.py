@@ -1,1 +1,1 @@
-"""DOC."""
+"""From objects to a two-level BVH: placements, repaired shells, and instances."""

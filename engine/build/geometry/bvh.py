@@ -1,4 +1,4 @@
-"""Drives the tree builder, for triangles and for any other boxes."""
+"""Drives the BVH builder, for triangles and for any other boxes."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from ...kernel.geometry.records import DONE, Attribute, BvhNode, Face, Shape, Tr
 from ...kernel.geometry.triangles import Soup, box_triangles, fill_packs
 from .pieces import Piece
 
-LARGE = 20_000  # boxes, above which the root's branches are built side by side
+LARGE = 20_000  # boxes, above which the root's branches are built on several threads. Fewer take milliseconds
 
 
 def is_leaf(children: Array) -> Array:
@@ -49,7 +49,7 @@ def _build_branches(boxes: Array, order: Array, workers: Workers) -> tuple[Array
 
 
 def bvh_over(boxes: Array) -> Array:
-    """A tree whose leaves are single boxes, numbered as they are given."""
+    """A BVH whose leaves are single boxes, numbered as they are given."""
     packed, order = np.zeros((len(boxes), 8), "f4"), np.arange(len(boxes), dtype="i4")
     packed[:, :3], packed[:, 4:7] = boxes[:, 0], -boxes[:, 1]
     nodes, leaves = _build(packed, order, 1)
@@ -64,7 +64,7 @@ def root_box(nodes: Array) -> Array:
 
 
 def build_shape(piece: Piece, workers: Workers) -> Resident:
-    """A mesh's tree and packs, without the triangles that have no area or no finite place."""
+    """A mesh's BVH and packs, without the triangles that have no area or no finite place."""
     count = len(piece.triangles)
     soup = Resident(
         Soup,

@@ -8,7 +8,7 @@ from ...device import Array
 from ...kernel.geometry.topology import join_items, label_keys
 from ...kernel.maths import NONE
 
-WELD = 2e-6  # of a mesh's size
+WELD = 2e-6  # of a mesh's size: a few times the rounding of float32 vertices that an exporter has split
 
 
 class Connectivity(NamedTuple):

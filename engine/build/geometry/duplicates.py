@@ -1,7 +1,7 @@
 """Leaves out glass and glowing meshes that were duplicated and never moved.
 
 A ray meets only one of the copies, but each would give off its own light and start its own light paths.
-What overlaps only in part is for kernel/overlaps.py.
+What overlaps only in part is for kernel/photons/overlaps.py.
 """
 
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""The two-level tree: shapes, their instances, and the parts that give faces their materials."""
+"""The two-level BVH: shapes, their instances, and the parts that give faces their materials."""
 
 from collections import defaultdict
 from collections.abc import Mapping

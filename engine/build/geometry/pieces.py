@@ -1,4 +1,4 @@
-"""A mesh made ready for its tree: in the kernels' types, and divided into parts."""
+"""A mesh made ready for its BVH: in the kernels' types, and divided into parts."""
 
 import functools
 from collections.abc import Mapping
@@ -92,7 +92,7 @@ def joined(pieces: list[Piece], transforms: list[Array]) -> Piece:
     points = normals = parts = 0
     for piece, transform in zip(pieces, transforms, strict=True):
         winding = slice(None, None, -1 if determinants(transform) < 0 else 1)
-        with np.errstate(invalid="ignore", over="ignore"):  # the tree leaves such points out
+        with np.errstate(invalid="ignore", over="ignore"):  # the BVH leaves such points out
             moved = (piece.points @ transform[:3, :3].T + transform[:3, 3]).astype("f4")
         columns.append(
             (
@@ -107,4 +107,5 @@ def joined(pieces: list[Piece], transforms: list[Array]) -> Piece:
         )
         points, normals = points + len(piece.points), normals + len(piece.normals)
         parts += len(piece.part_slots)
-    return Piece(*(np.ascontiguousarray(np.concatenate(column)) for column in zip(*columns, strict=True)))  # type: ignore[arg-type]
+    # Type: ignore[arg-type].
+    return Piece(*(np.ascontiguousarray(np.concatenate(column)) for column in zip(*columns, strict=True)))

@@ -1,6 +1,6 @@
 """Decides how each object enters the scene: joined into one mesh in world space, or as instances.
 
-Joining spares a ray the upper level of the tree. It is kept to meshes that are used once, so
+Joining spares a ray the top level of the BVH. It is kept to meshes that are used once, so
 memory grows only with unique geometry.
 """
 
@@ -21,8 +21,9 @@ from .shells import with_shells
 
 MAX_TRIANGLES = 50_000_000  # unique ones, in the whole scene
 MAX_INSTANCES = 20_000_000
-LARGEST_JOINED = 100_000  # triangles; larger meshes build their trees side by side
-FLATTEST = 1e-6  # a transform's volume over that of a box with its longest side
+LARGEST_JOINED = 100_000  # triangles; larger meshes build their own BVHs, side by side
+# A transform's thinnest side over its longest, beyond which its inverse has no digits in float32.
+FLATTEST = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ def _cut(users: list[tuple[Object, Array]], store: Store | None) -> Piece:
 
     if store is None:
         return cut()
-    # The hair that parts glass from a table grows with the distance from the origin, but only slowly.
+    # The shell offset that parts glass from a table grows with the distance from the origin, but only slowly.
     remoteness = (
         int(np.log10(distance / np.nanmax(abs(mesh.points), initial=1e-9) + 1) / 2) if swells.any() else 0
     )

@@ -1,8 +1,8 @@
 """Finds the bodies that a mesh encloses, and forgives the way it was modelled.
 
-Every closed shell is turned to face outwards, small holes are closed by unseen caps, and the surface
-moves by a hair: inwards for a solid, so that it clears the table it stands on, and outwards for a
-liquid or mist, so that it reaches what it touches.
+Every closed shell is turned to face outwards, and small holes are closed by unseen caps. Its surface then
+moves by a tiny *shell offset*: inwards for a solid, so that it clears the table that it stands on, and
+outwards for a liquid or mist, so that it reaches what it touches.
 """
 
 from dataclasses import replace
@@ -16,9 +16,12 @@ from ..transforms import group_boxes, group_sums, lengths, unit
 from .connectivity import connect, edge_ends, join, label_edges, label_rows, numbered
 from .pieces import CAP, SHELL, UNPLACED, Piece
 
-LARGEST_HOLES = 0.3  # as a share of its area, beyond which a shell is a sheet
+# As a share of its area, beyond which a shell is a sheet. A cube without its lid has 0.2, a hemisphere 0.5.
+LARGEST_HOLES = 0.3
 FLAT = 0.995  # the length of a patch's mean normal: its faces are within about 6° of one plane
-SHELL_OFFSET, WIDEST_SHELL_OFFSET = 2.5e-4, 0.1  # as shares of volume over area
+# The least and the most, as shares of volume / area. The least changes an absorption by under 0.1%.
+SHELL_OFFSET, WIDEST_SHELL_OFFSET = 2.5e-4, 0.1
+# Within those, the offset is this share of its coordinates: well above any ray's own offset.
 ROUNDING = 32 * 2.0**-23
 HOLES = "has holes, which were closed. Fill them, or tick Thin if it is a single sheet of glass"
 CROWDED = "has edges shared by more than two faces. Remove them with Select > All by Trait > Non Manifold"

@@ -13,13 +13,14 @@ from ..geometry.faces import chosen_faces
 from ..geometry.instances import Built
 from ..transforms import determinants, lengths, moved_boxes
 
-MOST_ENTRIES = 1 << 20  # pairs of a root and a channel, past which lamps share fewer channels
-MOST_ALONE = 16
-STEEPEST_PROBED = 0.4  # of a beam's edge
+MOST_BINS = 1 << 20  # of the emission guide, past which lamps share fewer groups
+MOST_ALONE = 16  # lamps with a group of their own: more than a studio set has
+# The slope of a beam's edge, 22°. Wider beams light enough of a caster to be found unaided.
+STEEPEST_PROBED = 0.4
 
 
 class Roots(NamedTuple):
-    """A cell for each casting part of each instance."""
+    """The roots of the emission guide's patch trees: one for each casting part of each instance."""
 
     patches: Array
     areas: Array  # in the object's own space
@@ -65,14 +66,14 @@ def _roots(built: Built, casts: list[Array]) -> Roots | None:
 
 
 def _group_starts(lamps: int, roots: int) -> Array:
-    """The strongest lamps have a channel each, and the rest share channels that double in size."""
-    most = max(MOST_ENTRIES // roots, 1)
+    """The strongest lamps have a group each, and the rest share groups that double in size."""
+    most = max(MOST_BINS // roots, 1)
     starts = np.concatenate([np.arange(MOST_ALONE), MOST_ALONE + (1 << np.arange(32, dtype="i8")) - 1])
     return np.append(starts[starts < lamps][:most], lamps).astype("i4")
 
 
 def find_casters(built: Built, casts: list[Array], lamps: Array, intensities: Array) -> Casters | None:
-    """None if nothing can make a caustic. `casts` flags each group's parts. Gives lamps their channels."""
+    """None if nothing can make a caustic. `casts` flags each group's parts. Gives lamps their groups."""
     lamps["guide_group"] = NONE
     order = np.lexsort([-intensities, lamps["kind"] < LampKind.SUN]).astype("i4")
     order = order[lamps["casts_shadow"][order] != 0]  # the light of the others gets past glass already

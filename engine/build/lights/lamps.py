@@ -1,4 +1,4 @@
-"""Lamps in the kernels' units, which follow Cycles', and the tree that chooses among them."""
+"""Lamps in the kernels' units, which follow Cycles', and the light tree that selects among them."""
 
 from collections.abc import Sequence
 
@@ -19,8 +19,8 @@ from ..spectra import Spectra
 from ..transforms import lengths, unit
 from .mesh_lights import MeshLights
 
-NARROWEST_SPREAD = np.radians(0.2)
-WIDEST_BEAM = np.radians(80)
+NARROWEST_SPREAD = np.radians(0.2)  # stands for a spread of zero, whose radiance would be infinite
+WIDEST_BEAM = np.radians(80)  # the half angle beyond which clipping rays to a lamp's cone saves little
 NARROWEST_SUN = 1e-4  # radians; a smaller disc is lost in a direction's rounding
 SMALLEST_SHARE = 1e-5  # of its distance from the origin: a smaller bulb is a point
 
@@ -135,7 +135,7 @@ def _clusters(nodes: Array, lamps: Array, intensities: Array) -> Array:
 
 
 def weigh_lamps(lamps: Resident, intensities: Array) -> None:
-    """Set the chances with which they are sampled."""
+    """Set the probabilities with which they are selected."""
     table, local = lamps["lamps"], lamps["local"]
     table["probability"][local:] = intensities[local:] / intensities[local:].sum()
     lamps.update(clusters=_clusters(lamps["nodes"], table, intensities[:local]))

@@ -8,8 +8,11 @@ from ...kernel.lights.survey import survey_sky
 from ...kernel.textures.program import Op
 from ...scene.expressions import Expr, in_order
 
-NARROWEST, WIDEST, MOST_FINER = 1024, 2048, 4  # cells round the horizon; and points along a cell's side
-SHED, KEPT = 0.75, 0.05  # shares of the mean: bounced rays find an even glow as well (Karlík et al. 2019)
+NARROWEST, WIDEST = 1024, 2048  # texels round the horizon. The sun's disc then covers a few
+MOST_FINER = 4  # points along a texel's side, which reach every pixel of an 8K image
+# MIS compensation (Karlík et al. 2019): BSDF sampling finds an even glow as well, so this share of the mean
+# is taken from the pdf. A floor is kept, since light paths can reach the sky only through it.
+SHED, KEPT = 0.75, 0.05
 
 
 def _cdf(weights: Array) -> Array:
@@ -18,7 +21,7 @@ def _cdf(weights: Array) -> Array:
 
 
 def map_sky(kernel_scene: Resident, colour: Expr, workers: Workers) -> float:
-    """Give the stage's lamps their sky map. Returns about the irradiance of what it favours."""
+    """Give the scene's lamps their sky map. Returns about the irradiance of what it favours."""
     texels = max(
         (part.details[0].pixels.shape[1] for part in in_order([colour]) if part.op == Op.IMAGE), default=0
     )
@@ -32,7 +35,7 @@ def map_sky(kernel_scene: Resident, colour: Expr, workers: Workers) -> float:
         levels,
         side,
     )
-    # Interpolation spills a bright texel into the cells beside it.
+    # Interpolation spills a bright texel into those beside it.
     levels = 0.8 * levels + 0.1 * (np.roll(levels, 1, 1) + np.roll(levels, -1, 1))
     levels[1:-1] = 0.8 * levels[1:-1] + 0.1 * (levels[2:] + levels[:-2])
     heights = -np.diff(np.cos(np.linspace(0, np.pi, len(levels) + 1)))

@@ -1,1 +1,1 @@
-"""DOC."""
+"""Volumes: which shells bound bodies of glass or mist, and the media that fill them."""

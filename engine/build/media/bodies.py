@@ -18,7 +18,7 @@ from ..transforms import determinants, moved_boxes, moved_points
 from .sheets import as_pane, find_panes
 from .table import Media, within_limits
 
-MOST_COMPARED = 512  # with more solids than this, each is taken to touch another
+MOST_COMPARED = 512  # solids whose boxes are compared pair by pair. With more, each is taken to touch another
 FACTS = np.dtype(
     [
         ("owner", "i4"),
@@ -155,7 +155,7 @@ class Bodies:
         )
 
     def examine(self, kernel_scene: Resident, workers: Workers) -> None:
-        """Probe the finished stage for bubbles, and for nesting that is too deep."""
+        """Probe the finished scene for bubbles, and for nesting that is too deep."""
         has_inverted = self._facts["is_inverted"].any()
         if has_inverted or len(self._table) > MAX_NESTING:
             round_centres = self._holders(kernel_scene, workers, "centre")

@@ -14,10 +14,11 @@ from ...scene.indices import D_LINE, Cauchy, Curve, disperses
 from ..spectra import Spectra
 from .rain import LARGEST_DROP, SMALLEST_DROP, build_rain
 
+# From a bubble entered as a ratio, to beyond any gem. The albedo table ends near these.
 LOWEST_IOR, HIGHEST_IOR = 0.25, 5.0
-LOWEST_ABBE = 2.0
-HIGHEST_DENSITY = 1e5
-STRONGEST_ANISOTROPY = 0.99
+LOWEST_ABBE = 2.0  # below it, Cauchy's curve swings by more than the index itself
+HIGHEST_DENSITY = 1e5  # per metre: a free path of 10 µm, as in paint
+STRONGEST_ANISOTROPY = 0.99  # at 1 the phase function is a delta
 
 
 def within_limits(medium: Medium, owner: str, warn: Warn) -> Medium:

@@ -1,1 +1,1 @@
-"""DOC."""
+"""The camera and the film: primary rays, projection for splats, and AOVs."""

@@ -23,7 +23,7 @@ from ...device import (
 from ..maths import FAR, PI, apply, apply_transposed, dot, in_disc, length, normalize
 from .records import Camera
 
-FILTER_STEPS = 256
+FILTER_STEPS = 256  # in the filter's tables, which are then within half a per cent of the curve
 
 
 @inlined
@@ -80,7 +80,7 @@ def on_film(camera: Camera, lens: Vec3, point: Vec3) -> Float4:
 
 @kernel
 def line_of_sight(camera: Camera, lens: Vec3, point: Vec3, seen: Float4) -> tuple[Vec3, float, float]:
-    """The way to the eye, how far the near plane is, and the pixel's area square to that line."""
+    """The direction to the lens, the distance to the near plane, and the pixel's area square to that line."""
     back = camera.position + apply(camera.axes, lens) - point
     if camera.is_orthographic:
         back = apply(camera.axes, lens / camera.focus - Vec3(0.0, 0.0, 1.0))

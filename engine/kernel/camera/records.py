@@ -1,4 +1,4 @@
-"""DOC."""
+"""The camera and the film's buffers, as the host lays them out."""
 
 from ...device import Float4, Record, Table, Vec3
 from ..maths import Axes
@@ -28,6 +28,6 @@ class Camera(Record):
 
 
 class Film(Record):
-    means: Table[Float4]
-    aovs: Table[Float4]  # [pixel, row]: see notes.py
-    stopped_at: Table[int]  # the samples at which a pixel was clean enough; or 0
+    means: Table[Float4]  # [pixel]: RGBA, the running mean of its eye paths
+    aovs: Table[Float4]  # [pixel, row]: see aovs.py
+    stopped_at: Table[int]  # [pixel]: the samples at which adaptive sampling stopped it; or 0

@@ -1,7 +1,7 @@
-"""Builds an 8-wide bounding volume hierarchy by binned SAH (Wald 2007), over any boxes.
+"""Builds an 8-wide BVH by the binned surface area heuristic (SAH; Wald 2007), over any boxes.
 
-A box is one vector, (low x, y, z, 0, minus high x, y, z, 0), so a union is one `minimum`. Each node
-splits its largest child until it has eight, with no binary tree in between.
+A box is one vector, (low x, y, z, 0, minus high x, y, z, 0), so a union is one `minimum`. Each node splits
+its largest child until it has eight, with no binary tree in between.
 """
 
 from typing import Annotated
@@ -22,10 +22,11 @@ from ...device import (
 from ..maths import FAR, NONE
 from .records import DONE, BvhNode
 
-BINS = 16
+BINS = 16  # along each axis. Wald found that more barely improve the tree
 SAMPLE = 1024  # boxes, which are enough to choose where any more are split
 FULL_NODE = 56  # triangles, which mostly fit in the eight leaves of one node
 HALVING_DEPTH = 24  # below this depth spans are halved blindly, which bounds the tree's depth
+# The deepest stack: seven siblings on each level, where 28 halvings reach any count of boxes.
 MAX_PENDING = 7 * (HALVING_DEPTH + 28) + 1
 
 
@@ -92,7 +93,7 @@ def _bin_scale(span: Span) -> Float8:
 
 @kernel
 def _cost(build: BvhBuild, box: Float8, count: int) -> float:
-    """A leaf costs the same however full it is."""
+    """The SAH cost of a side: its area times its leaves. A pack costs the same however full it is."""
     leaves = (count + 7) >> 3 if build.leaf_size == 8 else count
     return _area(box) * to_float(leaves) if count else FAR
 
@@ -118,7 +119,7 @@ def _best_plane(build: BvhBuild, span: Span) -> tuple[int, int]:
     """The axis and the first bin above the cheapest split; NONE if all centres coincide."""
     bins = _Bins()
     sampled = _fill_bins(build, span, bins, 1 + (span.stop - span.start) // SAMPLE)
-    if _area(sampled) < 0.8 * _area(span.box):  # the sample missed a wall, or a stray
+    if _area(sampled) < 0.8 * _area(span.box):  # the sample missed some large or outlying box
         _fill_bins(build, span, bins, 1)
     best_cost, best_axis, best_bin = FAR, NONE, 0
     for axis in range(3):

@@ -23,7 +23,7 @@ from .records import BvhNode, TrianglePack
 
 
 class Slabs(NamedTuple):
-    """A ray prepared for boxes. `x`, `y` and `z` are the planes that it meets first."""
+    """A ray prepared for the slab test. `x`, `y` and `z` index the planes of a node that it meets first."""
 
     origin: Vec3
     inverse: Vec3
@@ -33,7 +33,7 @@ class Slabs(NamedTuple):
 
 
 class Shear(NamedTuple):
-    """A ray prepared for triangles, with its axes renamed so that it runs mostly along z."""
+    """A ray prepared for the watertight test, with its axes permuted so that it runs mostly along z."""
 
     origin: Vec3
     slope: Vec3  # x and y per unit of z, and distance per unit of z
@@ -87,7 +87,7 @@ def _seen_along(pack: TrianglePack, corner: int, ray: Shear) -> tuple[Float8, Fl
 
 @inlined
 def _plane_distances(pack: TrianglePack, ray: Shear) -> Float8:
-    """From the planes' equations, which are exact for a level floor of any size."""
+    """The distance to each triangle's plane, from its equation: exact for a level floor of any size."""
     rows = pack.corners
     ax, ay, az = rows[ray.x], rows[ray.y], rows[ray.z]
     ux, uy, uz = rows[3 + ray.x] - ax, rows[3 + ray.y] - ay, rows[3 + ray.z] - az

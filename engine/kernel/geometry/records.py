@@ -1,4 +1,4 @@
-"""DOC."""
+"""The geometry as the host lays it out: a two-level BVH of instances and their triangles."""
 
 from typing import Annotated
 
@@ -9,7 +9,7 @@ DONE = -(1 << 31)  # in place of a node's child: there is nothing more to visit
 
 
 class BvhNode(Record):
-    """Eight boxes. A child is a node's index, or the complement of a leaf's.
+    """Eight children and their boxes. A child is a node's index, or the complement (~) of a leaf's.
 
     An unused lane has an empty box and the child DONE. A ray that is infinite or NaN may pass any box test,
     and then ends its traversal there.
@@ -38,7 +38,7 @@ class Attribute(Record):
 
 
 class Shape(Record):
-    """A mesh in its own space."""
+    """A mesh in its own space, with its bottom-level BVH."""
 
     nodes: Table[BvhNode]
     packs: Table[TrianglePack]
@@ -48,12 +48,14 @@ class Shape(Record):
 
 
 class Instance(Record):
+    """One placed copy of a shape: a leaf of the top-level BVH."""
+
     to_object: Axes
     position: Vec3
     shape: int  # NONE for the unit sphere
-    visible: int
+    visible: int  # the kinds of ray that see it: see rays.py
     first_part: int
-    first_patch: int  # NONE unless it casts caustics
+    first_patch: int  # its first root in the emission guide; NONE unless it casts caustics
     to_world: Axes
     volume: float  # of a unit cube of object space
 
@@ -64,17 +66,18 @@ class Part(Record):
     material: int
     body: int  # 0 if the faces enclose nothing
     lamp: int  # NONE unless they glow
-    patch: int  # their root, counted from the instance's first; NONE unless they cast caustics
-    index: int  # its object's, for the pass
+    patch: int  # their root in the emission guide, counted from the instance's first; NONE unless they cast
+    index: int  # their object's, for the Object Index AOV
     is_see_through: bool  # whether a shadow ray might get through
     is_hollow: bool  # its body lies in front of it, as round a bubble
 
 
 class Geometry(Record):
-    nodes: Table[BvhNode]  # each leaf is an instance
+    nodes: Table[BvhNode]  # the top-level BVH, whose leaves are instances
     instances: Table[Instance]
     shapes: Table[Shape]
     parts: Table[Part]
-    traits: Table[Float4]  # [instance, trait]
+    # [instance, trait]: values that programs read of a whole instance, such as its colour.
+    traits: Table[Float4]
     trait_count: int
-    is_flat: bool  # the only instance is a mesh in world space
+    is_flat: bool  # the only instance is one mesh in world space, so the top level is skipped

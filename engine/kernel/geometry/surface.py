@@ -1,7 +1,7 @@
-"""The point that a ray hit: where it is, how it faces, and how to leave it without hitting it again.
+"""The surface at a hit: its position and normals, and the offset that keeps a new ray from hitting it again.
 
-The offset for leaving bounds the rounding in the point and in the next intersection, axis by axis.
-It has no absolute term, so it suits a scene of any size, and it is zero on a floor at z = 0.
+The offset bounds the rounding error in the point and in the next intersection, axis by axis. It has no
+absolute term, so it suits a scene of any size, and it is zero on a floor at z = 0.
 """
 
 import math
@@ -13,22 +13,23 @@ from .records import Geometry, Instance, Part, Shape
 from .traverse import Hit, part_of
 from .triangles import corner_of
 
+# Four units in the last place: the roundings of one interpolation and one transform.
 ROUNDING = single(4 * 2**-24)
 
 
 class Location(Record):
-    """A point, by its place on its object."""
+    """A point by its place on its object, which is how the emission guide knows it."""
 
-    place: Vec3
+    place: Vec3  # barycentric coordinates; on a sphere, the point in its own space
     face: int
-    patch: int  # the root of its part, or NONE
+    patch: int  # the root of its part in the emission guide, or NONE
     stretch: float  # area in the world over area in the object
 
 
 class Surface(Record):
     position: Vec3
-    normal: Vec3  # of the face, on the side that the ray came from
-    shading: Vec3  # the smooth normal, on the same side
+    normal: Vec3  # the geometric normal, on the side that the ray came from
+    shading: Vec3  # the shading normal, on the same side
     is_front: bool  # whether that side is the outside
     offset: float
     thickness: float  # of an air gap behind it that counts as closed
@@ -121,7 +122,7 @@ def surface_at_uv(geometry: Geometry, instance: int, face: int, u: float, v: flo
 
 @kernel
 def coordinates_of(location: Location) -> tuple[float, float]:
-    """The `u` and `v` for which `surface_at_uv` gives this spot."""
+    """The `u` and `v` for which `surface_at_uv` gives this location."""
     place = location.place
     if location.face == NONE:
         return 0.5 - 0.5 * place.z / length(place), 0.5 + math.atan2(-place.y, -place.x) * (0.5 / PI)
@@ -131,7 +132,7 @@ def coordinates_of(location: Location) -> tuple[float, float]:
 
 @kernel
 def flip_surface(surface: Surface) -> None:
-    """See it from the other side."""
+    """Describe the same point from the other side."""
     surface.normal = -surface.normal
     surface.shading = -surface.shading
     surface.is_front = not surface.is_front
@@ -145,7 +146,7 @@ def is_shadowless(surface: Surface) -> bool:
 
 @kernel
 def offset_origin(surface: Surface, direction: Vec3) -> Vec3:
-    """Where a ray starts that leaves the surface along `direction`."""
+    """The origin of a ray that leaves the surface along `direction`."""
     goes_through = dot(direction, surface.normal) < 0.0
     height = -surface.offset - surface.thickness if goes_through else surface.offset
     return fma(surface.normal, height, surface.position)

@@ -1,4 +1,4 @@
-"""Walks the two-level hierarchy: a tree of instances, each with a tree of triangle packs."""
+"""BVH traversal, on two levels: a BVH of instances, each with a BVH of triangle packs."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from .records import DONE, BvhNode, Geometry, Part, Shape
 
 
 class Hit(Record):
-    distance: float  # the ray's reach, if it met nothing
+    distance: float  # the ray's t_max, if it met nothing
     instance: int
     face: int
     place: Vec3  # barycentric coordinates; on a sphere, the point in its own space
@@ -23,14 +23,14 @@ class _Pending(Record):
 
 
 class TraversalStack(Record):
-    """The children still to visit, the nearest last."""
+    """The children still to visit, with the distances at which the ray enters them; the nearest is on top."""
 
     pending: Annotated[Table[_Pending], MAX_PENDING]
 
 
 @inlined
 def pop(stack: TraversalStack, depth: int, t_max: float) -> tuple[int, int]:
-    """The next child within reach, or DONE, and the trail's new depth."""
+    """The next child within `t_max`, or DONE; and the stack's new depth."""
     while depth:
         depth -= 1
         if stack.pending[depth].distance <= t_max:
@@ -48,7 +48,10 @@ def descend(
     depth: int,
     nearest: bool,
 ) -> tuple[int, int]:
-    """Go down from `child` to a leaf that the ray meets, or DONE. Others wait on the trail."""
+    """Go down from `child` to a leaf whose box the ray meets, or DONE. The other children are pushed.
+
+    If `nearest`, they are pushed in order of distance. An any-hit ray does not need that.
+    """
     pending = stack.pending
     while child >= 0:
         node = nodes[child]
@@ -141,7 +144,7 @@ def _trace_instances(
 
 @inlined
 def nearest_hit(geometry: Geometry, origin: Vec3, direction: Vec3, t_max: float, kind: int, hit: Hit) -> bool:
-    """Find the first surface within reach that a ray of this kind can see."""
+    """Find the closest surface within `t_max` that a ray of this kind can see."""
     hit.distance, hit.instance = t_max, 0
     if geometry.is_flat:
         return _nearest_in_shape(geometry.shapes[0], origin, direction, hit)

@@ -1,4 +1,4 @@
-"""Turns an indexed mesh into the boxes that the builder takes, and its leaves into packs."""
+"""Turns an indexed mesh into the boxes that the BVH builder takes, and the BVH's leaves into packs."""
 
 import math
 

@@ -19,7 +19,7 @@ BRANCHES = 3  # reflected, refracted and straight on
 
 
 class Stroke(Record):
-    """A ray's flight. Its energy is that of the path's own lane."""
+    """A ray's flight. Its energy is that of the path's hero wavelength."""
 
     path: Path
     length: float
@@ -29,7 +29,7 @@ class Stroke(Record):
 
 @entry
 def start_strokes(scene: KernelScene, strokes: Table[Stroke], count: int) -> None:
-    """The paths must have their origins, directions, colours and lanes."""
+    """The paths must have their origins, directions, wavelengths and heroes."""
     for index in range(count):
         path, hero = strokes[index].path, strokes[index].path.hero
         start_sampler(path.sampler, scene.sobol, 0, index, 0)

@@ -1,6 +1,6 @@
 """The path tracer: from a pixel, through the scene, to the film."""
 
-from ...device import Float4, Float8, atomic_add, entry, inlined, minimum, single, to_float
+from ...device import Float4, Float8, atomic_add, entry, inlined, minimum, to_float
 from ..camera.aovs import Aovs, record_bounce, record_surface, start_aovs, write_aovs
 from ..camera.lens import camera_ray
 from ..camera.records import Film
@@ -23,8 +23,7 @@ from .mis import mis_term, update_mis_at_surface, update_mis_in_medium
 from .next_event import next_event_in_medium, next_event_on_surface
 from .path import MAX_STEPS, Path, follow_sample, start_path
 from .splitting import Forks, eye_path_survives, fork, may_fork, split
-
-LEAST_REFLECTED = single(0.2)  # of the paths that meet glass after one receiver, which its reflections light
+from .tuning import BOOSTED_BOUNCES, LEAST_REFLECTION_PROBABILITY
 
 
 @inlined
@@ -107,7 +106,11 @@ def _trace(scene: KernelScene, path: Path, aovs: Aovs, forks: Forks) -> tuple[Fl
                 forks.branches, forks.light_before, forks.cost_before = 0, mean(radiance), path.cost
         u = next_4d(path.sampler)
         bsdf_sample = sample_bsdf(
-            bsdf, u, LEAST_REFLECTED if path.mis.receiver_count == 1 and path.bounces < 3 else 0.0
+            bsdf,
+            u,
+            LEAST_REFLECTION_PROBABILITY
+            if path.mis.receiver_count == 1 and path.bounces < BOOSTED_BOUNCES
+            else 0.0,
         )
         if may_turn and may_fork(path, bsdf, bsdf_sample):
             bsdf_sample = fork(scene, path, surface, interface, bsdf, bsdf_sample, u.x, forks)

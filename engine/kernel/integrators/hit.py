@@ -1,4 +1,4 @@
-"""DOC."""
+"""Shades a hit. Eye paths, light paths and shadow rays all do it here, so that they agree."""
 
 from ...device import Vec3, kernel
 from ..geometry.surface import Surface
@@ -21,7 +21,7 @@ def shade_hit(
     interface: Interface,
     bsdf: Bsdf,
 ) -> None:
-    """Find the interface and the lobes for a ray that has come to a located surface."""
+    """Fill in the interface and the BSDF, for a ray that has reached `surface` from within `stack`."""
     find_interface(scene, path.wavelengths, path.hero, stack, surface, interface)
     if ray == CAMERA_RAY and not surface.is_front:
         interface.is_void |= scene.materials[surface.part.material].one_sided

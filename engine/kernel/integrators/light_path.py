@@ -1,4 +1,9 @@
-"""Light paths: from a lamp, through casters, to where their caustics land."""
+"""Light tracing: from a lamp, through casters, to the vertices where a caustic lands.
+
+A light path scatters only at casting lobes. At each surface or stretch of mist after its first caster it
+lands: it is splatted to the camera, and may be stored as a photon. Its further bounces are left to eye
+paths.
+"""
 
 from ...device import (
     Float4,
@@ -38,15 +43,17 @@ from ..spectrum import WAVELENGTH_SETS
 from .hit import shade_hit
 from .mis import mis_term
 from .next_event import LAMP_MARGIN
-from .path import MAX_STEPS, ROULETTE_THRESHOLD, Path, follow_sample, start_path, survives_roulette
+from .path import MAX_STEPS, Path, follow_sample, start_path, survives_roulette
 from .transmittance import stepwise_transmittance
+from .tuning import ROULETTE_THRESHOLD
 
-MOST_PATHS = 1 << 30  # in a pass
+# For each sample, so that renders of different sample ranges use different random numbers.
+MOST_PATHS = 1 << 30
 
 
 @inlined
 def _transmittance_to_lamp(scene: KernelScene, path: Path, to_light: Vec3, t_max: float) -> Float8:
-    """The transmittance to the lamp. It also finds the media, cheaply if the lamp is in the same."""
+    """It also finds the path's medium stack: at the lamp if nothing is between, which is cheaper."""
     hit, origin = Hit(), path.origin
     if not any_hit(scene.geometry, origin, to_light, t_max, SHADOW_RAY, hit):
         find_stack(scene, fma(to_light, t_max, origin), path.stack)
@@ -59,7 +66,11 @@ def _transmittance_to_lamp(scene: KernelScene, path: Path, to_light: Vec3, t_max
 
 @inlined
 def _emit(scene: KernelScene, path: Path, state: LightPathState, surface: Surface) -> float:
-    """Bring a path to its first caster. Returns a shadow ray's relative density, times the lobe's."""
+    """Sample a point on a caster, and a lamp from there. `state.power` is zero if that fails.
+
+    Returns the pdf of next-event estimation from that point over the pdf of this light path, but for the
+    lobe's pdf, which is not known until the path has scattered.
+    """
     u = next_4d_ordered(path.sampler, True)
     state.guide_bin, index = sample_start(scene.guide, scene.geometry, u, next_4d(path.sampler), surface)
     lamp = scene.lamps.lamps[index]
@@ -76,25 +87,26 @@ def _emit(scene: KernelScene, path: Path, state: LightPathState, surface: Surfac
     start_path(
         scene, path, offset_origin(surface, light_sample.to_light), -light_sample.to_light, DIFFUSE_RAY
     )
-    seen_area = (
+    per_projected_pdf = (
         dot(light_sample.to_light, surface.normal)
         * surface.location.stretch
         / scene.guide.pdfs_area[state.guide_bin]
     )
-    extent = seen_area / light_sample.pdf_solid if light_sample.pdf_solid > 0.0 else 0.0
-    state.mis_sum = extent * extent
+    per_pdf = per_projected_pdf / light_sample.pdf_solid if light_sample.pdf_solid > 0.0 else 0.0
+    state.mis_sum = per_pdf * per_pdf
     state.power = _transmittance_to_lamp(
         scene, path, light_sample.to_light, light_sample.distance * (1.0 - LAMP_MARGIN)
     )
     state.power *= lamp_colour(
         scene, path.wavelengths, lamp, surface.position, light_sample, DIFFUSE_RAY, source
     )
-    state.power *= light_sample.strength * (extent if extent > 0.0 else seen_area)
-    return seen_area * lamp_probability(scene.lamps, lamp, path.origin)
+    state.power *= light_sample.strength * (per_pdf if per_pdf > 0.0 else per_projected_pdf)
+    return per_projected_pdf * lamp_probability(scene.lamps, lamp, path.origin)
 
 
 @kernel
 def _keep_casters(bsdf: Bsdf, may_go_straight: bool, may_turn: bool) -> None:
+    """Reduce the BSDF to the lobes that a light path may follow, and renormalise their probabilities."""
     count, whole = 0, 0.0
     for index in range(bsdf.count):
         lobe = bsdf.lobes[index]
@@ -117,16 +129,18 @@ def _adjoint(
     bsdf: Bsdf,
     bsdf_sample: BsdfSample,
 ) -> tuple[Float8, float]:
-    """The weight that matches an eye path coming the other way, and that path's density.
+    """The adjoint BSDF's sample weight; and the pdf with which an eye path would come the other way.
 
-    This is the one place that corrects for smooth normals and for indices (Veach 1997, 5.2 and 5.3).
+    This is the one place that corrects for shading normals and for the squared ratio of indices (Veach
+    1997, 5.2 and 5.3). A rough lobe is shaded again from the eye's side, so that both directions get
+    exactly the same value.
     """
     to_light, to_eye, lobe = -path.direction, bsdf_sample.direction, bsdf.lobes[bsdf_sample.lobe]
-    slant = abs(dot(to_eye, surface.normal) / dot(to_light, surface.normal))
+    cosine_ratio = abs(dot(to_eye, surface.normal) / dot(to_light, surface.normal))
     if lobe.alpha == 0.0:
-        squeeze = lobe.eta * lobe.eta if bsdf_sample.ray == TRANSMISSION_RAY else 1.0
+        eta_squared = lobe.eta * lobe.eta if bsdf_sample.ray == TRANSMISSION_RAY else 1.0
         return bsdf_sample.weight * (
-            slant * abs(dot(to_light, lobe.normal) / dot(to_eye, lobe.normal)) / squeeze
+            cosine_ratio * abs(dot(to_light, lobe.normal) / dot(to_eye, lobe.normal)) / eta_squared
         ), 0.0
     seen = Bsdf()
     shade_towards(scene, path.wavelengths, surface, interface, to_eye, seen)
@@ -134,7 +148,7 @@ def _adjoint(
         twin = seen.lobes[index]
         if twin.casts and twin.layer == lobe.layer and twin.kind == lobe.kind:
             value, pdf_solid = evaluate_lobe(seen, twin, to_light)
-            return value * (slant / bsdf_sample.pdf_solid), pdf_solid
+            return value * (cosine_ratio / bsdf_sample.pdf_solid), pdf_solid
     return Float8(0.0), 0.0
 
 
@@ -146,15 +160,15 @@ def _scatter(
     surface: Surface,
     interface: Interface,
     bsdf: Bsdf,
-    sampled: float,
+    next_event_ratio: float,
 ) -> bool:
-    """Leave a surface. Returns whether the path lives."""
+    """Sample the next direction, and add this vertex to the MIS sum. Returns whether the path lives."""
     _keep_casters(bsdf, path.bounces > 0, path.bounces < scene.max_bounces)
-    u, unseeing = next_4d(path.sampler), state.rays & ~surface.visible if path.bounces else 0
-    if unseeing:  # to some kinds of ray, this surface is not there
+    u, blind_rays = next_4d(path.sampler), state.rays & ~surface.visible if path.bounces else 0
+    if blind_rays:  # the surface is hidden from these kinds of ray, so half of the paths go straight on
         path.throughput *= 2.0 if bsdf.count else 1.0
         if not bsdf.count or next_4d(path.sampler).x < 0.5:
-            path.origin, state.rays = offset_origin(surface, path.direction), unseeing
+            path.origin, state.rays = offset_origin(surface, path.direction), blind_rays
             return True
     if not bsdf.count:
         return False
@@ -171,7 +185,7 @@ def _scatter(
             cos = dot(path.direction, surface.normal)
             state.mis_sum += mis_term(merge_area(scene, surface.position, 0), -cos, pdf_solid)
         else:
-            state.mis_sum += mis_term(sampled, 1.0, pdf_solid)
+            state.mis_sum += mis_term(next_event_ratio, 1.0, pdf_solid)
         bsdf_sample = BsdfSample(bsdf_sample.direction, weight, 0.0, bsdf_sample.ray, 0)
         state.rays = surface.visible & BOUNCED_RAYS
     follow_sample(path, surface, interface, bsdf_sample, 0.0)
@@ -180,7 +194,7 @@ def _scatter(
 
 @kernel
 def _cross_medium(scene: KernelScene, path: Path, state: LightPathState, span: float) -> None:
-    """Land in it, and weigh the path for going on. Scattered light is for eye paths to carry."""
+    """Land in the medium along a segment, then attenuate the path. Multiple scattering is for eye paths."""
     coefficients = coefficients_in(scene, path.wavelengths, path.stack)
     if mean(coefficients.scattering) > 0.0:
         if state.may_splat:
@@ -205,6 +219,7 @@ def _cross_medium(scene: KernelScene, path: Path, state: LightPathState, span: f
 def _land(
     scene: KernelScene, path: Path, state: LightPathState, surface: Surface, interface: Interface, bsdf: Bsdf
 ) -> None:
+    """Splat the path's light from this surface, and offer it as a photon."""
     if state.may_splat and bsdf.is_rough:
         splat_surface(scene, path, state, surface, interface)
     if state.slot < scene.photons.stored:
@@ -215,7 +230,7 @@ def _land(
 @inlined
 def trace_light_path(scene: KernelScene, path: Path, state: LightPathState) -> None:
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
-    sampled = _emit(scene, path, state, surface)
+    next_event_ratio = _emit(scene, path, state, surface)
     if not (is_finite(scene, state.power) and largest(state.power) > 0.0):
         return
     for _ in range(MAX_STEPS):
@@ -223,19 +238,19 @@ def trace_light_path(scene: KernelScene, path: Path, state: LightPathState) -> N
         shade_hit(scene, path, path.stack, path.direction, DIFFUSE_RAY, surface, interface, bsdf)
         if path.bounces and scene.materials[surface.part.material].keeps_photons and not interface.is_void:
             _land(scene, path, state, surface, interface, bsdf)
-        if not _scatter(scene, path, state, surface, interface, bsdf, sampled):
+        if not _scatter(scene, path, state, surface, interface, bsdf, next_event_ratio):
             return
         found = nearest_hit(scene.geometry, path.origin, path.direction, FAR, BODY_RAY, hit)
         if not path.stack.is_clear:
             _cross_medium(scene, path, state, hit.distance)
-        if not (found and largest(path.throughput) > 1e-9):
+        if not (found and largest(path.throughput) > 1e-9):  # absorbed
             return
         surface_at_hit(scene.geometry, hit, path.direction, surface)
 
 
 @entry
 def trace_light_paths(scene: KernelScene, sample_index: int, start: int, stop: int) -> None:
-    """Trace a run of this pass's light paths, at the wavelengths of its eye paths."""
+    """Trace a run of this iteration's light paths, at the wavelengths of its eye paths."""
     photons, path, state = scene.photons, Path(), LightPathState()
     path.wavelengths = scene.wavelengths[(scene.first_sample + sample_index) % WAVELENGTH_SETS]
     path.cost, state.variance, state.brightest = 0, 0, 0.0

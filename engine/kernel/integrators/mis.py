@@ -22,17 +22,9 @@ from ..geometry.surface import Surface, is_shadowless, offset_origin
 from ..materials.bsdf import Bsdf, BsdfSample, evaluate_lobe, ray_from
 from ..maths import dot
 from ..media.free_flight import MediumCoefficients
-from ..photons.radii import (
-    MIST_BLUR,
-    UNSEEN_BLUR,
-    _blur_at,
-    is_splatted,
-    level_at,
-    merge_area,
-    merge_in_medium_at,
-    splat_area,
-)
+from ..photons.radii import cone_radius_at, is_splatted, level_at, merge_area, merge_in_medium_at, splat_area
 from ..photons.statistics import record_visit
+from ..photons.tuning import HIDDEN_BLUR, HIDDEN_BLUR_IN_MEDIUM
 from ..rays import TRANSMISSION_RAY
 from ..scene import KernelScene
 from .path import Path
@@ -103,8 +95,8 @@ def update_mis_at_surface(
         mis.location, mis.cos = surface.location, cos
         if scene.photons.is_pilot:
             record_visit(scene, surface.location)
-    mis.landing_sum, mis.blur = mis.caster_landing_sum + own, _blur_at(path, point)
-    mis.spread = maximum(mis.spread, UNSEEN_BLUR * lobe.alpha)
+    mis.landing_sum, mis.blur = mis.caster_landing_sum + own, cone_radius_at(path, point)
+    mis.spread = maximum(mis.spread, HIDDEN_BLUR * lobe.alpha)
 
 
 @kernel
@@ -118,5 +110,5 @@ def update_mis_in_medium(
     if not scene.photons.paths:
         return 0.0
     area = merge_in_medium_at(scene, path, coefficients, point)[2]
-    mis.caster_landing_sum, mis.blur, mis.spread = 0.0, _blur_at(path, point), MIST_BLUR
+    mis.caster_landing_sum, mis.blur, mis.spread = 0.0, cone_radius_at(path, point), HIDDEN_BLUR_IN_MEDIUM
     return area

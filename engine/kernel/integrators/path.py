@@ -1,11 +1,11 @@
 """A path under way, and the steps that move it on from a surface.
 
-A path carries eight wavelengths, but its own `lane` alone decides where it refracts and scatters.
-`pdf_ratios` holds how likely each lane would have been to make the same path, scaled to a mean of one,
-and `weight` is already divided by that mean (Wilkie et al. 2014).
+A path carries eight wavelengths, of which one, the hero, decides where it refracts and scatters. The
+throughput includes the spectral MIS weight: it is divided by the mean of the eight pdfs that the path would
+have had with each wavelength as the hero (Wilkie et al., "Hero Wavelength Spectral Sampling", 2014).
 """
 
-from ...device import Float8, Record, Vec3, blend, inlined, kernel, largest, minimum, single, to_int
+from ...device import Float8, Record, Vec3, blend, inlined, kernel, largest, minimum, to_int
 from ..geometry.surface import Location, Surface, offset_origin
 from ..materials.bsdf import STRAIGHT, BsdfSample
 from ..maths import FAR, dot
@@ -14,43 +14,45 @@ from ..sampler import Sampler, next_4d
 from ..scene import KernelScene
 from ..spectrum import Wavelengths
 
-MAX_STEPS = 4096  # of every sort, clear surfaces included
-ROULETTE_THRESHOLD = single(0.22)  # the weight at which roulette starts
+MAX_STEPS = 4096  # surfaces and scatterings of one path, transparent surfaces included
 
 
 class MisState(Record):
-    """What an eye path remembers in order to share its caustics with light paths. See weights.py."""
+    """What an eye path keeps in order to weigh itself against light paths. See mis.py."""
 
-    landing_sum: float  # of the vertices at which a light path could still be joined to it
-    caster_landing_sum: float  # the same without the last vertex; 0 unless that is a caster
-    location: Location  # of the last vertex
-    cos: float  # at which the path left it
-    blur: float  # the merging radius that would go unseen there
-    spread: float  # its growth per metre
-    receiver_count: int  # how often it has turned at anything but a caster
-    is_cast: bool  # whether it last turned at a caster
+    # Σ (pdf of a light path's landing / pdf of this path)², over its vertices since the last receiver,
+    # inclusive.
+    landing_sum: float
+    caster_landing_sum: float  # the same without the last vertex; 0 unless that vertex is on a caster
+    location: Location  # of the last vertex, where a light path would have started
+    cos: float  # between the face there and the ray that left it
+    blur: float  # the merge radius that earlier rough bounces would hide, at the last vertex
+    spread: float  # the growth of that per metre
+    receiver_count: int  # its vertices that are not on casters
+    is_cast: bool  # whether its last vertex is on a caster
     is_refracted: bool  # whether it has gone through a caster since its last receiver
-    is_unlit: bool  # whether the lamps ahead were counted already, through shadowless glass
+    # Whether next-event estimation has counted the lamps ahead already, through shadowless glass.
+    is_unlit: bool
 
 
 class Path(Record):
     throughput: Float8
-    pdf_ratios: Float8
+    pdf_ratios: Float8  # the path's pdf with each wavelength as the hero, over the mean of those
     wavelengths: Wavelengths
-    origin: Vec3
+    origin: Vec3  # of the present ray: `vertex`, or the last transparent surface since
     direction: Vec3
     t_max: float
-    ray: int  # its kind
-    hero: int
+    ray: int  # its kind: see rays.py
+    hero: int  # the lane of the hero wavelength
     bounces: int
-    vertex: Vec3  # where it last turned
+    vertex: Vec3  # where it last scattered
     travelled: float  # from there to `origin`
-    pdf_solid: float  # of that turn; 0 if no shadow ray could have come this way
-    cost: int  # about how many rays it has cost. Unlike a time, this repeats exactly
-    is_sharp: bool  # whether it is the pixel's own path, and has met only smooth casters
-    branch_share: float  # one over the branches, once it has split. The weight includes it
+    pdf_solid: float  # of the direction sampled there; 0 for a smooth lobe or the camera
+    cost: int  # about how many rays it has traced. Unlike a time, this repeats exactly
+    is_sharp: bool  # whether it is the pixel's first path, not a fork, and has met only smooth lobes
+    branch_share: float  # one over the branches, once it has split. The throughput includes it
     pixel: int
-    importance: float  # how much noise matters there
+    importance: float  # the weight of a squared error in that pixel: see photons/statistics.py
     mis: MisState
     sampler: Sampler
     stack: MediumStack
@@ -58,7 +60,7 @@ class Path(Record):
 
 @inlined
 def start_path(scene: KernelScene, path: Path, origin: Vec3, direction: Vec3, ray: int) -> None:
-    """Set out. The sampler and the colours must be in place; the media are the caller's to find."""
+    """Start a path. Its sampler and wavelengths must be set; its medium stack is the caller's to find."""
     path.throughput, path.pdf_ratios, path.bounces = Float8(1.0), Float8(1.0), -1
     path.hero = to_int(8.0 * next_4d(path.sampler).x) if scene.is_chromatic else 0
     start_segment(path, origin, direction, ray, 0.0)
@@ -69,6 +71,7 @@ def start_path(scene: KernelScene, path: Path, origin: Vec3, direction: Vec3, ra
 
 @inlined
 def start_segment(path: Path, origin: Vec3, direction: Vec3, ray: int, pdf_solid: float) -> None:
+    """Begin the ray that leaves a scattering vertex."""
     path.origin, path.vertex, path.direction, path.ray = origin, origin, direction, ray
     path.t_max, path.travelled, path.pdf_solid = FAR, 0.0, pdf_solid
     path.bounces += 1
@@ -76,7 +79,7 @@ def start_segment(path: Path, origin: Vec3, direction: Vec3, ray: int, pdf_solid
 
 @kernel
 def hero_only(path: Path) -> Float8:
-    """The factor on the weight where the other wavelengths part company."""
+    """The factor on the throughput at a dispersive refraction, which only the hero wavelength can follow."""
     return blend(1 << path.hero, 8.0 / path.pdf_ratios, Float8(0.0))
 
 
@@ -84,7 +87,7 @@ def hero_only(path: Path) -> Float8:
 def follow_sample(
     path: Path, surface: Surface, interface: Interface, bsdf_sample: BsdfSample, distance: float
 ) -> None:
-    """Leave a surface that lay `distance` along the ray."""
+    """Move on from a surface, which lay `distance` along the ray, in the direction of a BSDF sample."""
     path.throughput *= bsdf_sample.weight
     origin = offset_origin(surface, bsdf_sample.direction)
     if bsdf_sample.ray == STRAIGHT:
@@ -100,7 +103,7 @@ def follow_sample(
 
 @inlined
 def survives_roulette(path: Path, u: float, threshold: float) -> bool:
-    """Russian roulette, which spares a path until its weight has fallen to `threshold`."""
+    """Russian roulette. A path whose throughput is above `threshold` always survives."""
     probability = minimum(largest(path.throughput) / (threshold * largest(path.pdf_ratios)), 1.0)
     if not u < probability:
         return False

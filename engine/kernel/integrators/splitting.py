@@ -1,13 +1,16 @@
-"""Where an eye path becomes several, which wait their turn as forks.
+"""Path splitting: where an eye path becomes several, which wait on a stack as forks.
 
-At its first panes of glass it always goes through, and leaves the reflection to a fork. A choice between
-the two would put holes in the view through the glass, and see a lamp's reflection in only one sample of 25.
-At its first rough surface it splits into as many branches as caustics/splits.py has found to pay.
+At its first surfaces of smooth glass a path always refracts, and leaves the reflection to a fork. A random
+choice by Fresnel's term would put holes in the view through the glass, and find a lamp's reflection in only
+one sample of 25.
+
+At its first rough surface it splits into as many branches as render/photons/splitting.py has chosen for
+that part of the picture.
 """
 
 from typing import Annotated
 
-from ...device import Record, Table, aside, inlined, kernel, largest, minimum, single, to_float
+from ...device import Record, Table, aside, inlined, kernel, largest, minimum, to_float
 from ..geometry.surface import Surface
 from ..materials.bsdf import STRAIGHT, Bsdf, BsdfSample, refraction_and_reflection, sample_bsdf
 from ..materials.records import LobeKind
@@ -16,10 +19,15 @@ from ..rays import TRANSMISSION_RAY
 from ..sampler import branch_sampler, next_4d
 from ..scene import KernelScene
 from .mis import update_mis_at_surface
-from .path import ROULETTE_THRESHOLD, Path, follow_sample, survives_roulette
-
-MOST_FORKS, MOST_BRANCHES = 2, 8
-EAGERNESS = single(10.0)  # a fork's chance over its reflectance
+from .path import Path, follow_sample, survives_roulette
+from .tuning import (
+    FORK_PROBABILITY_GAIN,
+    MOST_BRANCHES,
+    MOST_FORKS,
+    ROULETTE_AFTER_CASTER,
+    ROULETTE_BEFORE_RECEIVER,
+    ROULETTE_THRESHOLD,
+)
 
 
 class Forks(Record):
@@ -27,22 +35,17 @@ class Forks(Record):
 
     count: int
     paths: Annotated[Table[Path], MOST_FORKS + MOST_BRANCHES - 1]
-    branches: int  # into which the pixel's own path is still to split; 0 once it has
-    light_before: float  # what it had brought by then
-    cost_before: int  # and had cost; NONE but while its first branch is traced
+    branches: int  # into which the pixel's first path is still to split; 0 once it has
+    light_before: float  # the radiance that it had gathered by then
+    cost_before: int  # and its cost, while its first branch is traced; otherwise NONE
 
 
 @inlined
 def eye_path_survives(path: Path, u: float) -> bool:
-    """A dim view through casters may yet end on a lamp. After a receiver, their light comes as photons."""
-    mis = path.mis
-    return survives_roulette(
-        path,
-        u,
-        ROULETTE_THRESHOLD
-        * path.branch_share
-        * (0.12 if not mis.receiver_count else 1.5 if mis.is_cast else 1.0),
-    )
+    """Russian roulette, at a threshold that suits what the path has met."""
+    factor = ROULETTE_AFTER_CASTER if path.mis.is_cast else 1.0
+    factor = factor if path.mis.receiver_count else ROULETTE_BEFORE_RECEIVER
+    return survives_roulette(path, u, ROULETTE_THRESHOLD * path.branch_share * factor)
 
 
 @inlined
@@ -63,11 +66,11 @@ def fork(
     u: float,
     forks: Forks,
 ) -> BsdfSample:
-    """The bounce to take in place of the sampled one."""
+    """Push the reflection at smooth glass as a fork, with some probability. Returns the refraction."""
     through, back = refraction_and_reflection(bsdf, sampled.lobe)
     if not (largest(through.weight) > 0.0 and through.ray == TRANSMISSION_RAY):
         return sampled
-    probability = minimum(EAGERNESS * largest(back.weight) / largest(through.weight), 1.0)
+    probability = minimum(FORK_PROBABILITY_GAIN * largest(back.weight) / largest(through.weight), 1.0)
     if u < probability:
         forks.paths[forks.count] = path
         other, forks.count = forks.paths[forks.count], forks.count + 1
@@ -81,7 +84,7 @@ def fork(
 def split(
     scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, forks: Forks
 ) -> None:
-    """Send off all branches but the first, which is the path itself."""
+    """Sample and push all the branches but the first, which the path itself goes on to be."""
     path.branch_share = 1.0 / to_float(forks.branches)
     path.throughput *= path.branch_share
     for branch in range(1, forks.branches):

@@ -1,5 +1,8 @@
-"""How much light gets along a straight line: through mist, alpha and thin panes, but not through
-glass that bends it. That light arrives as a caustic."""
+"""Shadow rays: the transmittance along a straight line.
+
+They go through media, alpha and thin panes. Glass that refracts stops them, since its light arrives as a
+caustic, and would otherwise be counted twice.
+"""
 
 from ...device import Float8, Vec3, inlined, kernel, largest
 from ..geometry.surface import Surface, offset_origin, surface_at_hit
@@ -17,7 +20,7 @@ from .path import Path
 def stepwise_transmittance(
     scene: KernelScene, path: Path, stack: MediumStack, origin: Vec3, direction: Vec3, t_max: float, ray: int
 ) -> Float8:
-    """The transmittance along a line, surface by surface."""
+    """The transmittance along a line, found by shading each surface on it in turn."""
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     kept, here = Float8(1.0), Interface()
     here.far_stack = stack
@@ -48,7 +51,7 @@ def stepwise_transmittance(
 def transmittance(
     scene: KernelScene, path: Path, stack: MediumStack, origin: Vec3, direction: Vec3, t_max: float, ray: int
 ) -> Float8:
-    """At the path's wavelengths, from a point in `stack`."""
+    """From a point within `stack`. An any-hit ray settles most lines without shading anything."""
     hit, path.cost = Hit(), path.cost + 1
     if stack.count and not stack.solid:  # in a body of mist, whose surface is most likely on the way
         return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray)

@@ -1,6 +1,6 @@
-"""One lamp, seen from a point: by sampling it, or by a ray that happens to meet it.
+"""The shapes of lamps: sampling one from a point, and intersecting one with a ray.
 
-A lamp's `colour` is multiplied by the scalars that these functions return.
+A lamp's `colour` is multiplied by the `strength` that these functions return.
 """
 
 from typing import NamedTuple
@@ -28,7 +28,7 @@ from .sky import sample_sky, sky_pdf
 
 
 class LightSample(NamedTuple):
-    """A line from a point to a lamp."""
+    """A direction from a point to a lamp, with its pdf."""
 
     to_light: Vec3
     distance: float  # FAR to a sun
@@ -169,7 +169,7 @@ def sample_lamp(scene: KernelScene, lamp: Lamp, point: Vec3, u: Float4, source: 
 
 @kernel
 def intersect_lamp(lamp: Lamp, point: Vec3, direction: Vec3) -> LightSample:
-    """The sight along a ray, of no strength if it misses. Meshes are met as geometry instead."""
+    """The sample for this direction, with no strength if the ray misses. Meshes are hit as geometry."""
     missed, offset = LightSample(direction, FAR, 0.0, 0.0), point - lamp.position
     if lamp.size == 0.0 or lamp.kind == LampKind.MESH:
         return missed
@@ -198,7 +198,7 @@ def beam_of(lamp: Lamp, u: Float4) -> tuple[Vec3, Vec3]:
 
 @kernel
 def stretch_in_beam(lamp: Lamp, origin: Vec3, direction: Vec3, span: float) -> tuple[float, float]:
-    """The part of a ray that the lamp can light; it stops no later than it starts if there is none."""
+    """The interval of a ray that lies in the lamp's cone. If there is none, start ≥ stop."""
     if lamp.beam_slope == 0.0:
         return 0.0, span
     # From the point nearest the axis, for precision: a t² - 2 b t + c <= 0, where the radius is positive.

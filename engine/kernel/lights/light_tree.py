@@ -1,7 +1,7 @@
-"""Which lamp to sample: one sun by its strength, and one local lamp by the light it could bring.
+"""Light selection: one distant lamp by its strength, and one local lamp by the light tree (or lamp tree).
 
-Local lamps sit in an 8-wide tree, where a child counts by its intensity over its squared distance
-(after Conty Estevez and Kulla 2018, without orientation).
+The tree is an 8-wide BVH, in which a child's importance is its intensity over its squared distance (Conty
+Estevez and Kulla 2018, without their orientation cones).
 """
 
 from ...device import (
@@ -25,7 +25,7 @@ from .records import Lamp, LampKind, Lamps
 
 @kernel
 def _importance(lamps: Lamps, node: int, point: Vec3, direction: Vec3, span: float) -> Float8:
-    """Of each child, to the nearest point of a stretch of ray, whose span may be zero."""
+    """Of each child, to the nearest point of a segment of a ray, whose span is zero on a surface."""
     planes = lamps.nodes[node].planes
     x = 0.5 * (planes[0] + planes[1]) - point.x
     y = 0.5 * (planes[2] + planes[3]) - point.y
@@ -66,7 +66,7 @@ def _select_in_light_tree(
 def select_lamp(
     lamps: Lamps, is_sun: bool, point: Vec3, direction: Vec3, span: float, u: float
 ) -> tuple[int, float]:
-    """A sun or a local lamp for a stretch of ray, and its chance; NONE if there is none."""
+    """A distant or a local lamp for a segment of a ray, and its probability; NONE if there is none."""
     if is_sun:
         index = lamps.local
         while index < lamps.count - 1 and u >= lamps.lamps[index].probability:
@@ -80,7 +80,7 @@ def select_lamp(
 
 @kernel
 def lamp_probability(lamps: Lamps, lamp: Lamp, point: Vec3) -> float:
-    """The chance that `select_lamp` gives this lamp for a point."""
+    """The probability that `select_lamp` gives this lamp for a point."""
     if lamp.kind >= LampKind.SUN:
         return lamp.probability
     slot, probability = lamp.slot if lamps.local > 1 else NONE, 1.0

@@ -12,9 +12,10 @@ from .records import Lamp, LampKind
 
 
 @aside
-def _tint(
+def lamp_tint(
     scene: KernelScene, lamp: Lamp, point: Vec3, light_sample: LightSample, ray: int, surface: Surface
 ) -> Vec3:
+    """Run the lamp's program for the point at which `light_sample` meets it."""
     registers, to_eye = Registers(), -light_sample.to_light
     if lamp.kind != LampKind.MESH:
         is_flat = lamp.kind == LampKind.RECTANGLE or lamp.kind == LampKind.ELLIPSE
@@ -45,5 +46,5 @@ def lamp_colour(
     """As seen from `point`. `surface` is the point of a glowing mesh; for other lamps it is scratch."""
     colour = lamp.colour
     if lamp.program != NONE:
-        colour *= _tint(scene, lamp, point, light_sample, ray, surface)
+        colour *= lamp_tint(scene, lamp, point, light_sample, ray, surface)
     return rgb_to_spectrum(wavelengths, colour) * tabulated_spectrum(scene, wavelengths, lamp.spectrum)

@@ -1,4 +1,4 @@
-"""DOC."""
+"""Lamps as the host lays them out, with the light tree and the sky's sampling table."""
 
 from enum import IntEnum
 
@@ -34,21 +34,21 @@ class Lamp(Record):
     instance: int
     first_face: int  # into `Lamps.faces`
     faces: int
-    slot: int  # 8 * node + lane in the tree
-    probability: float  # of a sun being picked among suns
-    guide_group: int  # the group in which photons are aimed from it, or NONE
+    slot: int  # 8 × node + lane in the light tree
+    probability: float  # of a sun or the sky being selected among those
+    guide_group: int  # its group in the emission guide; NONE if it has no light paths
 
 
 class Cluster(Record):
-    """What the lamp tree knows of a node's eight children, beside their boxes."""
+    """What the light tree knows of a node's eight children, beside their boxes."""
 
     intensity: Float8
     slot: int  # of this node in its parent
 
 
 class SkyMap(Record):
-    rows: Table[float]  # cumulative chances, from the zenith down
-    columns: Table[float]  # the same within each row
+    rows: Table[float]  # the marginal CDF, from the zenith down
+    columns: Table[float]  # the conditional CDF within each row
     width: int
     height: int
 
@@ -57,7 +57,7 @@ class Lamps(Record):
     lamps: Table[Lamp]  # local ones, then suns, then a textured sky
     local: int
     count: int
-    nodes: Table[BvhNode]
+    nodes: Table[BvhNode]  # the light tree, or lamp tree: a BVH over the local lamps
     clusters: Table[Cluster]
     faces: Table[int]  # of glowing meshes
     cdf: Table[float]  # share of its lamp's area up to and with each face

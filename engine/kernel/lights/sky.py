@@ -1,4 +1,4 @@
-"""Picks directions in proportion to a textured sky's light, from a table over latitude and longitude."""
+"""Importance sampling of a textured sky, from a piecewise-constant table over latitude and longitude."""
 
 import math
 
@@ -9,7 +9,7 @@ from .records import SkyMap
 
 @kernel
 def direction_in(sky: SkyMap, row: int, column: int, u: float, v: float) -> Vec3:
-    """`u` and `v` spread evenly over the cell's solid angle."""
+    """`u` and `v` spread evenly over the texel's solid angle."""
     start, growth = versines(sky.height, row)
     return direction_in_cone(
         Vec3(0.0, 0.0, 1.0), start + u * growth, (to_float(column) + v) / to_float(sky.width)

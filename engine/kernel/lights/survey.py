@@ -1,4 +1,4 @@
-"""DOC."""
+"""Averages lamps' programs while the scene is built, so that each is sampled by its real power."""
 
 from ...device import Float4, Table, Vec3, entry, fma, inlined, to_float, total
 from ..geometry.surface import Surface
@@ -7,14 +7,14 @@ from ..rays import DIFFUSE_RAY
 from ..sampler import Sampler, next_4d, start_sampler
 from ..scene import KernelScene
 from .lamps import LightSample, beam_of, point_on_mesh, sample_lamp
-from .radiance import _tint
+from .radiance import lamp_tint
 from .records import Lamp, LampKind
 from .sky import direction_in
 
 
 @entry
 def survey_sky(scene: KernelScene, levels: Table[float], side: int, start: int, stop: int) -> None:
-    """The sum of side × side brightnesses in each of a run of the sky map's cells."""
+    """The sum of side × side brightnesses in each of a run of the sky map's texels."""
     sky, lamp, surface = scene.lamps.sky_map, scene.lamps.lamps[scene.lamps.count - 1], Surface()
     for texel in range(start, stop):
         level = 0.0
@@ -24,7 +24,7 @@ def survey_sky(scene: KernelScene, levels: Table[float], side: int, start: int, 
             light_sample = LightSample(
                 direction_in(sky, texel // sky.width, texel % sky.width, u, v), FAR, 1.0, 0.0
             )
-            level += total(abs(_tint(scene, lamp, Vec3(0.0), light_sample, DIFFUSE_RAY, surface)))
+            level += total(abs(lamp_tint(scene, lamp, Vec3(0.0), light_sample, DIFFUSE_RAY, surface)))
         levels[texel] = level
 
 
@@ -32,7 +32,7 @@ def survey_sky(scene: KernelScene, levels: Table[float], side: int, start: int, 
 def _random_view(
     scene: KernelScene, lamp: Lamp, u: Float4, v: Float4, surface: Surface
 ) -> tuple[Vec3, LightSample]:
-    """A point that the lamp lights, and its sight of the lamp, whose strength says how much it counts."""
+    """A point that the lamp lights, and its sample of the lamp, whose strength says how much it counts."""
     if lamp.kind == LampKind.MESH:
         point_on_mesh(scene, lamp, u.x, u.y, surface)
         outwards = cosine_weighted(surface.normal if u.z < 0.5 else -surface.normal, v.x, v.y)
@@ -60,7 +60,7 @@ def survey_lamps(
             )
             if light_sample.strength > 0.0:
                 level += light_sample.strength * total(
-                    abs(_tint(scene, lamps[index], point, light_sample, DIFFUSE_RAY, surface))
+                    abs(lamp_tint(scene, lamps[index], point, light_sample, DIFFUSE_RAY, surface))
                 )
                 weight += 3.0 * light_sample.strength
         levels[index] = level / weight if weight > 0.0 else 0.0

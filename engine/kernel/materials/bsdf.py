@@ -1,20 +1,21 @@
-"""How a point on a surface scatters light: a few lobes, each sampled and weighted on its own.
+"""The BSDF at a point: a few lobes, each of which is sampled and weighted by MIS on its own.
 
-Values include the cosine at the light. As in Cycles, refraction does not scale radiance by the
-squared indices.
+Values include the cosine at the light. As in Cycles, refraction does not scale radiance by the squared
+indices. A new kind of lobe needs a case in `evaluate_lobe` and in `sample_bsdf`.
 """
 
 from typing import Annotated, NamedTuple
 
-from ...device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, maximum, minimum
+from ...device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, maximum, minimum, single
 from ..maths import ALMOST_ONE, PI, cosine_weighted, dot, mean, normalize
 from ..rays import DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY
 from .microfacet import sample_vndf, unshadowed_share, vndf_pdf
 from .optics import fresnel, reflect, refract, schlick
 from .records import LobeKind
 
-MAX_LOBES = 16
-STRAIGHT = 0  # in place of a kind of ray: the ray carries on as it was
+MAX_LOBES = 16  # three Principled shaders with every layer in use, mixed
+REFLECTION_BOOST = single(8.0)  # at most, so that glass which barely reflects loses few paths to it
+STRAIGHT = 0  # in place of a kind of ray: the sample is transparent, and the ray carries on as it was
 
 
 class Lobe(Record):
@@ -24,11 +25,11 @@ class Lobe(Record):
     second: Float8  # a metal's colour at grazing; glass's reflection
     normal: Vec3  # bent so that a mirror reflection clears the face; behind it, if translucent
     kind: LobeKind
-    alpha: float  # 0 when smooth
+    alpha: float  # GGX roughness; 0 when smooth, 1 when diffuse
     eta: float
-    probability: float
-    layer: int
-    casts: bool
+    probability: float  # of being selected
+    layer: int  # of the material, from which it came
+    casts: bool  # whether light paths follow it. If not, it is a receiver
 
 
 class Bsdf(Record):
@@ -36,20 +37,21 @@ class Bsdf(Record):
     normal: Vec3
     holdout: float
     count: int
-    is_rough: bool  # whether any lobe can be lit by a shadow ray
+    is_rough: bool  # whether any lobe is not smooth, and so can be evaluated
     lobes: Annotated[Table[Lobe], MAX_LOBES]
 
 
 class BsdfSample(NamedTuple):
     direction: Vec3
-    weight: Float8  # value over density; zero if the sample failed
-    pdf_solid: float  # with the lobe's chance; 0 from a smooth lobe
+    weight: Float8  # value over pdf; zero if the sample failed
+    pdf_solid: float  # with the lobe's probability; 0 from a smooth lobe
     ray: int
     lobe: int
 
 
 @kernel
 def _reflection_probability(lobe: Lobe, reflectance: float) -> float:
+    """With which glass reflects: by Fresnel's term and the two colours."""
     reflected = reflectance * mean(lobe.second)
     whole = reflected + (1.0 - reflectance) * mean(lobe.colour)
     return reflected / whole if whole > 0.0 else 1.0
@@ -91,7 +93,7 @@ def _is_on_side(bsdf: Bsdf, lobe: Lobe, direction: Vec3) -> bool:
 
 @inlined
 def evaluate_lobe(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float]:
-    """A rough lobe's value, and the density with which `sample_bsdf` picks it and that direction."""
+    """A rough lobe's value, and the pdf with which `sample_bsdf` selects it and samples that direction."""
     if lobe.kind != LobeKind.DIFFUSE:
         value, pdf_solid = _evaluate_glossy(bsdf, lobe, to_light)
         return value, pdf_solid * lobe.probability
@@ -103,6 +105,7 @@ def evaluate_lobe(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> tuple[Float8, float
 
 @inlined
 def ray_from(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> int:
+    """The kind of ray that leaves a lobe in this direction."""
     if lobe.kind == LobeKind.DIFFUSE:
         return DIFFUSE_RAY
     return GLOSSY_RAY if dot(to_light, bsdf.normal) > 0.0 else TRANSMISSION_RAY
@@ -110,9 +113,10 @@ def ray_from(bsdf: Bsdf, lobe: Lobe, to_light: Vec3) -> int:
 
 @inlined
 def evaluate_bsdf(bsdf: Bsdf, to_light: Vec3, visible: int, at_receivers: float, at_casters: float) -> Float8:
-    """The value for a sampled lamp, less the shares that other techniques will bring.
+    """The value of the rough lobes for next-event estimation, each times its MIS weight.
 
-    The last two are the sums of their squared densities, relative to the sample's and to the lobe's own.
+    The weight is 1 / (1 + sum × the lobe's pdf²), with one sum for receiving lobes and one for casting
+    ones, as `next_event_sums` in integrators/mis.py gives them.
     """
     result = Float8(0.0)
     for index in range(bsdf.count):
@@ -126,7 +130,7 @@ def evaluate_bsdf(bsdf: Bsdf, to_light: Vec3, visible: int, at_receivers: float,
 
 @inlined
 def _refracted(bsdf: Bsdf, lobe: Lobe) -> Vec3:
-    """A smooth normal can refract a ray that the face itself would reflect; no light is lost."""
+    """A shading normal can refract a ray to the wrong side of the face. That ray is reflected, not lost."""
     refracted = refract(bsdf.to_eye, lobe.normal, lobe.eta)
     return refracted if dot(refracted, bsdf.normal) < 0.0 else reflect(bsdf.to_eye, lobe.normal)
 
@@ -139,7 +143,7 @@ def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float, least: float) -> tuple
         return reflect(to_eye, normal), schlick(cos, lobe.colour, lobe.second)
     reflectance = fresnel(cos, lobe.eta)
     probability = _reflection_probability(lobe, reflectance)
-    probability = maximum(probability, minimum(least, 8.0 * probability))
+    probability = maximum(probability, minimum(least, REFLECTION_BOOST * probability))
     if choice < probability:
         return reflect(to_eye, normal), lobe.second * (reflectance / probability)
     return _refracted(bsdf, lobe), lobe.colour * ((1.0 - reflectance) / (1.0 - probability))
@@ -173,9 +177,10 @@ def _sample_rough(bsdf: Bsdf, lobe: Lobe, u: Float4, choice: float) -> tuple[Vec
 
 @inlined
 def sample_bsdf(bsdf: Bsdf, u: Float4, least: float) -> BsdfSample:
-    """Pick a lobe with `u.z`, and a direction from it with `u.x` and `u.y`.
+    """Select a lobe with `u.z`, and sample a direction from it with `u.x` and `u.y`.
 
-    Smooth glass reflects with at least the chance `least`, or eight times its due if that is less.
+    Smooth glass reflects with at least the probability `least`, or REFLECTION_BOOST times its due if that
+    is less.
     """
     index, choice = 0, u.z
     while index < bsdf.count - 1 and choice >= bsdf.lobes[index].probability:

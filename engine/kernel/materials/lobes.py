@@ -1,4 +1,4 @@
-"""Adds the lobes of each kind of layer, with the chance that their albedo earns them."""
+"""Adds the lobes of each kind of layer to a BSDF, with the albedo by which each will be selected."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from .thin_film import film_reflectance
 
 
 class Facing(NamedTuple):
-    """A layer at a point."""
+    """A layer at a point, as seen from one direction."""
 
     layer: Layer
     wavelengths: Wavelengths
@@ -35,6 +35,7 @@ def add_lobe(
     eta: float,
     albedo: float,
 ) -> None:
+    """Append a lobe, unless it is black. Its `probability` holds its albedo until all are normalised."""
     if albedo > 0.0:
         lobe = bsdf.lobes[bsdf.count]
         lobe.kind, lobe.normal, lobe.colour, lobe.second = kind, normal, colour, second
@@ -77,6 +78,10 @@ def _add_mirror(
     grazing: Float8,
     gain: Float8,
 ) -> None:
+    """A conductor's lobe. A rough one is scaled up by what multiple scattering would add (Turquin 2019).
+
+    The mean of Schlick's curve over the hemisphere is facing + (grazing - facing) / 21.
+    """
     if alpha > 0.0:
         white = albedos(scene.albedos, at.cos, alpha, 1.0)
         average = minimum(facing + (grazing - facing) * (1.0 / 21.0), Float8(1.0))
@@ -122,7 +127,7 @@ def add_glass(scene: KernelScene, bsdf: Bsdf, at: Facing, through: Float8, back:
 
 @kernel
 def add_coat(scene: KernelScene, bsdf: Bsdf, at: Facing, colour: Float8) -> float:
-    """Returns the share of light that gets past it."""
+    """Add a dielectric reflection. Returns the share of light that gets past it to the layers beneath."""
     layer, gain = at.layer, Float8(1.0)
     if layer.ior == 1.0:
         return 1.0

@@ -7,7 +7,9 @@ single-scattering albedos (Turquin 2019), which `tools/albedo_table.py` writes.
 from ...device import Float4, Table, Vec3, copysign, fma, kernel, maximum, single, sqrt, to_float, to_int
 from ..maths import PI, clamp, cross, dot, normalize, on_circle, tangents
 
-SMOOTH_ALPHA = single(5e-4)  # below it, a lobe is perfectly smooth
+# Below it a lobe is perfectly smooth: its blur is under a pixel at any usual lens.
+SMOOTH_ALPHA = single(5e-4)
+# The table's axes. Each goes by a root, which puts its steps where the albedo changes fastest.
 COSINES, ROUGHNESSES, INDICES = 32, 16, 33
 MAX_CONTRAST = single(0.64)  # the table's greatest |eta - 1| / (eta + 1)
 
@@ -27,7 +29,7 @@ def _projected(alpha: float, cos: float) -> float:
 
 @kernel
 def vndf_pdf(alpha: float, normal: Vec3, to_eye: Vec3, facet: Vec3) -> float:
-    """The density of `sample_vndf`, per solid angle of facet normals."""
+    """The pdf of `sample_vndf`, per solid angle of microfacet normals."""
     cos = dot(to_eye, normal)
     area = 2.0 * dot(to_eye, facet) / (cos + _projected(alpha, cos))
     return ggx_distribution(alpha, normal, facet) * area
@@ -35,14 +37,14 @@ def vndf_pdf(alpha: float, normal: Vec3, to_eye: Vec3, facet: Vec3) -> float:
 
 @kernel
 def unshadowed_share(alpha: float, cos_eye: float, cos_light: float) -> float:
-    """Of the facets that the eye sees, the share that the light reaches."""
+    """G2 / G1: of the microfacets that the eye sees, the share that the light reaches."""
     eye, light = _projected(alpha, cos_eye), _projected(alpha, cos_light)
     return cos_light * (cos_eye + eye) / (cos_light * eye + cos_eye * light)
 
 
 @kernel
 def sample_vndf(alpha: float, normal: Vec3, to_eye: Vec3, u: float, v: float) -> Vec3:
-    """A facet normal in proportion to its visible area (Dupuy and Benyoub 2023)."""
+    """Sample the distribution of visible normals, by spherical caps (Dupuy and Benyoub 2023)."""
     across, along = tangents(normal)
     eye = normalize(Vec3(alpha * dot(to_eye, across), alpha * dot(to_eye, along), dot(to_eye, normal)))
     height = (1.0 - u) * (1.0 + eye.z)
@@ -64,7 +66,7 @@ def _between(a: Float4, b: Float4, share: float) -> Float4:
 
 @kernel
 def albedos(table: Table[Float4], cos: float, alpha: float, eta: float) -> Float4:
-    """A dielectric's reflection and refraction; a white metal's reflection, and its mean."""
+    """Directional albedos: a dielectric's reflection and refraction; a white metal's, and its average."""
     contrast = (eta - 1.0) / (eta + 1.0)
     x, tx = _interval(sqrt(cos), COSINES)
     y, ty = _interval(sqrt(alpha), ROUGHNESSES)

@@ -1,4 +1,4 @@
-"""DOC."""
+"""Materials as the host lays them out: lists of layers in RGB."""
 
 from enum import IntEnum
 
@@ -18,13 +18,13 @@ class LobeKind(IntEnum):
 
 
 class Layer(Record):
-    """One lobe of a material, in RGB."""
+    """One term of a material, in RGB. Shading turns it into one or two spectral lobes."""
 
     kind: LobeKind
     colour: Vec3
     second: Vec3  # a metal's colour at grazing; glass's reflection; a checker's other squares
     normal: Vec3  # zero for the surface's own
-    alpha: float
+    alpha: float  # GGX roughness, the square of Cycles'; 0 when smooth
     partner_alpha: float  # of a pane's reflection; of the other half, when glass is in two layers
     ior: float  # of a coat or a pane
     film_thickness: float  # nanometres

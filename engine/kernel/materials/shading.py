@@ -1,4 +1,4 @@
-"""Turns a material's layers into the lobes at one point, for one direction to the eye."""
+"""Shading: turns a material's layers into the lobes of a BSDF, for one point and one direction."""
 
 from typing import Annotated
 
@@ -31,6 +31,7 @@ from .lobes import Facing, add_clear, add_coat, add_glass, add_lobe, add_metal, 
 from .optics import reflect
 from .records import Layer, LobeKind
 
+# The fields of a layer that a program writes, in the order of its outputs.
 VARYING = "colour", "second", "normal", "alpha", "partner_alpha", "ior", "film_thickness", "film_ior"
 # The bounces over which a colour above one brightens the light. It is how many diffuse ones Cycles makes
 # by default; over our 128, a colour of 1.5 would compound into a flash.
@@ -43,6 +44,7 @@ class _Layers(Record):
 
 @kernel
 def _glossy_normal(normal: Vec3, shading: Vec3, to_eye: Vec3) -> Vec3:
+    """The shading normal, bent just enough for the mirror direction to clear the face."""
     mirrored = reflect(to_eye, shading)
     shortfall = minimum(0.01, 0.9 * dot(to_eye, normal)) - dot(mirrored, normal)
     if shortfall <= 0.0 and dot(to_eye, shading) > 0.0:
@@ -183,7 +185,7 @@ def shade_towards(
 
 @inlined
 def _set_probabilities(lobes: Table[Lobe], count: int) -> None:
-    """Turn albedos into chances. The root favours faint reflections, which may show bright things."""
+    """Select lobes by the root of their albedo. That favours faint reflections, which may show lamps."""
     if count == 1:
         lobes[0].probability = 1.0
         return

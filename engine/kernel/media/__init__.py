@@ -1,1 +1,1 @@
-"""DOC."""
+"""Participating media and nested dielectrics: the medium stack, free flights and phase functions."""

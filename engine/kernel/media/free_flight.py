@@ -1,10 +1,11 @@
-"""A path's flight through a homogeneous medium: absorption, and scattering by mist or rain."""
+"""A path's flight through a homogeneous medium: transmittance, and the sampling of distances."""
 
 import math
 from typing import NamedTuple
 
 from ...device import Float8, Vec3, fma, kernel, maximum, minimum, single
-from ..integrators.path import ROULETTE_THRESHOLD, Path, start_segment, survives_roulette
+from ..integrators.path import Path, start_segment, survives_roulette
+from ..integrators.tuning import ROULETTE_THRESHOLD
 from ..maths import FAR, clamp, dot, exp_negative, length, mean
 from ..rays import SCATTER_RAY
 from ..sampler import next_4d
@@ -14,7 +15,9 @@ from .phase import evaluate_phase, sample_phase
 from .records import Medium
 from .stack import MediumStack
 
-ADDED_DEPTH = single(0.5)
+# Few camera rays would scatter in thin mist, so it is sampled as if its optical depth were this much more;
+# but at most 1 + MOST_ADDED_RATE times as dense, which bounds the weight of the rays that get through.
+ADDED_DEPTH, MOST_ADDED_RATE = single(0.5), single(1.5)
 
 
 class MediumCoefficients(NamedTuple):
@@ -48,13 +51,16 @@ def attenuation(scene: KernelScene, wavelengths: Wavelengths, stack: MediumStack
 
 @kernel
 def sample_free_flight(path: Path, coefficients: MediumCoefficients, span: float) -> float:
-    """Weigh the path for its flight, and return where it scatters: `span` if it gets through."""
+    """Sample where the path scatters, or `span` if it gets through, and update its throughput.
+
+    The hero wavelength's scattering coefficient sets the rate, and absorption only weighs the path.
+    """
     if mean(coefficients.scattering) == 0.0:
         path.throughput *= exp_negative(coefficients.extinction * span)
         return span
     rate = coefficients.scattering
-    if path.is_sharp:  # thin mist is sampled as if thicker, since few paths would scatter in it
-        rate *= 1.0 + minimum(ADDED_DEPTH / (mean(rate) * span), 1.5)
+    if path.is_sharp:
+        rate *= 1.0 + minimum(ADDED_DEPTH / (mean(rate) * span), MOST_ADDED_RATE)
     distance = minimum(-math.log1p(-next_4d(path.sampler).x) / rate[path.hero], span)
     collision = coefficients.scattering if distance < span else Float8(1.0)
     pdf_ratios = path.pdf_ratios * (rate if distance < span else Float8(1.0)) * exp_negative(rate * distance)
@@ -66,7 +72,7 @@ def sample_free_flight(path: Path, coefficients: MediumCoefficients, span: float
 
 @kernel
 def scatter(scene: KernelScene, path: Path, medium: Medium, distance: float) -> bool:
-    """Turn the path at a point in the medium. Returns whether it lives."""
+    """Sample the phase function at a point in the medium. Returns whether the path survives."""
     u = next_4d(path.sampler)
     direction = sample_phase(scene.volumes, medium, path.direction, u.x, u.y)
     phase, pdf_solid = evaluate_phase(scene.volumes, medium, path.wavelengths, dot(direction, path.direction))
@@ -79,9 +85,11 @@ def scatter(scene: KernelScene, path: Path, medium: Medium, distance: float) -> 
 def sample_equiangular_mix(
     origin: Vec3, direction: Vec3, span: float, extinction: float, focus: Vec3, is_near: bool, u: float
 ) -> tuple[float, float]:
-    """A distance along a ray and its density, which favours both the ray's start and `focus`.
+    """A distance along a ray and its pdf, from a mixture that favours both the ray's start and `focus`.
 
-    The two parts are a truncated exponential and equiangular sampling (Kulla and Fajardo 2012).
+    The two parts are a truncated exponential and equiangular sampling (Kulla and Fajardo 2012). The first
+    has a share of the segment's opacity, but from a tenth to a half, so that neither part's weight is
+    unbounded.
     """
     opacity = -math.expm1(-extinction * span)
     share = clamp(opacity, 0.1, 0.5) if is_near else 1.0

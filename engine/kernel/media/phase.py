@@ -1,4 +1,4 @@
-"""How mist and rain turn light. `cos` is of the angle by which it turns: 1 is straight on."""
+"""Phase functions: Henyey-Greenstein, and rain's from Mie theory. A `cos` of 1 is straight on."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""DOC."""
+"""Volumes as the host lays them out: bodies, and the media that fill them."""
 
 from ...device import Record, Table, Vec3
 
@@ -31,13 +31,13 @@ class Body(Record):
     """A connected shell of one instance. Body 0 is the open air."""
 
     medium: int
-    volume: float
+    volume: float  # the smaller of two overlapping bodies wins
     low: Vec3
     high: Vec3
     shell_offset: float  # how far its surface was moved, to part it from what it touches
     is_solid: bool  # sets the index of refraction, as mist does not
-    is_sheet: bool
-    has_neighbours: bool
+    is_sheet: bool  # an open surface, such as water, with the medium behind it
+    has_neighbours: bool  # whether another solid's box touches its own
 
 
 class Volumes(Record):

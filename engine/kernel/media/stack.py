@@ -1,8 +1,8 @@
-"""Which bodies a ray is inside, and so which indices meet at a surface.
+"""Nested dielectrics: the medium stack of the bodies that a ray is inside, and so the indices at a surface.
 
-A ray keeps a list of the bodies that it has entered. Where they overlap, the higher priority wins,
-then the smaller volume, then the lower number: the answer never depends on the way the ray came.
-A surface whose crossing does not change the winner is not there (Schmidt and Budge 2002).
+Where bodies overlap, the higher priority wins, then the smaller volume, then the lower number, so the
+answer never depends on the way the ray came. A surface whose crossing does not change the winner is a false
+intersection (Schmidt and Budge 2002).
 """
 
 from typing import Annotated
@@ -16,8 +16,8 @@ from ..scene import KernelScene, tabulated_spectrum
 from ..spectrum import Wavelengths
 from .records import Body, Volumes
 
-MAX_NESTING = 12
-MAX_CROSSINGS = 1024
+MAX_NESTING = 12  # bodies on a stack. A bubble in ice in a drink in a glass in mist is five
+MAX_CROSSINGS = 1024  # surfaces that one straight ray goes through, which bounds its time in foliage
 
 
 class MediumStack(Record):
@@ -29,7 +29,7 @@ class MediumStack(Record):
 
 
 class Interface(Record):
-    eta: float  # at the path's own wavelength
+    eta: float  # the far index over the near one, at the hero wavelength
     is_dispersive: bool
     is_void: bool  # the surface does nothing to light
     far_stack: MediumStack  # set only if the surface bounds a body
@@ -62,7 +62,7 @@ def _winning_solid(volumes: Volumes, stack: MediumStack, solid: int) -> int:
 
 @kernel
 def resolve_stack(volumes: Volumes, stack: MediumStack) -> None:
-    """Find the winners. A solid displaces all mist but that which lies wholly inside it."""
+    """Find the winning solid and mist. A solid displaces all mist but that which lies wholly inside it."""
     solid, mist = _winning_solid(volumes, stack, 0), 0
     for slot in range(stack.count):
         index = stack.bodies[slot]
@@ -115,7 +115,7 @@ def _insert(stack: MediumStack, index: int) -> None:
 
 @kernel
 def _close_gap(scene: KernelScene, surface: Surface, far_stack: MediumStack) -> None:
-    """If another solid faces the one being left across a hair of air, enter it in the same step."""
+    """If another solid faces the one being left across no more than their shell offsets, enter it at once."""
     volumes, hit, other = scene.volumes, Hit(), Surface()
     shell_offset, outwards = volumes.bodies[surface.part.body].shell_offset, -surface.normal
     t_max = 2.0 * (shell_offset + volumes.widest_shell_offset)
@@ -123,7 +123,7 @@ def _close_gap(scene: KernelScene, surface: Surface, far_stack: MediumStack) -> 
         return
     surface_at_hit(scene.geometry, hit, outwards, other)
     body = volumes.bodies[other.part.body]
-    faces_it = other.is_front and dot(other.normal, surface.normal) > 0.9
+    faces_it = other.is_front and dot(other.normal, surface.normal) > 0.9  # within 25°
     if body.is_solid and faces_it and hit.distance <= 2.0 * (shell_offset + body.shell_offset):
         _insert(far_stack, other.part.body)
         surface.thickness = hit.distance + other.offset
@@ -138,6 +138,7 @@ def _cross(
     surface: Surface,
     interface: Interface,
 ) -> None:
+    """Fill in the stack on the far side of a body's surface, and the ratio of the indices."""
     interface.far_stack = stack
     volumes, index, far_stack = scene.volumes, surface.part.body, interface.far_stack
     body = volumes.bodies[index]
@@ -172,7 +173,7 @@ def find_interface(
     surface: Surface,
     interface: Interface,
 ) -> None:
-    """Describe the interface that a ray in `stack` has come to."""
+    """Describe the interface that a ray within `stack` has come to."""
     interface.eta, interface.is_dispersive = 1.0, False
     interface.is_void = scene.materials[surface.part.material].is_void
     if surface.part.body:
@@ -200,7 +201,7 @@ def _probe(scene: KernelScene, point: Vec3, stack: MediumStack) -> None:
 
 @inlined
 def find_stack(scene: KernelScene, point: Vec3, stack: MediumStack) -> None:
-    """The media at a point where a path starts."""
+    """The medium stack at a point where a path starts."""
     stack.count = 0
     if at_most(scene.volumes.low, point) & at_most(point, scene.volumes.high) == 7:
         _probe(scene, point, stack)

@@ -1,4 +1,9 @@
-"""Corrects a merge whose window reaches through a wall, or past the end of its surface."""
+"""Boundary correction: for a merge kernel that reaches through a wall, or past the end of its surface.
+
+Density estimation divides by the kernel's whole area. Where part of it can hold no photons the estimate is
+too dark, and where it reaches behind a wall light leaks. A point of the kernel is *open* if it lies on a
+surface that keeps photons, and is visible from the merge point. Rays estimate the open share.
+"""
 
 from ...device import Vec3, fma, inlined, kernel, maximum, minimum, sqrt, to_float
 from ..geometry.surface import Surface, offset_origin, surface_at_hit
@@ -8,19 +13,20 @@ from ..rays import BOUNCED_RAYS
 from ..sampler import Sampler, next_4d
 from ..scene import KernelScene
 from .merge_kernel import MergeKernel, kernel_offset
+from .tuning import MOST_BOUNDARY_TRIES, PLANE_THICKNESS
 
-MOST_TRIES = 6
-MOST_CROSSED = 8  # surfaces that a probe looks past. A window is small, so it seldom meets more than two
+MOST_CROSSED = 8  # surfaces that a probe looks past. A kernel is small, so it seldom meets more than two
 
 
 @inlined
 def thickness_of(merge_kernel: MergeKernel, surface: Surface) -> float:
-    """How far off the surface's plane a photon may lie."""
-    return maximum(0.25 * merge_kernel.radius, surface.offset)
+    """How far off the surface's tangent plane a photon may lie."""
+    return maximum(PLANE_THICKNESS * merge_kernel.radius, surface.offset)
 
 
 @kernel
 def is_occluded(scene: KernelScene, start: Vec3, end: Vec3) -> bool:
+    """Whether an opaque surface lies between two points. Panes, cut-outs and mist do not count."""
     hit, surface = Hit(), Surface()
     if not any_hit(scene.geometry, start, end - start, 1.0, BOUNCED_RAYS, hit):
         return False
@@ -51,7 +57,11 @@ def _depth_of_receiver(scene: KernelScene, start: Vec3, down: Vec3) -> float:
 
 @kernel
 def _is_visible(scene: KernelScene, surface: Surface, landing: Vec3) -> bool:
-    """The line is lifted just over a bulge between them. Any higher, it might start beyond a wall."""
+    """Whether a photon on the same surface can be seen from the merge point.
+
+    The ray is lifted just over any bulge between them, and by 2% of its length for a coarse mesh. Any
+    higher, it might start above a low wall.
+    """
     offset = landing - surface.position
     bulge = 0.5 * maximum(-dot(offset, surface.normal), 0.0)
     lift = surface.normal * (bulge + fma(0.02, length(offset), 2.0 * surface.offset))
@@ -60,7 +70,7 @@ def _is_visible(scene: KernelScene, surface: Surface, landing: Vec3) -> bool:
 
 @kernel
 def _is_open(scene: KernelScene, surface: Surface, merge_kernel: MergeKernel, offset: Vec3) -> bool:
-    """Whether a photon would count that came down at this offset from the window's centre."""
+    """Whether a photon that landed at this offset from the kernel's centre would be merged."""
     point, lift = merge_kernel.centre + offset, surface.normal * thickness_of(merge_kernel, surface)
     height = 1.0 - _depth_of_receiver(scene, point + lift, -lift)
     if height <= -1.0:
@@ -74,23 +84,27 @@ def _is_open(scene: KernelScene, surface: Surface, merge_kernel: MergeKernel, of
 def _tries_for_a_pair(
     scene: KernelScene, sampler: Sampler, surface: Surface, merge_kernel: MergeKernel
 ) -> float:
-    """To find a point that is open, or whose opposite is. Their mean is one over the share of such points."""
-    for tries in range(1, MOST_TRIES):
+    """Count random points until one is open, or its opposite is.
+
+    The count is geometrically distributed, so it estimates one over the share of such pairs without bias,
+    but for its cap (as in Qin et al., "Unbiased Photon Gathering for Light Transport Simulation", 2015).
+    """
+    for tries in range(1, MOST_BOUNDARY_TRIES):
         u = next_4d(sampler)
         offset = kernel_offset(merge_kernel, from_local(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)))
         if _is_open(scene, surface, merge_kernel, offset) or _is_open(scene, surface, merge_kernel, -offset):
             return to_float(tries)
-    return to_float(MOST_TRIES)
+    return to_float(MOST_BOUNDARY_TRIES)
 
 
 @kernel
 def boundary_correction(
     scene: KernelScene, sampler: Sampler, surface: Surface, merge_kernel: MergeKernel, landing: Vec3
 ) -> float:
-    """The factor on a photon: 0 behind a wall, and otherwise on average one over the window's open share.
+    """The factor on a photon at `landing`: 0 behind a wall, and otherwise on average 1 / the open share.
 
-    A photon stands for the opposite point too if that is closed, which makes up for one straight edge with
-    little noise. Only corners and narrow surfaces have pairs of closed points.
+    If the point opposite the photon is closed, the photon counts for both. That corrects for one straight
+    edge with little noise. Only corners and narrow surfaces have pairs that are both closed.
     """
     if not _is_visible(scene, surface, landing):
         return 0.0

@@ -1,7 +1,8 @@
-"""Picks the point on a caster, and the lamp, at which a light path starts; and gives the density.
+"""Guided emission: where a light path starts, from which lamp, and with what pdf.
 
-A light path begins at its first bounce and samples its lamp from there, as a shadow ray would. So
-every kind of lamp works alike, and no path misses a small glass in a large scene.
+A light path starts at its first vertex on a caster, and samples its lamp from there, as next-event
+estimation would. So every kind of lamp works alike, and no path misses a small glass in a large scene.
+render/photons/guide.py learns the distribution.
 """
 
 from ...device import Float4, fma, kernel, minimum, to_float, to_int
@@ -14,7 +15,7 @@ from .records import EmissionGuide, Patch
 
 @kernel
 def leaf_at(guide: EmissionGuide, location: Location) -> int:
-    """The spot must be on a caster."""
+    """Descend the patch tree to the leaf that holds a location, which must be on a caster."""
     patch, u, v = guide.patches[location.patch], -1.0, -1.0
     while patch.child >= 0:
         second = guide.patches[patch.child + 1]
@@ -29,7 +30,7 @@ def leaf_at(guide: EmissionGuide, location: Location) -> int:
 
 @kernel
 def emission_pdf(guide: EmissionGuide, lamp: Lamp, location: Location) -> float:
-    """The chance, per area, that a light path from this lamp starts at the spot."""
+    """The pdf, per area in the world, that a light path starts at this location and takes this lamp."""
     if location.patch == NONE or lamp.guide_group == NONE:
         return 0.0
     return guide.pdfs_area[lamp.guide_group * guide.leaf_count + leaf_at(guide, location)] / location.stretch
@@ -37,7 +38,7 @@ def emission_pdf(guide: EmissionGuide, lamp: Lamp, location: Location) -> float:
 
 @kernel
 def _pick_face(guide: EmissionGuide, patch: Patch, u: float) -> tuple[int, float]:
-    """A face by its area, and `u` stretched over it. Shares start again at each root."""
+    """A face of the patch, by area; and `u` rescaled for reuse. The CDF starts again at each root."""
     if patch.faces < 2:
         return guide.faces[patch.first_face] if patch.faces else NONE, u
     first, shares = patch.first_face, guide.face_cdf
@@ -53,7 +54,7 @@ def _pick_face(guide: EmissionGuide, patch: Patch, u: float) -> tuple[int, float
 def sample_start(
     guide: EmissionGuide, geometry: Geometry, u: Float4, more: Float4, surface: Surface
 ) -> tuple[int, int]:
-    """Locate a point from `u.x` and `u.y`. Returns its entry and its lamp."""
+    """Fill `surface` with a point on a caster, from `u.x` and `u.y`. Returns its bin and its lamp."""
     guide_bin = guide.lookup[to_int(u.x * to_float(guide.lookup_size))]
     while guide.cdf[guide_bin] <= u.x:
         guide_bin += 1

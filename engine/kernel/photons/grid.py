@@ -1,7 +1,9 @@
-"""Finds the photons near a point, in a hashed grid whose cells grow with a pixel's footprint.
+"""The photon grid: a spatial hash, which finds the photons within a merge kernel.
 
-There are several levels. Each has four times the radius of the one before and a quarter of its
-photons, so that light which is seen only after a diffuse bounce is gathered widely and cheaply.
+A cell's side is the power of two next above the local merge radius, so cells grow with the distance from
+the camera. There are LEVELS grids in one table. Each has four times the radius of the one before and a
+quarter of its photons, so that light which is seen only after a diffuse bounce is gathered widely and
+cheaply. sort.py fills it.
 """
 
 from typing import Annotated
@@ -30,12 +32,11 @@ from ..maths import clamp
 from ..scene import KernelScene
 from .merge_kernel import MergeKernel, kernel_weight
 from .records import Photon, Photons
+from .tuning import LEVELS, MOST_TESTED
 
-LEVELS = 4
-BLOCK = 1 << 16
-MOST_RUNS = 72  # the widest window meets 65 rows of cells
-MOST_TESTED = 256
-WIDEST_SPAN = 16  # cells. A window spans fewer, but far from the camera rounding could make it any number
+BLOCK = 1 << 16  # slots within which `rank_of` reorders
+MOST_RUNS = 72  # the widest kernel meets 65 rows of cells
+WIDEST_SPAN = 16  # cells. A kernel spans fewer, but far from the camera rounding could make it any number
 
 
 class _Runs(Record):
@@ -47,7 +48,7 @@ class _Runs(Record):
 
 
 class Neighbours(Record):
-    """The photons in a window, or a sample of them."""
+    """The photons within a kernel, or every nth of them."""
 
     count: int
     stride: int  # how many each stands for
@@ -57,14 +58,16 @@ class Neighbours(Record):
 
 @kernel
 def paths_at(photons: Photons, level: int) -> int:
+    """How many light paths have their photons in this level."""
     return photons.stored >> 2 * level
 
 
 @inlined
 def rank_of(photons: Photons, slot: int) -> int:
-    """A slot's place in the sequence of paths. A level keeps a start of it, which is evenly spread.
+    """A slot's index in the random sequence. A level keeps a prefix of that, which is well stratified.
 
-    Within a block, neighbouring slots hold paths that set out side by side, to suit the caches.
+    Within a block the bits are reversed, so that neighbouring slots hold paths that start side by side and
+    reuse each other's cache lines.
     """
     bits = lowest_bit(min(photons.paths, BLOCK))
     return slot >> bits << bits | reverse_bits(Word4(slot << 32 - bits))[0]
@@ -72,6 +75,7 @@ def rank_of(photons: Photons, slot: int) -> int:
 
 @kernel
 def radius_at(scene: KernelScene, point: Vec3, level: int) -> float:
+    """The merge radius of a level, in metres."""
     return clamp(
         scene.photons.radius * pixel_width(scene.camera, point) * to_float(1 << 2 * level), 1e-12, 1e18
     )
@@ -85,20 +89,22 @@ def _cell_side(radius: float) -> float:
 
 @inlined
 def _cell_of(scene: KernelScene, point: Vec3, side: float) -> tuple[int, int, int]:
-    cell = floor((point - scene.camera.position) * (1.0 / side) + 0.37)  # off any modelled plane
+    cell = floor(
+        (point - scene.camera.position) * (1.0 / side) + 0.37
+    )  # so that no floor lies on a cell's face
     cell = minimum(maximum(cell, Vec3(-1e18)), Vec3(1e18))
     return to_int(cell.x), to_int(cell.y), to_int(cell.z)
 
 
 @inlined
 def _grid_of(side: float, level: int, is_mist: bool) -> int:
-    """Where the buckets of one size of cell start."""
+    """An offset in the hash table that sets apart each size of cell, each level, and mist."""
     return 0x27D4EB2F * (2 * LEVELS * (bits_of(Float4(side))[0] >> 23) + 2 * level + is_mist)
 
 
 @inlined
 def _bucket(photons: Photons, grid: int, x: int, y: int, z: int) -> int:
-    """Linear, so that neighbours along x lie side by side, and no neighbours ever collide."""
+    """The hash is linear in x, so that a row of cells is one run of items."""
     return (grid + x + 0x9E3779B1 * y + 0x85EBCA77 * z) & photons.bucket_mask
 
 
@@ -116,6 +122,7 @@ def bucket_of(scene: KernelScene, photon: Photon, level: int) -> int:
 
 @inlined
 def _add_run(photons: Photons, runs: _Runs, first: int, last: int) -> None:
+    """Append the items of these buckets, if there are any. It does not branch."""
     start, stop = photons.buckets[first], photons.buckets[last + 1]
     runs.bounds[2 * runs.count], runs.bounds[2 * runs.count + 1] = start, stop
     runs.count = runs.count + (start < stop and runs.count < MOST_RUNS - 1)
@@ -157,7 +164,7 @@ def find_photons(
     u: float,
     neighbours: Neighbours,
 ) -> None:
-    """It tests no more than `most`, without branching, and has the others fetched from memory meanwhile."""
+    """Fill `neighbours`. If the cells hold more than `most` photons, every nth is tested."""
     photons, runs = scene.photons, _Runs()
     _find_runs(scene, merge_kernel, half_sides, level, is_mist, runs)
     stride = 1 if runs.items <= most else 1 + (runs.items - 1) // most

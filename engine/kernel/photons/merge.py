@@ -1,6 +1,6 @@
 """Merging: the caustic light at an eye path's vertex, from the photons round it."""
 
-from ...device import Float4, Float8, Vec3, aside, fma, inlined, kernel, minimum, single, sqrt, to_float
+from ...device import Float4, Float8, Vec3, aside, fma, inlined, kernel, minimum, sqrt, to_float
 from ..camera.lens import pixel_width
 from ..geometry.surface import Surface
 from ..integrators.mis import evaluate_landing, landing_areas, mis_term, mis_weight
@@ -14,16 +14,21 @@ from ..rays import SCATTER_RAY
 from ..sampler import next_4d
 from ..scene import KernelScene
 from .boundary import boundary_correction, is_occluded, thickness_of
-from .grid import MOST_TESTED, Neighbours, find_photons, is_in_mist, paths_at, radius_at
+from .grid import Neighbours, find_photons, is_in_mist, paths_at, radius_at
 from .merge_kernel import MergeKernel, add_to_footprint, fitted_kernel, kernel_half_sides, round_kernel
 from .radii import is_splatted, level_at, merge_in_medium_at
 from .records import Footprint, Photon
 from .statistics import record_variance
-
-FEW_TESTED, FEWEST_TESTED = 32, 8  # photons, for light that is seen after one diffuse bounce; after more
-MIST_POINTS = 3
-TRUSTED_AFTER, SPOT_CHECKS = 6, single(0.2)  # checks that met no edge; and the share checked after those
-VIGILANCE = single(16.0)  # light of about a fifth of the pixel's is always checked
+from .tuning import (
+    LEAST_NORMAL_COSINE,
+    MERGES_ALONG_CAMERA_RAY,
+    MOST_TESTED,
+    TESTED_AFTER_MORE_RECEIVERS,
+    TESTED_AFTER_ONE_RECEIVER,
+    TESTS_BEFORE_TRUST,
+    TESTS_PER_CONTRIBUTION,
+    TRUSTED_TEST_PROBABILITY,
+)
 
 
 @inlined
@@ -34,7 +39,13 @@ def may_merge(scene: KernelScene, path: Path) -> bool:
 @inlined
 def _most_tested(path: Path) -> int:
     receiver_count = path.mis.receiver_count
-    return MOST_TESTED if receiver_count == 0 else FEW_TESTED if receiver_count == 1 else FEWEST_TESTED
+    return (
+        MOST_TESTED
+        if receiver_count == 0
+        else TESTED_AFTER_ONE_RECEIVER
+        if receiver_count == 1
+        else TESTED_AFTER_MORE_RECEIVERS
+    )
 
 
 @inlined
@@ -71,9 +82,13 @@ def _boundary_test_probability(
 ) -> float:
     """Edges are seldom looked for where a pixel has met none, or where the light is faint."""
     if is_on_footprint:
-        return 1.0 if footprint.has_boundary or footprint.checks < TRUSTED_AFTER else SPOT_CHECKS
+        return (
+            1.0
+            if footprint.has_boundary or footprint.checks < TESTS_BEFORE_TRUST
+            else TRUSTED_TEST_PROBABILITY
+        )
     strength = brightness * sqrt(path.importance)
-    return minimum(VIGILANCE * strength, 1.0) if strength > 0.0 else 1.0
+    return minimum(TESTS_PER_CONTRIBUTION * strength, 1.0) if strength > 0.0 else 1.0
 
 
 @inlined
@@ -104,7 +119,9 @@ def merge_on_surface(
     for index in range(neighbours.count):
         photon, brought = photons.slots[neighbours.slots[index]], Float8(0.0)
         facing = dot(photon.normal, normal)
-        is_on_plane = abs(facing) >= 0.7 and abs(dot(photon.position - point, normal)) <= thickness
+        is_on_plane = (
+            abs(facing) >= LEAST_NORMAL_COSINE and abs(dot(photon.position - point, normal)) <= thickness
+        )
         if is_on_plane and facing * dot(photon.to_light, normal) > 0.0 and _fits(scene, path, photon):
             brought = photon.power * evaluate_landing(
                 bsdf, photon.to_light, photon.rays, photon.mis_sum, landing
@@ -161,7 +178,7 @@ def _merge_at(
 def merge_in_mist(scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float) -> Float8:
     """The caustic light that is scattered into the ray, from points along its span."""
     radiance, u, extinction = Float8(0.0), next_4d(path.sampler), mean(coefficients.extinction)
-    count = MIST_POINTS if path.is_sharp else 1
+    count = MERGES_ALONG_CAMERA_RAY if path.is_sharp else 1
     for step in range(count):
         share = (to_float(step) + u.x) / to_float(count)
         distance, pdf_length = sample_equiangular_mix(

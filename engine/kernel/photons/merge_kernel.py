@@ -1,17 +1,26 @@
-"""Where a merge gathers: a ball of photons, or behind smooth casters an ellipse that fits the pixel."""
+"""The density estimation kernel of a merge: a ball, or behind smooth casters an ellipse that fits the pixel.
+
+It is Epanechnikov's, 1 - (d / r)². Glass magnifies and shears a pixel's image on a receiver, so each pixel
+tracks the covariance of its own merge points, and the kernel takes that shape.
+"""
 
 from typing import NamedTuple
 
-from ...device import Vec3, fma, inlined, maximum, minimum, rotate, single, sqrt, to_float
+from ...device import Vec3, fma, inlined, maximum, minimum, rotate, sqrt, to_float
 from ..maths import clamp, dot, length, tangents
 from .records import Footprint
-
-LEAST_SCALE, MOST_SCALE, MOST_STRETCH = single(0.6), single(1.6), single(2.0)  # see MOST_RUNS
-WIDEST_FOOTPRINT = single(6.0)  # in pixels' footprints
+from .tuning import (
+    LEAST_KERNEL_SCALE,
+    MOST_KERNEL_SCALE,
+    MOST_KERNEL_STRETCH,
+    PRIOR_PER_RADIUS,
+    PRIOR_PER_VARIANCE,
+    WIDEST_FOOTPRINT,
+)
 
 
 class MergeKernel(NamedTuple):
-    """Epanechnikov's kernel, stretched along `axis` and narrowed across it, so that it keeps its area."""
+    """Stretched along `axis` and narrowed across it by the same factor, so that it keeps its area."""
 
     centre: Vec3
     radius: float
@@ -26,7 +35,7 @@ def round_kernel(centre: Vec3, radius: float) -> MergeKernel:
 
 @inlined
 def kernel_weight(merge_kernel: MergeKernel, point: Vec3) -> float:
-    """1 at the centre, and negative outside."""
+    """The kernel's value: 1 at the centre, and negative outside."""
     offset, square = point - merge_kernel.centre, merge_kernel.stretch * merge_kernel.stretch
     along, per_area = dot(offset, merge_kernel.axis), 1.0 / (merge_kernel.radius * merge_kernel.radius)
     return (
@@ -36,7 +45,7 @@ def kernel_weight(merge_kernel: MergeKernel, point: Vec3) -> float:
 
 @inlined
 def kernel_offset(merge_kernel: MergeKernel, place: Vec3) -> Vec3:
-    """From its centre to the image of a place in the unit disc."""
+    """Map a point of the unit disc to an offset within the kernel."""
     narrow = 1.0 / merge_kernel.stretch
     return (
         fma(
@@ -48,7 +57,7 @@ def kernel_offset(merge_kernel: MergeKernel, place: Vec3) -> Vec3:
 
 @inlined
 def kernel_half_sides(merge_kernel: MergeKernel, normal: Vec3, thickness: float) -> Vec3:
-    """Half the sides of the box round the part of it that is so near a plane."""
+    """Half the sides of the box round the part of the kernel that is within `thickness` of a plane."""
     square, along = merge_kernel.stretch * merge_kernel.stretch, merge_kernel.axis * merge_kernel.axis
     section = sqrt(maximum(fma(along, square, (1.0 - normal * normal - along) / square), Vec3(0.0)))
     return minimum(
@@ -59,7 +68,11 @@ def kernel_half_sides(merge_kernel: MergeKernel, normal: Vec3, thickness: float)
 
 @inlined
 def add_to_footprint(footprint: Footprint, point: Vec3, pixel: float) -> bool:
-    """Returns whether it belongs. A patch is the one place where most of a pixel's paths land."""
+    """Update the running mean and covariance (Welford 1962). Returns whether the point belongs.
+
+    A pixel on a silhouette sees two distant places. Its footprint is the one that most of its points are
+    in, by the majority vote of Boyer and Moore.
+    """
     if not (footprint.count and length(point - footprint.middle) < WIDEST_FOOTPRINT * pixel):
         footprint.strays += 1
         if footprint.strays <= footprint.count:
@@ -81,7 +94,7 @@ def _covariance(footprint: Footprint, a: Vec3, b: Vec3) -> float:
 
 @inlined
 def _principal_axes(footprint: Footprint, normal: Vec3) -> tuple[Vec3, float, float]:
-    """The direction in a plane along which the landings spread most; their variance along it, and across."""
+    """In the tangent plane: the covariance's major axis, and the variances along it and across it."""
     first, second = tangents(normal)
     xx, yy, xy = (
         _covariance(footprint, first, first),
@@ -96,8 +109,8 @@ def _principal_axes(footprint: Footprint, normal: Vec3) -> tuple[Vec3, float, fl
 
 
 @inlined
-def _pull(radius: float, variance: float) -> float:
-    """The share of the way to the middle that takes as much variance from the landings as the kernel has."""
+def _shrinkage(radius: float, variance: float) -> float:
+    """The shrinkage towards the mean that takes from the points the kernel's own variance, radius² / 6."""
     return 1.0 - sqrt(maximum(1.0 - radius * radius / (6.0 * variance), 0.0))
 
 
@@ -105,18 +118,21 @@ def _pull(radius: float, variance: float) -> float:
 def fitted_kernel(
     footprint: Footprint, point: Vec3, normal: Vec3, radius: float, pixel: float
 ) -> MergeKernel:
-    """The window that blurs least, for a point that was just noted. `radius` suits a square, unbent pixel.
+    """The kernel for a point just added to the footprint. `radius` suits a square, undistorted pixel.
 
-    It takes the shape of the landings. The pixel's filter spreads them, and the kernel would spread them
-    again; drawing them towards their middle keeps the sum of the variances (Liu and West 2001).
+    The pixel filter spreads the points, and the kernel would spread their light again. Moving its centre
+    towards their mean keeps the total variance that of the filter alone (kernel shrinkage: Liu and West
+    2001).
     """
     axis, widest, narrowest = _principal_axes(footprint, normal)
-    doubt = (0.5 * radius * radius + 1.5 * widest) / to_float(footprint.count)  # few landings tell little
-    long, short = sqrt(widest + doubt), sqrt(narrowest + doubt)
-    radius *= clamp(sqrt(long * short / (pixel * pixel / 12.0 + doubt)), LEAST_SCALE, MOST_SCALE)
-    stretch = clamp(sqrt(long / short), 1.0, MOST_STRETCH)
+    prior = (PRIOR_PER_RADIUS * radius * radius + PRIOR_PER_VARIANCE * widest) / to_float(footprint.count)
+    long, short = sqrt(widest + prior), sqrt(narrowest + prior)
+    radius *= clamp(
+        sqrt(long * short / (pixel * pixel / 12.0 + prior)), LEAST_KERNEL_SCALE, MOST_KERNEL_SCALE
+    )
+    stretch = clamp(sqrt(long / short), 1.0, MOST_KERNEL_STRETCH)
     offset = point - footprint.middle
     along = axis * dot(offset, axis)
     across = fma(normal, -dot(offset, normal), offset - along)
-    shift = along * _pull(radius * stretch, widest) + across * _pull(radius / stretch, narrowest)
+    shift = along * _shrinkage(radius * stretch, widest) + across * _shrinkage(radius / stretch, narrowest)
     return MergeKernel(point - shift if length(shift) < radius * stretch else point, radius, axis, stretch)

@@ -16,7 +16,7 @@ from ..rays import BODY_RAY
 
 @aside
 def is_hidden_copy(geometry: Geometry, surface: Surface) -> bool:
-    """Whether another face owns the point. If so, the surface's spot is replaced by the owner's."""
+    """Whether another face owns the point. If so, the surface's location is replaced by the owner's."""
     hit, owner = Hit(), Surface()
     # The probe must come from the same side, whichever side the path is on.
     down = surface.normal * copysign(1.0, dot(surface.normal, Vec3(0.31, 0.53, -0.79)))

@@ -1,6 +1,6 @@
-"""Finds the patches of caster that deserve photons, but that photons alone would be slow to find."""
+"""Probe rays, which find patches of caster that deserve light paths before any light path has shown it."""
 
-from ...device import Table, Vec3, atomic_add, entry, fma, inlined, to_float, to_int
+from ...device import Table, Vec3, atomic_add, entry, fma, inlined, single, to_float, to_int
 from ..camera.lens import pixel_width
 from ..geometry.surface import Surface, offset_origin, surface_at_hit
 from ..geometry.traverse import Hit, nearest_hit
@@ -15,12 +15,15 @@ from ..spectrum import WAVELENGTH_SETS
 from .emission import leaf_at, sample_start
 from .statistics import record_visit
 
-PROBED_SURFACES, CORRECTIONS = 16, 6
+PROBED_SURFACES = 16  # that a probe goes through: as many as a stack of eight panes has
+# Each correction removes this share of the error in direction. It is damped, since water magnifies angles.
+CORRECTIONS, DAMPING = 6, single(0.6)
+CLOSE_ENOUGH = single(1e-4)  # the squared error in direction: half a degree, well within a leaf
 
 
 @entry
 def probe_beams(scene: KernelScene, lamps: Table[int], count: int, start: int, stop: int) -> None:
-    """Note the casters that narrow beams strike."""
+    """Shoot rays from lamps with narrow beams, and count a visit on each caster that they strike."""
     sampler, hit, surface = Sampler(), Hit(), Surface()
     for index in range(start, stop):
         start_sampler(sampler, scene.sobol, scene.seed, index % count, index // count)
@@ -37,10 +40,10 @@ def probe_beams(scene: KernelScene, lamps: Table[int], count: int, start: int, s
 
 @inlined
 def _probe_beside(scene: KernelScene, sampler: Sampler) -> None:
-    """Note the surroundings of a point at which light paths start, from a 16th of a frame to a frame away.
+    """Count a hit on the caster round a sampled start, from a 16th of a frame to a whole frame away.
 
-    A caustic does not end where a cell does, but a large cell that has only a corner in it gets too
-    few photons to find that out.
+    A caustic does not end where a patch does, but a large patch that has only a corner in it gets too few
+    light paths to find that out.
     """
     guide, hit, surface = scene.guide, Hit(), Surface()
     source, _ = sample_start(guide, scene.geometry, next_4d(sampler), next_4d(sampler), surface)
@@ -60,7 +63,7 @@ def _probe_beside(scene: KernelScene, sampler: Sampler) -> None:
 def _refract_out(
     scene: KernelScene, origin: Vec3, direction: Vec3, t_max: float, pick: int
 ) -> tuple[Vec3, Vec3, int]:
-    """Where and which way a ray leaves the last caster, and that one's leaf; NONE if it meets none."""
+    """Refract a ray through casters. Returns where and which way it leaves the last, and its leaf or NONE."""
     hit, surface, interface, stack, leaf = Hit(), Surface(), Interface(), MediumStack(), NONE
     wavelengths = scene.wavelengths[pick // 8 % WAVELENGTH_SETS]
     find_stack(scene, origin, stack)
@@ -85,9 +88,10 @@ def _refract_out(
 
 @inlined
 def _probe_towards_lamp(scene: KernelScene, sampler: Sampler, index: int) -> None:
-    """Note where a lamp's light enters glass on its way to a point in view, if a few corrections find it.
+    """Count a hit where a lamp's light enters glass on its way to a point in view.
 
-    They do through flat glass and calm water, whose size is what hides a close-up from the photons.
+    It corrects the ray's direction by fixed-point iteration, a simple form of a manifold walk. That
+    converges through flat glass and calm water, whose size is what hides a close-up from the light paths.
     """
     guide, u, source = scene.guide, next_4d(sampler), Surface()
     point = guide.view_points[to_int(u.z * to_float(guide.view_point_count))]
@@ -101,15 +105,15 @@ def _probe_towards_lamp(scene: KernelScene, sampler: Sampler, index: int) -> Non
         if leaf == NONE:
             return
         error = sample_lamp(scene, lamp, outlet, u, source).to_light - heading
-        if dot(error, error) < 1e-4:
+        if dot(error, error) < CLOSE_ENOUGH:
             atomic_add(guide.neighbour_hits, lamp.guide_group * guide.leaf_count + leaf, 1)
             return
-        direction = normalize(fma(error, 0.6, direction))
+        direction = normalize(fma(error, DAMPING, direction))
 
 
 @entry
 def probe_neighbours(scene: KernelScene, start: int, stop: int) -> None:
-    """Note the cells that may well light the view, though no photon of theirs has shown it yet."""
+    """Count hits in `EmissionGuide.neighbour_hits`, by both kinds of probe."""
     sampler = Sampler()
     for index in range(start, stop):
         start_sampler(sampler, scene.sobol, scene.seed, scene.photons.first_path, index)

@@ -1,10 +1,10 @@
-"""DOC."""
+"""The records of light paths: the emission guide, the photons and their statistics."""
 
 from ...device import Float4, Float8, Long, Record, Table, Vec3
 
 
 class Patch(Record):
-    """A patch of a caster: a run of its faces, or a window on one face or on a sphere."""
+    """A node of a caster's tree: a run of its faces, or a box in one face's or a sphere's (u, v)."""
 
     uv_box: Float4  # least u and v, and their spans
     instance: int
@@ -14,95 +14,93 @@ class Patch(Record):
 
 
 class EmissionGuide(Record):
-    """Where light paths start. An entry is a pair of a channel of lamps and a leaf cell."""
+    """The distribution of light paths' starts: piecewise constant over bins of (lamp group, leaf patch)."""
 
-    patches: Table[Patch]
-    leaves: Table[int]
+    patches: Table[Patch]  # the roots first
+    leaves: Table[int]  # the patch of each leaf
     leaf_count: int
-    faces: Table[int]
+    faces: Table[int]  # of all casters, root by root
     face_cdf: Table[float]  # of its root's area, up to and with each face
-    lamps: Table[int]  # in order of channel
+    lamps: Table[int]  # in order of group
     group_starts: Table[int]  # where each starts in `lamps`, and where the last one ends
     group_count: int
-    cdf: Table[float]  # [channel, leaf]
-    lookup: Table[int]  # the first entry to reach into each equal step of it
+    cdf: Table[float]  # [bin]
+    lookup: Table[int]  # the first bin to reach into each equal step of the CDF, which spares a binary search
     lookup_size: int
-    pdfs_area: Table[float]  # [channel, leaf]: per lamp, and per area of the object's own space
-    variances: Table[Long]  # [channel, leaf]: the noise that its photons made
-    visits: Table[Long]  # [leaf]: the scouts that crossed it
-    neighbour_hits: Table[
-        Long
-    ]  # [channel, leaf]: the scouts that found it beside photons' starts, or over the view
-    view_points: Table[Vec3]  # [scout]: the first point that it met which is not on a caster
+    pdfs_area: Table[float]  # [bin]: per lamp, and per area of the object's own space
+    variances: Table[Long]  # [bin]: what its light paths added to the picture's variance
+    visits: Table[Long]  # [leaf]: the pilot's eye paths and beam probes that met it
+    neighbour_hits: Table[Long]  # [bin]: the probe rays that found it: see probes.py
+    view_points: Table[Vec3]  # [pilot pixel]: its first receiver; NaN for none
     view_point_count: int
 
 
 class Photon(Record):
-    power: Float8
+    power: Float8  # over the cosine at its surface, since BSDF values include that
     position: Vec3
     to_light: Vec3
     normal: Vec3  # on the side that it landed on; zero in mist
-    mis_sum: float  # see weights.py
+    mis_sum: float  # as in `LightPathState`
     bounces: int
-    rays: int  # the kinds that could have come this way from here; 0 for an empty slot
-    guide_bin: int
+    rays: int  # the kinds of eye ray that could retrace its path from here; 0 for an empty slot
+    guide_bin: int  # in which its path started
 
 
 class BucketRank(Record):
-    """Where a photon of one level belongs in the grid."""
+    """Where a photon of one level belongs in the grid: its bucket, and its place within that."""
 
     bucket: int  # NONE for an empty slot
     rank: int
 
 
 class Footprint(Record):
-    """Where the paths of one pixel have landed, behind smooth casters."""
+    """The mean and covariance of the points at which a pixel's sharp eye paths have merged."""
 
     middle: Vec3
     squares: Vec3  # their covariances: xx, yy, zz
     products: Vec3  # xy, yz, zx
     count: int
-    strays: int  # landings elsewhere
-    checks: int  # for edges
-    has_boundary: bool
+    strays: int  # points too far away to belong. If they outnumber the rest, it starts again from them
+    checks: int  # the boundary tests made in it
+    has_boundary: bool  # whether any of those found one
 
 
 class SplittingGrid(Record):
-    """How eye paths branch at their first rough surface, in a grid over the picture."""
+    """How many branches eye paths take at their first rough surface, for each tile of the picture."""
 
     branches: Table[int]  # [row, column]
-    sums: Table[Long]  # [noise or effort, row, column]: of first branches, as if they were alone
+    sums: Table[Long]  # [variance or cost, row, column]: of first branches, as if they were alone
     rows: int
     columns: int
 
 
 class Photons(Record):
-    """The light paths of one pass."""
+    """The light paths of one iteration, the grid of their photons, and what is measured of them."""
 
     paths: int  # 0 in a scene without casters
-    first_path: Long  # counted over all passes
-    shuffle: int  # swaps runs of paths, so that those which splat or reach a level differ from pass to pass
+    first_path: Long  # the index of its first in the random sequence, counted over all iterations
+    shuffle: int  # XORed into the paths' indices, so that those which splat or reach a wide level vary
     stored: int  # the first so many paths each have a slot
     slots: Table[Photon]
-    buckets: Table[int]  # where each starts in `items`
+    buckets: Table[int]  # of the hash grid: where each starts in `items`
     bucket_mask: int
-    block_sums: Table[int]  # the photons in each run of buckets
+    block_sums: Table[int]  # the photons in each block of buckets, for the prefix sum
     bucket_ranks: Table[BucketRank]
-    items: Table[Float4]  # a position, and its slot and level
-    radius: float  # in pixels' footprints
-    mist_level: int
-    mis_scale: float  # scales their share against eye paths; 1 but to test them alone
+    items: Table[Float4]  # sorted by bucket: a position, and LEVELS × slot + level
+    radius: float  # of level 0, in pixel widths
+    mist_level: int  # the narrowest level that is used in mist
+    mis_scale: float  # multiplies light paths' pdfs in the MIS weights. It is 1, or huge to test them alone
     splat_stride: int  # one path in so many splats; 0 for none
     is_pilot: bool
     footprints: Table[Footprint]  # [pixel]
-    branch_radiances: Table[float]  # [pixel]: what its last first branch brought
-    splats: Table[Long]  # [pixel, channel]
+    branch_radiances: Table[float]  # [pixel]: what its first branch brought in the last iteration
+    splats: Table[Long]  # [pixel, RGB]: sums in fixed point, which do not depend on the threads' order
     splat_unit: float  # the integer that stands for a radiance of one there
     peaks: Table[Long]  # [float32 exponent]: not zero for that of the brightest splat, and zero above it
     stopped_at: Table[int]  # as in `Film`
     has_overlaps: bool  # whether casters may lie exactly on one another: see overlaps.py
     overlaps: Table[Long]  # counts the light paths that started on a hidden copy
-    importance: Table[float]  # how much noise matters in each block of pixels
-    block: int  # its side
+    importance: Table[float]  # [block of pixels]: the weight of a squared error there
+    block: int  # a block's side in pixels
     technique_variances: Table[Long]  # of the eye paths, and of the splats
     technique_costs: Table[Long]  # of the eye paths, and of the light paths

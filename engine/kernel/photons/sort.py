@@ -1,17 +1,21 @@
-"""Fills the photon grid by a counting sort, in five steps that each suit any number of threads."""
+"""Fills the photon grid by a counting sort, in five entries that each suit any number of threads.
+
+They hash the photons, count each bucket, take a prefix sum in two steps, and scatter the items.
+"""
 
 from ...device import Float4, entry, fetch_add, inlined, to_float
 from ..maths import NONE
 from ..scene import KernelScene
-from .grid import LEVELS, bucket_of, paths_at, rank_of
+from .grid import bucket_of, paths_at, rank_of
 from .records import Photons
+from .tuning import LEVELS
 
-SCAN_BLOCK = 1024  # buckets that are summed together
+SCAN_BLOCK = 1024  # buckets that one thread sums: a page of memory
 
 
 @inlined
 def _place_of(photons: Photons, slot: int, level: int) -> int:
-    """Among the photons of all levels, one level after another."""
+    """A photon's index in `bucket_ranks`, where the levels follow one another."""
     first = (4 * photons.stored - (4 * photons.stored >> 2 * level)) // 3
     return first + (rank_of(photons, slot) if level else slot)
 
@@ -51,7 +55,7 @@ def sum_blocks(scene: KernelScene, start: int, stop: int) -> None:
 
 @entry
 def start_buckets(scene: KernelScene, start: int, stop: int) -> None:
-    """Turn the counts on some shelves into starts."""
+    """Turn the counts in some blocks of buckets into starts."""
     buckets, first = scene.photons.buckets, 0
     for block in range(start):
         first += scene.photons.block_sums[block]

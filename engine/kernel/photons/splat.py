@@ -1,4 +1,4 @@
-"""Splats: a light path's caustic, sent straight to the camera, so that it has no blur at all."""
+"""Splatting: a light path's vertex is connected to the camera, which gives a caustic with no blur at all."""
 
 from ...device import (
     Float4,
@@ -31,13 +31,12 @@ from ..rays import CAMERA_RAY, HELD_OUT, SCATTER_RAY
 from ..sampler import next_4d
 from ..scene import KernelScene
 from ..spectrum import to_rgb
-from .radii import MIST_GAIN, splat_area, splatted_paths
+from .radii import splat_area, splatted_paths
 from .state import LightPathState
 from .statistics import importance_at, is_finite, record_variance
+from .tuning import MIST_MIS_GAIN, MOST_SPLATS_PER_SEGMENT, PIXELS_PER_SPLAT
 
 LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pixel's 63 bits
-MOST_POINTS = 4
-PIXELS_PER_POINT = 16
 
 
 @kernel
@@ -74,6 +73,7 @@ def _deposit(scene: KernelScene, path: Path, state: LightPathState, seen: Float4
 def splat_surface(
     scene: KernelScene, path: Path, state: LightPathState, surface: Surface, interface: Interface
 ) -> None:
+    """Connect a vertex on a surface to a point of the lens, if that sees it."""
     camera, point, lens = scene.camera, surface.position, Vec3(0.0)
     if camera.aperture.x > 0.0:
         u = next_4d(path.sampler)
@@ -101,16 +101,19 @@ def splat_surface(
 
 @inlined
 def _point_count(scene: KernelScene, lens: Vec3, start: Vec3, end: Vec3) -> int:
+    """How many points of a segment to splat, by its length in the picture."""
     first, last = on_film(scene.camera, lens, start), on_film(scene.camera, lens, end)
     step = last / last.z - first / first.z
-    return to_int(clamp(length(Vec3(step.x, step.y, 0.0)) / PIXELS_PER_POINT, 1.0, to_float(MOST_POINTS)))
+    return to_int(
+        clamp(length(Vec3(step.x, step.y, 0.0)) / PIXELS_PER_SPLAT, 1.0, to_float(MOST_SPLATS_PER_SEGMENT))
+    )
 
 
 @kernel
 def splat_mist(
     scene: KernelScene, path: Path, state: LightPathState, coefficients: MediumCoefficients, span: float
 ) -> None:
-    """Several points of the stretch that is in view, spread evenly over the picture."""
+    """Splat stratified points of the part of a segment that is in view."""
     camera, direction, u = scene.camera, path.direction, next_4d(path.sampler)
     lens = point_on_lens(camera, u.z, u.w)
     start, stop = stretch_in_view(camera, lens, path.origin, direction, span)
@@ -131,7 +134,7 @@ def splat_mist(
         value, pdf_solid = evaluate_phase(
             scene.volumes, coefficients.medium, path.wavelengths, dot(direction, to_eye)
         )
-        own = mis_term(MIST_GAIN * splat_area(scene, point, 1.0), 1.0, pdf_solid)
+        own = mis_term(MIST_MIS_GAIN * splat_area(scene, point, 1.0), 1.0, pdf_solid)
         value *= (
             coefficients.scattering
             * exp_negative(coefficients.extinction * (start + along))

@@ -8,22 +8,25 @@ from .statistics import is_finite
 
 
 class LightPathState(Record):
-    power: Float8  # at the first caster; the path's weight is relative to it
-    mis_sum: float  # see weights.py
-    rays: int  # the kinds of ray that could retrace the present segment
-    guide_bin: int
-    slot: int
-    candidates: int
+    power: Float8  # at the first caster, over the pdf. The path's throughput is relative to it
+    mis_sum: float  # Σ (pdf / the light path's pdf)² of the techniques that join the path nearer the lamp
+    rays: int  # the kinds of eye ray that could retrace the present segment
+    guide_bin: int  # of the emission guide, in which it started
+    slot: int  # of `Photons.slots`, if it is below `Photons.stored`
+    candidates: int  # the landings that were offered for that slot
     may_splat: bool
     brightest: float  # of its splats
-    variance: Long  # that its splats have made
+    variance: Long  # of its splats, in fixed point
 
 
 @kernel
 def store_photon(
     scene: KernelScene, path: Path, state: LightPathState, point: Vec3, normal: Vec3, power: Float8
 ) -> None:
-    """A path has one slot, so each of its landings has an equal chance of being the one that is kept."""
+    """Offer a landing for the path's one slot, by reservoir sampling: each is equally likely to be kept.
+
+    `trace_light_paths` multiplies the kept photon's power by the number of candidates.
+    """
     if not is_finite(scene, power):
         return
     state.candidates += 1

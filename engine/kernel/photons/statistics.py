@@ -1,18 +1,20 @@
-"""What the kernels measure so that the host can aim the next photons better.
+"""The variances and costs that kernels measure, from which the host plans the next epoch's paths.
 
-Noise is a squared contribution to a pixel, times the attention that the pixel deserves. It is summed
-in fixed point, so that the order of the threads never changes the image.
+A variance here is a squared contribution to a pixel, times that pixel's importance: the squared slope of a
+display curve at its brightness. They are summed in fixed point, so that the order of the threads never
+changes the picture.
 """
 
-from ...device import Float8, atomic_add, inlined, kernel, minimum, single, to_int, total
+from ...device import Float8, atomic_add, inlined, kernel, minimum, to_int, total
 from ..geometry.surface import Location
 from ..integrators.path import Path
 from ..maths import FAR, NONE, clamp
 from ..scene import KernelScene
 from .emission import leaf_at
+from .tuning import LARGEST_EYE_VARIANCE
 
+# The fixed point's one. With the cap of 1,000, it leaves room for 10⁸ of the largest terms.
 VARIANCE_UNIT = 1 << 26
-LOUDEST = single(3.0)  # an error of five times the picture's mean, in a pixel of that brightness
 
 
 @inlined
@@ -26,6 +28,7 @@ def is_finite(scene: KernelScene, light: Float8) -> bool:
 
 @kernel
 def importance_at(scene: KernelScene, column: int, row: int) -> float:
+    """The weight of a squared error in a pixel; 0 in a scene without light paths."""
     if not scene.photons.paths:
         return 0.0
     block = scene.photons.block
@@ -34,7 +37,7 @@ def importance_at(scene: KernelScene, column: int, row: int) -> float:
 
 @inlined
 def tile_at(scene: KernelScene, column: int, row: int) -> int:
-    """In the grid of splits; NONE if there is none."""
+    """A pixel's tile in the splitting grid; NONE if paths do not split."""
     splits, camera = scene.splits, scene.camera
     if not (splits.rows and scene.may_split):
         return NONE
@@ -43,18 +46,19 @@ def tile_at(scene: KernelScene, column: int, row: int) -> int:
 
 @kernel
 def fixed_variance(importance: float, square: float) -> int:
+    """A weighted square in fixed point. It is capped, so that no sum can overflow."""
     return to_int(clamp(importance * square, 0.0, 1e3) * VARIANCE_UNIT)
 
 
 @inlined
 def eye_variance(path: Path, error: float) -> int:
-    """It is capped, or the few pixels that catch a glint would count for more than all the others."""
-    return fixed_variance(1.0, minimum(path.importance * error * error, LOUDEST))
+    """Of an eye sample that differs by `error` from the pixel's mean."""
+    return fixed_variance(1.0, minimum(path.importance * error * error, LARGEST_EYE_VARIANCE))
 
 
 @kernel
 def record_variance(scene: KernelScene, guide_bin: int, importance: float, square: float) -> int:
-    """Count a contribution against the entry that its photon came from. Returns its noise."""
+    """Add a light path's squared contribution to the bin that it started in. Returns the amount."""
     variance = fixed_variance(importance, square)
     atomic_add(scene.guide.variances, guide_bin, variance)
     return variance
@@ -62,7 +66,10 @@ def record_variance(scene: KernelScene, guide_bin: int, importance: float, squar
 
 @inlined
 def record_branch(scene: KernelScene, path: Path, tile: int, light: float, cost: int) -> None:
-    """Its noise shows in how it differs from the pixel's last."""
+    """Add a first branch's variance and cost to its tile.
+
+    The variance is half the squared difference from the same pixel's branch in the last iteration.
+    """
     splits, lights, pixel = scene.splits, scene.photons.branch_radiances, path.pixel
     change, lights[pixel] = light - lights[pixel], light
     if path.importance > 0.0:
@@ -72,5 +79,6 @@ def record_branch(scene: KernelScene, path: Path, tile: int, light: float, cost:
 
 @kernel
 def record_visit(scene: KernelScene, location: Location) -> None:
+    """Count a visit to the leaf at this location, if it is on a caster."""
     if location.patch != NONE:
         atomic_add(scene.guide.visits, leaf_at(scene.guide, location), 1)

@@ -1,1 +1,1 @@
-"""The host's side of light paths: where they are aimed, how many are traced, and their memory."""
+"""The host's side of light paths: where they start, how many to trace, and where eye paths split."""

@@ -1,9 +1,9 @@
-"""Learns which lamp to send to which patch of caster, from the noise that photons made in the picture.
+"""Learns the emission guide: how many light paths to start on each patch of caster, from each group of lamps.
 
-An entry's noise falls as one over its photons, so noise × photons is a constant of the entry, here
-called its need. The least noise in all comes of chances in proportion to the roots of the needs.
-(The idea of learning emission from the image is from Grittmann et al. 2018.) Some chance always goes
-by near misses, by fringes, by the scouts' visits and by size, so that nothing is ever starved.
+The variance that a bin's light paths add to the picture falls as 1 / their number. So variance × number is
+a constant of the bin, here called its need, and the total variance is least with probabilities in
+proportion to √need (Neyman allocation; for emission, see Grittmann et al., "Efficient Caustic Rendering
+with Lightweight Photon Mapping", 2018). tuning.py lists what is mixed in, so that no bin is starved.
 """
 
 import numpy as np
@@ -15,28 +15,35 @@ from ...kernel.photons.records import EmissionGuide
 from ...kernel.photons.statistics import VARIANCE_UNIT
 from .nearness import nearness
 from .patch_tree import PatchTree
-
-BY_NEED, BY_NEARNESS, BY_NEIGHBOURS, BY_VISITS, BY_SIZE = 0.76, 0.04, 0.1, 0.07, 0.03
-PHOTONS_PER_LEAF = 32  # that it takes to judge one
-BESIDE = 0.25  # a leaf gets at least this share of a neighbour's density
-FINEST_SHARE = 1 / 4096
-NEIGHBOUR_SHARE, UNSETTLED_SHARE = (
-    1 / 128,
-    1 / 32,
-)  # of the fringes in one leaf: to split it; to go on piloting
-UNSETTLED_SHIFT = 0.12  # of all the chances, in one round
+from .tuning import (
+    BY_NEARNESS,
+    BY_NEED,
+    BY_NEIGHBOURS,
+    BY_SIZE,
+    BY_VISITS,
+    FINEST_SHARE,
+    FIRST_LEAVES,
+    FORGETTING,
+    LEAST_OF_NEIGHBOUR,
+    NEIGHBOUR_SHARE,
+    PHOTONS_PER_LEAF,
+    UNSETTLED_NEIGHBOUR_SHARE,
+    UNSETTLED_SHIFT,
+)
 
 
 def _shares(weights: Array) -> Array:
     return np.asarray(weights / max(weights.sum(), 1e-300))
 
 
-def _without_holes(chances: Array, areas: Array) -> Array:
-    """A leaf whose few photons all failed to show may yet be as useful as those beside it in the list."""
-    filled = chances
+def _without_holes(probabilities: Array, areas: Array) -> Array:
+    """Raise each leaf towards the density of those beside it in the list, and so on the surface."""
+    filled = probabilities
     for step in (-2, -1, 1, 2):
-        beside = np.roll(chances, step, 1) * np.minimum(areas / np.maximum(np.roll(areas, step), 1e-30), 1)
-        filled = np.maximum(filled, BESIDE * beside)
+        beside = np.roll(probabilities, step, 1) * np.minimum(
+            areas / np.maximum(np.roll(areas, step), 1e-30), 1
+        )
+        filled = np.maximum(filled, LEAST_OF_NEIGHBOUR * beside)
     return filled
 
 
@@ -51,32 +58,35 @@ class GuideLearner:
         self._needs, self._nearness, self._neighbour_hits, self._evidence = np.zeros((4, *shape))
         self.is_settled = False
         self._view_points = np.full((pilot_pixels, 3), np.nan, "f4")
-        self._refine(1024 * PHOTONS_PER_LEAF // 4)
+        self._refine(FIRST_LEAVES * PHOTONS_PER_LEAF)
 
     def learn(self, device: Device, traced: Resident, iterations: int, pixels: int) -> float:
-        """Take in the passes made with the present `resident`, and replace it. Returns their noise."""
+        """Take in an epoch's statistics, and replace `resident`. Returns the light paths' variance."""
         variances, visits, neighbour_hits, view_points = (
             device.read(self.resident[name])
             for name in ("variances", "visits", "neighbour_hits", "view_points")
         )
         paths, variance = traced["paths"], variances / (VARIANCE_UNIT * iterations)
-        photons = paths * iterations * self._chances
-        self._evidence = self._evidence / 2 + photons
-        measured = variance * paths * self._chances / pixels**2
-        trust = photons / np.maximum(self._evidence, 1e-30)
-        self._needs += (measured - self._needs) * trust * traced["importance"].any()
+        photons = paths * iterations * self._probabilities
+        self._evidence = self._evidence * FORGETTING + photons
+        measured = variance * paths * self._probabilities / pixels**2
+        new_share = photons / np.maximum(self._evidence, 1e-30)
+        self._needs += (measured - self._needs) * new_share * traced["importance"].any()
         if traced["is_pilot"]:
-            near = nearness(device.read(traced["slots"]), view_points, trust.size).reshape(trust.shape)
-            self._nearness += (_shares(near) - self._nearness) * trust  # or one lucky photon rules for long
+            near = nearness(device.read(traced["slots"]), view_points, new_share.size).reshape(
+                new_share.shape
+            )
+            self._nearness += (_shares(near) - self._nearness) * new_share
         if visits.any():
-            self._visits = self._visits / 2 + visits
+            self._visits = self._visits * FORGETTING + visits
         self._neighbour_hits = _shares(neighbour_hits)
-        shift = abs(self._wanted() - self._chances).sum() / 2
-        self.is_settled = self._neighbour_hits.max() < UNSETTLED_SHARE and shift < UNSETTLED_SHIFT
+        shift = abs(self._wanted() - self._probabilities).sum() / 2
+        self.is_settled = self._neighbour_hits.max() < UNSETTLED_NEIGHBOUR_SHARE and shift < UNSETTLED_SHIFT
         self._refine(paths * iterations)
         return float(variance.sum())
 
     def _wanted(self) -> Array:
+        """The probability of each bin, as [group, leaf]."""
         by_need = _shares(_without_holes(np.sqrt(self._needs), self._patches.areas))
         by_group = _shares(by_need.sum(1) + 1 / len(by_need))[:, None]
         by_leaf = BY_VISITS * _shares(self._visits) + BY_SIZE * self._sizes
@@ -86,6 +96,7 @@ class GuideLearner:
         return _shares(by_bin + by_group * by_leaf)
 
     def _refine(self, photons: int) -> None:
+        """Split the leaves that would get many of so many photons, and lay out the guide for the kernels."""
         pieces = self._wanted().sum(0) / max(FINEST_SHARE, PHOTONS_PER_LEAF / photons)
         parents, shares = self._patches.split(
             np.maximum(pieces, self._neighbour_hits.sum(0) / NEIGHBOUR_SHARE)
@@ -97,8 +108,10 @@ class GuideLearner:
         wanted, casters, patches = self._wanted(), self._casters, self._patches
         # Random numbers have 24 bits. Rounding to them keeps every density exact.
         cdf = np.round(_shares(wanted).cumsum() * 2**24) / 2**24
-        self._chances = np.diff(cdf, prepend=0).reshape(wanted.shape)
-        pdfs_area = self._chances / np.maximum(patches.areas, 1e-30) / np.diff(casters.group_starts)[:, None]
+        self._probabilities = np.diff(cdf, prepend=0).reshape(wanted.shape)
+        pdfs_area = (
+            self._probabilities / np.maximum(patches.areas, 1e-30) / np.diff(casters.group_starts)[:, None]
+        )
         steps = 1 << wanted.size.bit_length()
         self.resident = Resident(
             EmissionGuide,

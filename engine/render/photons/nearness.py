@@ -1,18 +1,19 @@
-"""How near each entry's photons land to what the camera sees.
+"""How near each bin's photons land to what the camera sees.
 
-Noise says nothing of photons that all miss the view, as when a close-up is lit through a huge window.
-A near miss does: it leads the aim, round by round, to the one patch of the window that matters.
+Variance says nothing of photons that all miss the view, as when a close-up is lit through a huge window. A
+near miss does: it leads the guide, round by round, to the one patch of the window that matters.
 """
 
 import numpy as np
 
 from ...device import Array
 
-VIEW_POINTS, JUDGED = 32, 1 << 12  # points in view; photons' slots
+# Points in view, and photons, that are paired. More would take longer than the round itself.
+VIEW_POINTS, JUDGED = 32, 1 << 12
 
 
 def nearness(slots: Array, view_points: Array, bins: int) -> Array:
-    """Each entry's power, blurred on to some of the points in view by a kernel with a long tail."""
+    """Each bin's power, spread on to some of the points in view by a kernel that falls as 1 / distance³."""
     view_points = np.unique(view_points[np.isfinite(view_points[:, 0])], axis=0).astype("f8")
     if len(view_points) < 2:
         return np.zeros(bins)

@@ -1,12 +1,12 @@
-"""The trees of cells on the casters, which grow finer where photons are wanted."""
+"""The binary trees of patches on the casters, which grow finer where light paths are wanted."""
 
 import numpy as np
 
 from ...build.lights.casters import Roots
 from ...device import Array
+from .tuning import MOST_ADDED_LEAVES
 
-MOST_ADDED = 1 << 14  # leaves
-NARROWEST = 2.0**-16  # of a window, near which a face's coordinates run out of digits
+NARROWEST = 2.0**-16  # of a (u, v) box, near which a face's coordinates run out of digits
 
 
 class PatchTree:
@@ -20,13 +20,13 @@ class PatchTree:
         self.table["child"] = ~self.leaves
 
     def _share_of_root(self, patches: Array) -> Array:
-        """The cells must have faces."""
+        """Of the area. The patches must have faces."""
         shares, first = self._roots.face_cdf, patches["first_face"]
         before = np.where((first > 0) & (shares[first - 1] < 1), shares[first - 1], 0)
         return np.asarray(shares[first + patches["faces"] - 1] - before.astype("f8"))
 
     def _halves(self, patches: Array) -> tuple[Array, Array]:
-        """Two children for each cell, and the first's share of the area."""
+        """Two children for each patch, and the first's share of the area."""
         halves, shares = np.repeat(patches, 2).reshape(-1, 2), np.full(len(patches), 0.5)
         is_run = patches["faces"] > 1
         counts = patches["faces"][is_run]
@@ -48,7 +48,7 @@ class PatchTree:
         Returns each leaf's parent among the leaves that there were, and its share of that one's area.
         """
         parents, shares = np.arange(len(self.leaves)), np.ones(len(self.leaves))
-        while len(self.leaves) < len(self._roots.patches) + MOST_ADDED:
+        while len(self.leaves) < len(self._roots.patches) + MOST_ADDED_LEAVES:
             is_split = pieces[parents] * shares > 1
             is_split[is_split] = self.table["uv_box"][self.leaves[is_split], 3] > NARROWEST
             if not is_split.any():

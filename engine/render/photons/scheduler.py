@@ -1,11 +1,10 @@
-"""The light paths of one picture, pass by pass: their number, their radius and their memory."""
+"""Plans each iteration's light paths: their number, their merge radius and their memory."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ...device import Array, Device, Resident
-from ...kernel.photons.grid import LEVELS
 from ...kernel.photons.records import BucketRank, Footprint, Photon, Photons
 from ...kernel.photons.sort import (
     SCAN_BLOCK,
@@ -16,48 +15,60 @@ from ...kernel.photons.sort import (
     sum_blocks,
 )
 from ...kernel.photons.statistics import VARIANCE_UNIT
+from ...kernel.photons.tuning import LEVELS
 from ...scene.description import Technique
 from ..film import Film
 from .guide import GuideLearner
 from .splitting import SplittingLearner
+from .tuning import (
+    DARKEST,
+    FEW_PHOTONS,
+    FEWEST_HIDDEN,
+    FEWEST_PATHS,
+    FIRST_RADIUS,
+    KNEE,
+    LATE_BRIGHTNESS_GAIN,
+    LIGHT_PATH_COST_FACTOR,
+    MIST_PIXELS,
+    MOST_STORED,
+    PATHS_PER_PIXEL,
+    RADIUS_EXPONENT,
+    SPLAT_COST,
+    WIDEST_SPLAT_STRIDE,
+)
 
-FEWEST_PATHS, MOST_STORED = 1 << 10, 1 << 21
-FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
-PATHS_PER_PIXEL = 1 / 32, 8.0  # the least and the most
-THRIFT = 0.65  # light paths are worth more than their noise and effort say, since they stratify better
-SPLAT_COST, WIDEST_STRIDE = 0.4, 16  # the root of its share in a path's effort
-FIRST_RADIUS, SHRINKING = 1.15, -0.1  # in pixels; and a power of the pass, so that all blur fades
-FEWEST_HIDDEN = 8  # light paths on hidden copies that prove an overlap. Rounding at edges gives one or two
-GOLDEN = (5**0.5 - 1) / 2
-MIST_PIXELS = 250  # a point in mist gathers over no less than this share of the frame's width
+GOLDEN = (5**0.5 - 1) / 2  # whose multiples spread evenly over the unit interval
+ALONE = 1e5  # the MIS scale at which light paths take all the weight that they can, as `Technique` may ask
 
 
 def _pixel_importance(levels: Array) -> Array:
-    """How much a squared error shows in each block, under a display's curve; 0 if all is black."""
-    knee = 4 * float(levels.mean(dtype="f8"))
+    """The weight of a squared error in each block of pixels, from its brightness; 0 if all is black."""
+    knee = KNEE * float(levels.mean(dtype="f8"))
     if knee < 1e-12:
         return np.zeros(levels.shape, "f4")
     relative = levels.astype("f8") / knee
-    return (1 / (knee**2 * (relative + 0.02) * (1 + relative) ** 3)).astype("f4")
+    return (1 / (knee**2 * (relative + DARKEST) * (1 + relative) ** 3)).astype("f4")
 
 
 class Budget(NamedTuple):
     """Light paths for each pixel."""
 
     whole: float = 1.0
-    for_splats: float = 1.0  # which alone gain by paths that have no slot
+    for_splats: float = 1.0  # what splats alone would want. Only they gain by paths beyond MOST_STORED
 
     def paths(self, pixels: int) -> int:
         wanted = max(min(self.whole * pixels, MOST_STORED), self.for_splats * pixels, FEWEST_PATHS)
         return 1 << round(np.log2(wanted))
 
     def splat_stride(self, paths_per_pixel: float) -> int:
-        """Where few caustics are in plain view, as under water, few paths look for the camera."""
-        return 1 << int(np.log2(np.clip(SPLAT_COST * paths_per_pixel / self.for_splats, 1, WIDEST_STRIDE)))
+        """One path in so many splats. Where few caustics are in plain view, as under water, few need to."""
+        return 1 << int(
+            np.log2(np.clip(SPLAT_COST * paths_per_pixel / self.for_splats, 1, WIDEST_SPLAT_STRIDE))
+        )
 
 
 class PhotonScheduler:
-    """Plans the passes in epochs, between which the aim, the splits and the number of paths may change."""
+    """Groups iterations in epochs. The guide, the splitting and the number of paths change between those."""
 
     def __init__(
         self,
@@ -79,7 +90,7 @@ class PhotonScheduler:
             first_path=0,
             stored=0,
             mist_level=min(int(np.log2(max(frame_width / MIST_PIXELS, 1)) / 2), LEVELS - 1),
-            mis_scale=1.0 if technique is Technique.ALL else 1e5,
+            mis_scale=1.0 if technique is Technique.ALL else ALONE,
             footprints=Footprint.zeros(self._pixels),
             branch_radiances=np.zeros(self._pixels, "f4"),
             splats=film.splats(),
@@ -104,12 +115,12 @@ class PhotonScheduler:
             self.resident.update(splat_unit=self._film.splat_unit)
 
     def _lasting_levels(self) -> tuple[int, Array]:
-        """A block that an old firefly made bright must not pass for one where errors do not show."""
+        """Each block's brightness, without old fireflies, which would make its errors seem not to show."""
         block, levels = self._film.block_levels()
         self._all_iterations += self._iterations
         earlier, self._light_sums = self._light_sums, levels * self._all_iterations
         lately = (self._light_sums - earlier) / max(self._iterations, 1)
-        return block, np.clip(4 * lately, 0, levels)
+        return block, np.clip(LATE_BRIGHTNESS_GAIN * lately, 0, levels)
 
     def _start_epoch(self, paths: int) -> None:
         stored, (block, levels) = min(paths, MOST_STORED), self._lasting_levels()
@@ -137,7 +148,9 @@ class PhotonScheduler:
 
     def start_iteration(self, kernel_scene: Resident, index: int, is_pilot: bool) -> None:
         first_path = self.resident["first_path"] + self.resident["paths"] * (self._iterations > 0)
-        radius = FIRST_RADIUS * ((index + 1) * max(self.resident["stored"] / self._pixels, 1)) ** SHRINKING
+        radius = (
+            FIRST_RADIUS * ((index + 1) * max(self.resident["stored"] / self._pixels, 1)) ** RADIUS_EXPONENT
+        )
         shuffle = int(index * GOLDEN % 1 * self.resident["paths"])
         self.resident.update(first_path=first_path, shuffle=shuffle, radius=radius, is_pilot=is_pilot)
         kernel_scene.update(guide=self._guide.resident, splits=self._splits.resident, photons=self.resident)
@@ -169,7 +182,7 @@ class PhotonScheduler:
         self._start_epoch(next_paths or self.budget.paths(self._pixels))
 
     def _balanced(self, light_variance: float, technique_variances: Array, technique_costs: Array) -> Budget:
-        """Spend on light paths until a second of them removes as much noise as a second of eye paths."""
+        """The budget that minimises variance × cost: the paths go as √(their variance / their cost)."""
         (eye_variance, splat_variance), (eye_cost, light_cost), paths = (
             technique_variances,
             technique_costs,
@@ -180,5 +193,5 @@ class PhotonScheduler:
         merge_variance = max(light_variance - splat_variance, 0) * self.resident["stored"] / paths
         splat_variance /= max(self.resident["splat_stride"], 1)
         shares = np.array([merge_variance + splat_variance, splat_variance]) / eye_variance
-        best = paths / self._pixels * np.sqrt(shares * eye_cost / (light_cost * THRIFT))
+        best = paths / self._pixels * np.sqrt(shares * eye_cost / (light_cost * LIGHT_PATH_COST_FACTOR))
         return Budget(*best.clip(*PATHS_PER_PIXEL))

@@ -1,18 +1,17 @@
-"""Learns into how many branches eye paths should split, in each cell of the picture.
+"""Learns into how many branches eye paths should split, in each tile of the picture.
 
-Beside a caustic lies a shadow, whose only light has bounced and is noisy. Branches are added until a
-second of them removes as much noise as a second of whole paths (Rath et al. 2022).
+Beside a caustic lies a shadow, whose only light has bounced and is noisy. The count that minimises variance
+× cost is √(a branch's variance / its cost × the whole's cost / its variance) (Rath et al., "EARS:
+Efficiency-Aware Russian Roulette and Splitting", 2022).
 """
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...device import Array, Device, Resident
-from ...kernel.integrators.splitting import MOST_BRANCHES
+from ...kernel.integrators.tuning import MOST_BRANCHES
 from ...kernel.photons.records import SplittingGrid
-
-TILES = 2048
-OVERSTATED = 2  # the noise of whole paths, much of which is at edges, where stratifying removes it
+from .tuning import BRANCH_VARIANCE_GAIN, FORGETTING, SPLITTING_TILES
 
 
 def _smoothed(values: Array) -> Array:
@@ -20,15 +19,15 @@ def _smoothed(values: Array) -> Array:
 
 
 def _forecast(total: int, changes: Array) -> float:
-    """The changes are judged from first branches alone, so a freak among those could take more than all."""
+    """A total after some changes. They come from first branches alone, so an outlier could exceed it."""
     return float(max(total + changes.sum(), total / MOST_BRANCHES))
 
 
 class SplittingLearner:
-    """Its cells are shares of the picture, so what a pilot taught serves a film of any size."""
+    """Its tiles are shares of the picture, so what a pilot taught serves a film of any size."""
 
     def __init__(self, width: int, height: int) -> None:
-        side = max(np.sqrt(width * height / TILES), 1)
+        side = max(np.sqrt(width * height / SPLITTING_TILES), 1)
         rows, columns = (max(int(size / side), 1) for size in (height, width))
         self._sums = np.zeros((2, rows, columns))
         self.resident = Resident(SplittingGrid, rows=rows, columns=columns)
@@ -38,16 +37,16 @@ class SplittingLearner:
         self.resident.update(branches=branches.astype("i4"), sums=np.zeros(self._sums.shape, "i8"))
 
     def learn(self, device: Device, variance: int, cost: int) -> None:
-        """From what single branches noted, and the noise and the effort of the whole eye paths."""
+        """From the first branches' statistics, and the variance and cost of the whole eye paths."""
         fresh, earlier = device.read(self.resident["sums"]), self.resident["branches"]
         branches = earlier
         if variance and fresh.any():
-            self._sums = self._sums / 2 + fresh
+            self._sums = self._sums * FORGETTING + fresh
             ratios = _smoothed(self._sums[0]) / np.maximum(_smoothed(self._sums[1]), 1)
             for _ in range(2):
                 new_variance = _forecast(variance, fresh[0] * (1 / branches - 1 / earlier))
                 new_cost = _forecast(cost, fresh[1] * (branches - earlier))
-                branches = np.round(np.sqrt(OVERSTATED * ratios * new_cost / new_variance)).clip(
+                branches = np.round(np.sqrt(BRANCH_VARIANCE_GAIN * ratios * new_cost / new_variance)).clip(
                     1, MOST_BRANCHES
                 )
         self._start(branches)

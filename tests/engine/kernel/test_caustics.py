@@ -215,7 +215,7 @@ def test_a_lamp_reflected_in_glass_is_clean_after_a_few_samples():
 
 
 def test_splats_from_few_of_the_paths_are_as_bright(monkeypatch):
-    monkeypatch.setattr(photons.Budget, "splat_stride", lambda *_: photons.WIDEST_STRIDE)
+    monkeypatch.setattr(photons.Budget, "splat_stride", lambda *_: photons.WIDEST_SPLAT_STRIDE)
     pixels = picture(Scene(skylight(), [NOON]), looking((0, 0, 1), degrees=40), 512)
     np.testing.assert_allclose(blocks(pixels, 2), UNDER_GLASS, rtol=0.02)
 
@@ -227,7 +227,7 @@ def test_splitting_cleans_a_shadow_and_changes_nothing_else(monkeypatch):
     session = Session(Scene([floor, wall, sphere((0, 0, 0.7), 0.5, glass())], [SOFTBOX]))
 
     def layers(eagerness, seed):
-        monkeypatch.setattr(splits, "OVERSTATED", eagerness)
+        monkeypatch.setattr(splits, "BRANCH_VARIANCE_GAIN", eagerness)
         settings = Settings(samples=256, seed=seed, has_passes=True, is_transparent=True)
         *_, last = session.render(CAMERA, settings)
         return last.film.layers()

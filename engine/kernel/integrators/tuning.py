@@ -1,0 +1,29 @@
+"""The tuned numbers of path sampling. They change the noise and the time, but not the converged picture."""
+
+from ...device import single
+
+# ---- Russian roulette
+# A path survives with probability throughput / threshold. Starting at a throughput of one, as is usual, saves
+# few rays here and adds noise to the first diffuse bounces, which most of the picture's light has made.
+ROULETTE_THRESHOLD = single(0.22)
+# The factor on that for an eye path that has met only casters. It may still end on a lamp, which is far
+# brighter than its throughput suggests.
+ROULETTE_BEFORE_RECEIVER = single(0.12)
+# The factor for an eye path that has met a caster after a receiver. Most of that light comes by light paths.
+ROULETTE_AFTER_CASTER = single(1.5)
+
+# ---- Splitting
+# An eye path follows both the refraction and the reflection at so many smooth glass surfaces: the two faces
+# of the first pane or wall of glass.
+MOST_FORKS = 2
+# A reflection is followed with probability this × reflectance / transmittance: 0.4 for glass seen head on.
+FORK_PROBABILITY_GAIN = single(10.0)
+# The branches at the first rough surface. Each is a whole path on the stack, and a GPU thread has little
+# room.
+MOST_BRANCHES = 8
+
+# ---- Lobe selection
+# After one receiver, smooth glass reflects with at least this probability, or REFLECTION_BOOST times its
+# Fresnel term if that is less. The receiver is lit by the reflections of lamps, which are 4% of the paths.
+LEAST_REFLECTION_PROBABILITY = single(0.2)
+BOOSTED_BOUNCES = 3  # deeper reflections are too faint to repay the transmitted paths that they displace

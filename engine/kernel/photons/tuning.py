@@ -1,0 +1,61 @@
+"""The tuned numbers of splatting and merging. docs/light-transport.md says which of them cause bias."""
+
+from ...device import single
+
+# ---- Merge radii
+# The grid's levels. Each has 4 times the radius of the last and a quarter of its photons, so the widest, of
+# 64 pixels, covers what one diffuse bounce blurs in a room.
+LEVELS = 4
+# After a bounce of GGX roughness alpha, a radius of alpha × this × the distance goes unseen. For a diffuse
+# bounce that is a cone of about 30°, over which the cosine changes little.
+HIDDEN_BLUR = single(0.6)
+HIDDEN_BLUR_IN_MEDIUM = single(1.2)  # twice that, since a phase function scatters over the whole sphere
+# A radius in mist is at most this share of the mean free path, over which the light itself changes.
+WIDEST_FREE_PATH_SHARE = single(0.25)
+INDIRECT_MIST_LEVELS = 2  # added after a receiver: photons in mist are sparse, and the bounce hides the blur
+
+# ---- Which photons count on a surface
+LEAST_NORMAL_COSINE = single(
+    0.7
+)  # 45°: it keeps a curved surface's photons, and rejects a right-angled wall's
+# How far off the tangent plane a photon may lie, in radii. It admits a sphere of two radii or more.
+PLANE_THICKNESS = single(0.25)
+
+# ---- Photons looked at in one merge. Beyond these it takes every nth, and weighs them by n.
+MOST_TESTED = 256  # seen directly or through casters, where each photon's noise shows
+TESTED_AFTER_ONE_RECEIVER = 32  # the bounce's own noise is then the larger
+TESTED_AFTER_MORE_RECEIVERS = 8
+MERGES_ALONG_CAMERA_RAY = 3  # in mist, where one point would miss a thin beam. Other rays take one
+
+# ---- Boundary tests cost three rays, so most merges skip theirs, and the rest are weighted by 1 /
+# probability.
+TESTS_BEFORE_TRUST = 6  # a pixel tests every merge until so many in a row have found no boundary
+TRUSTED_TEST_PROBABILITY = single(0.2)  # and then this share, which bounds the weight at 5
+# Other merges are tested with a probability of this × their contribution × the root of the pixel's
+# importance. So one that brings a fifth of the pixel's light is always tested.
+TESTS_PER_CONTRIBUTION = single(16.0)
+MOST_BOUNDARY_TRIES = 6  # bounds the correction at 12, which is for a twelfth of the kernel on the surface
+
+# ---- The kernel that is fitted to a pixel's footprint
+# Bounds on its radius over the round kernel's, and on its stretch. Smaller kernels find too few photons;
+# larger ones would span more rows of the grid than MOST_RUNS allows.
+LEAST_KERNEL_SCALE, MOST_KERNEL_SCALE, MOST_KERNEL_STRETCH = single(0.6), single(1.6), single(2.0)
+WIDEST_FOOTPRINT = single(6.0)  # in pixel widths: twice the default filter. Further points are another image
+# A footprint of n points has this much variance added, over n, since few points tell little of its shape: in
+# squared radii, and in multiples of its own variance.
+PRIOR_PER_RADIUS, PRIOR_PER_VARIANCE = single(0.5), single(1.5)
+
+# ---- MIS. Both directions share these, so they cost only noise if they are wrong.
+# Both kinds of path place their points in mist by equiangular or stratified sampling, which is denser than
+# the scattering coefficient that the pdf is written with. This stands for the usual ratio.
+MIST_MIS_GAIN = single(8.0)
+LEAST_SPLAT_COSINE = single(0.05)  # keeps a splat's area finite on a surface that is seen edge on
+
+# ---- A light path's segment in mist is splatted at one point for so many pixels of its length, up to a
+# limit. Each point costs a shadow ray, and more paths then serve better than more points.
+PIXELS_PER_SPLAT, MOST_SPLATS_PER_SEGMENT = 16, 4
+
+# ---- Statistics
+# The cap on one eye sample's weighted variance: an error of five times the picture's mean, in a pixel of that
+# brightness. Without it, the few pixels that catch a glint would outweigh all the others.
+LARGEST_EYE_VARIANCE = single(3.0)
