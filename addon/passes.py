@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import bpy
 
-from ..engine.render.aovs import PASSES
+from ..engine.render.aovs import AOVS
 
 SOCKETS = {"RGB": "COLOR", "RGBA": "COLOR", "XYZ": "VECTOR"}
 
@@ -17,7 +17,7 @@ class Pass(NamedTuple):
 
 
 def _pass_of(layer: str) -> Pass:
-    name, channels = PASSES[layer]
+    name, channels = str(AOVS[layer].blender_name), AOVS[layer].channels
     name = "IndexOB" if layer == "index" and bpy.app.version < (5, 0) else name
     return Pass(name, layer, channels, SOCKETS.get(channels, "VALUE"))
 

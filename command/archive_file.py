@@ -14,7 +14,7 @@ from ..engine.jobs.archive import Archive
 from ..engine.jobs.catchers import finished_layers
 from ..engine.jobs.changes import Changes, resized
 from ..engine.jobs.shot import Moment, Shot
-from ..engine.render.aovs import PASSES
+from ..engine.render.aovs import AOVS
 
 NOT_DENOISED = "The picture was not denoised, since only Blender has the denoiser. See docs/farms.md"
 
@@ -22,8 +22,8 @@ NOT_DENOISED = "The picture was not denoised, since only Blender has the denoise
 def _channels(prefix: str, shot: Shot, accumulation: Accumulation) -> dict[str, Array]:
     layers = finished_layers(accumulation.parts(), {})
     wanted = {prefix + letter: ("colour", lane) for lane, letter in enumerate("RGBA")}
-    for layer, (name, letters) in PASSES.items() if shot.settings.has_passes else ():
-        if layer not in ("colour", "noisy"):  # which are alike, with no denoiser
+    for layer, (name, letters, *_) in AOVS.items() if shot.settings.has_passes else ():
+        if name and layer not in ("colour", "noisy"):  # which are alike, with no denoiser
             wanted |= {f"{prefix}{name}.{letter}": (layer, lane) for lane, letter in enumerate(letters)}
     return {
         name: np.ascontiguousarray(layers[layer][::-1, :, lane], "f4")

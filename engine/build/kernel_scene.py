@@ -1,5 +1,7 @@
 """From a scene's description to the `KernelScene` record."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..data import tables
@@ -12,7 +14,7 @@ from .geometry.instances import build_geometry
 from .geometry.placements import place_objects
 from .lights.casters import Casters, find_casters
 from .lights.lamps import build_lamps, weigh_lamps
-from .lights.mesh_lights import gather_mesh_lights
+from .lights.mesh_lights import gather_mesh_lights, mesh_light_names
 from .lights.sky import map_sky
 from .lights.survey import casting_parts, lamp_levels
 from .materials import Materials
@@ -22,9 +24,13 @@ from .spectra import Spectra
 from .store import Store
 
 
-def build_kernel_scene(
-    scene: Scene, workers: Workers, warn: Warn, store: Store | None = None
-) -> tuple[Resident, Casters | None]:
+class BuiltScene(NamedTuple):
+    kernel_scene: Resident
+    casters: Casters | None  # None if nothing can make a caustic
+    sources: list[str]  # the world, and then each lamp, as a warning names them
+
+
+def build_kernel_scene(scene: Scene, workers: Workers, warn: Warn, store: Store | None = None) -> BuiltScene:
     """All but the camera and the settings, which a session supplies."""
     programs = Programs()
     materials = Materials(programs, warn)
@@ -34,7 +40,7 @@ def build_kernel_scene(
     placements = place_objects(scene.objects, store, workers, warn)
     built = build_geometry(placements, materials, programs, store, workers, warn)
     bodies = Bodies(placements, built, materials, scene.world, warn)
-    lamps, intensities = build_lamps(
+    lamps, intensities, lamp_names = build_lamps(
         scene.lamps, gather_mesh_lights(built, *materials.emissions()), scene.world, spectra, programs, warn
     )
     material_table, layers = materials.tables()
@@ -62,4 +68,5 @@ def build_kernel_scene(
     bodies.examine(kernel_scene, workers)
     kernel_scene.update(is_all_opaque=not built.geometry["parts"]["is_see_through"].any())
     casts = casting_parts(kernel_scene, built, may_cast, casting_programs, workers)
-    return kernel_scene, find_casters(built, casts, lamps["lamps"], intensities)
+    sources = ["The world", *mesh_light_names(placements, built), *lamp_names, "The world"]
+    return BuiltScene(kernel_scene, find_casters(built, casts, lamps["lamps"], intensities), sources)

@@ -41,11 +41,13 @@ T = TypeVar("T")
 Array = NDArray[Any]
 if TYPE_CHECKING:
     Long = int
+    Short = int
 else:
     Long = NewType("Long", int)  # an integer stored in 64 bits; a plain `int` is stored in 32
+    Short = NewType("Short", int)  # and this in 16
 
-SCALARS[Long] = types.int64
-STORED = {float: "f4", int: "i4", bool: "i4", Long: "i8"}
+SCALARS[Long] = SCALARS[Short] = types.int64
+STORED = {float: "f4", int: "i4", bool: "i4", Long: "i8", Short: "i2"}
 CACHE_LINE, VECTOR_ALIGNMENT = 64, 16
 
 
@@ -170,9 +172,15 @@ def _value_type(annotation: Any) -> types.Type:
 
 def _slot(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
     """`place` as a pointer to the scalar, vector or pointer stored there."""
-    narrow = dtype_of(annotation) == np.dtype("i4")
-    kind = I32 if narrow else context.get_value_type(numba_type(annotation))
+    stored = dtype_of(annotation)
+    is_integer = stored.kind == "i"
+    kind = ir.IntType(8 * stored.itemsize) if is_integer else context.get_value_type(numba_type(annotation))
     return builder.bitcast(place, kind.as_pointer())
+
+
+def _safe_alignment(annotation: Any) -> int:
+    """What any of numpy's arrays is sure to have."""
+    return min(dtype_of(annotation).itemsize, 4)
 
 
 def _load(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
@@ -181,10 +189,10 @@ def _load(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
         return cgutils.make_anonymous_struct(builder, [place, I64(typing.get_args(annotation)[1])])
     if is_in_place or _is_a(annotation, Record):
         return place
-    value = builder.load(_slot(context, builder, place, annotation), align=4)
+    value = builder.load(_slot(context, builder, place, annotation), align=_safe_alignment(annotation))
     if annotation is bool:
         return builder.icmp_signed("!=", value, I32(0))
-    return builder.sext(value, I64) if value.type == I32 else value
+    return builder.sext(value, I64) if isinstance(value.type, ir.IntType) else value
 
 
 def _store(context: Any, builder: IRBuilder, place: Any, annotation: Any, value: Any) -> None:
@@ -194,7 +202,8 @@ def _store(context: Any, builder: IRBuilder, place: Any, annotation: Any, value:
     if annotation is bool:
         value = builder.zext(value, I32)
     slot = _slot(context, builder, place, annotation)
-    builder.store(builder.trunc(value, I32) if slot.type.pointee == I32 else value, slot, align=4)
+    value = builder.trunc(value, slot.type.pointee) if isinstance(value.type, ir.IntType) else value
+    builder.store(value, slot, align=_safe_alignment(annotation))
 
 
 def _field(builder: IRBuilder, record: RecordType, pointer: Any, name: str) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..build.store import Store
 from ..device import Array
-from ..render.aovs import Layers, _mixed, clipped
+from ..render.aovs import Layers, clipped, merged
 from ..render.film import Film
 from ..render.session import Progress, Session
 from ..scene.description import Warn
@@ -45,7 +45,7 @@ class Accumulation:
         return sample_range.weight / (sample_range.weight + earlier) if earlier else 1.0
 
     def add(self, sample_range: SampleRange, layers: Layers) -> None:
-        self._means[sample_range.part] = _mixed(
+        self._means[sample_range.part] = merged(
             self._means.get(sample_range.part, {}), layers, self._share(sample_range)
         )
         self._ranges.append(sample_range)
@@ -87,7 +87,7 @@ class Accumulation:
             return self._means
         sample_range, film = self._filling
         return self._means | {
-            sample_range.part: _mixed(
+            sample_range.part: merged(
                 self._means.get(sample_range.part, {}), film.signed_layers(), self._share(sample_range)
             )
         }
@@ -101,7 +101,7 @@ class Accumulation:
         parts = {part: {"colour": layers["colour"][band].clip(0)} for part, layers in self._means.items()}
         if self._filling:
             sample_range, film = self._filling
-            parts[sample_range.part] = _mixed(
+            parts[sample_range.part] = merged(
                 parts.get(sample_range.part, {}), {"colour": film.pixels(rows)}, self._share(sample_range)
             )
         return composed({part: layers["colour"] for part, layers in parts.items()})

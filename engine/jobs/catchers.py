@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..device import Array
-from ..render.aovs import Layers
+from ..render.aovs import AOVS, Layers, Merge
 from ..scene.description import Scene, Settings
 
 
@@ -62,6 +62,7 @@ def finished_layers(parts: Mapping[str, Layers], denoised: Mapping[str, Array]) 
     layers["catch"] = np.broadcast_to(np.float32(1), layers["noisy"][..., :3].shape)
     if "caught" in parts:
         layers["catch"] = catch(colours["bare"], colours["caught"])
-        if "caustics" in layers:
-            layers["caustics"] = layers["caustics"] + parts["caught"]["caustics"]
+        for name, caught in parts["caught"].items():
+            if AOVS[name].merge is Merge.LIGHT and name != "colour":
+                layers[name] = layers[name] + caught
     return layers

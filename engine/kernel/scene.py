@@ -26,7 +26,7 @@ class KernelScene(Record):
     spectra: Table[Float8]  # [set of wavelengths, spectrum]
     albedos: Table[Float4]  # directional albedos of GGX: see materials/microfacet.py
     sobol: Table[Word4]
-    non_finite: Table[Long]  # counts the samples that were dropped for being infinite or NaN
+    non_finite: Table[Long]  # [1 + lamp]: the contributions that were dropped for being infinite or NaN
     seed: int
     # The index of this render's first sample, so that renders of different ranges can be averaged.
     first_sample: int

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..device import Array, Device, Resident, Workers
-from ..kernel.camera.aovs import ALL_ROWS, GUIDE_ROWS
+from ..kernel.camera.aovs import ALBEDO_ROW, ALL_ROWS, GUIDE_ROWS
 from ..kernel.camera.records import Film as KernelFilm
 from ..scene.description import Camera, Settings
-from .aovs import Layers, clipped
+from .aovs import AOVS, Layers, Merge, clipped
 
 BLOCKS = 2048  # about how many `block_levels` gives. Each pools enough pixels to be steady after one sample
 FEWEST_JUDGED = 16  # samples, before which the variance is taken to be infinite: two halves of 8 say little
@@ -24,12 +24,12 @@ SPLAT_BITS, SPLAT_SLACK = 32, 6
 class Film:
     """Eye paths keep running means. Splats land anywhere, and are summed apart, in fixed point."""
 
-    def __init__(self, device: Device, width: int, height: int, aov_rows: int = 0) -> None:
+    def __init__(self, device: Device, width: int, height: int, aov_rows: int = 0, lamps: int = 0) -> None:
         self.device, self.width, self.height = device, width, height
         self.samples, self.light_iterations = 0, 0.0
         self._means = np.zeros((height, width, 4), "f4")
         self._aovs = np.zeros((height, width, aov_rows, 4), "f4")
-        self.non_finite = np.zeros(1, "i8")  # see `non_finite_samples`
+        self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self.splat_unit = 2.0**SPLAT_BITS
         self._stopped_at = np.zeros((height, width), "i4")
         self._variance = np.full((height, width), 1e20, "f4")  # of one sample
@@ -53,8 +53,8 @@ class Film:
 
     @property
     def non_finite_samples(self) -> int:
-        """How many eye paths, splats and photons were left out for being infinite or NaN."""
-        return int(self.device.read(self.non_finite)[0])
+        """How many contributions were left out for being infinite or NaN."""
+        return int(self.device.read(self.non_finite).sum())
 
     def _develop(self, means: Array, *where: slice) -> Array:
         pixels = means[where].copy()
@@ -75,16 +75,20 @@ class Film:
         return clipped(self.signed_layers())
 
     def signed_layers(self) -> Layers:
-        layers = {"colour": self._develop(self.device.read(self._means))}
-        rows = self.device.read(self._aovs).transpose(2, 0, 1, 3)
-        if len(rows):
-            albedo, guide = rows[:2, ..., :3] / np.maximum(rows[0, ..., 3:], 1)
-            layers |= {"albedo": albedo.clip(0, 1), "guide": guide}
+        """As `layers`, but with the negative values that a mean of several films must keep."""
+        layers, rows = {"colour": self._develop(self.device.read(self._means))}, self.device.read(self._aovs)
+        for name, aov in AOVS.items():
+            if aov.row is not None and aov.row < rows.shape[2]:
+                values = rows[:, :, aov.row, aov.first_lane : aov.first_lane + len(aov.channels)]
+                if aov.row < GUIDE_ROWS:  # sums, of the samples that had guides
+                    values = values / np.maximum(rows[:, :, ALBEDO_ROW, 3:], 1)
+                layers[name] = self._develop(values) if aov.merge is Merge.LIGHT else values
+        if rows.size:
             counts = np.where(self._stopped_at, self._stopped_at, max(self.samples, 1)).astype("f4")
-            layers["variance"] = (self._variance / counts)[..., None]
-        if len(rows) == ALL_ROWS:
-            layers |= {"normal": rows[2, ..., :3], "caustics": self._develop(rows[3, ..., :3])}
-            layers |= {"depth": rows[4, ..., :1], "index": rows[4, ..., 1:2]}
+            layers |= {
+                "albedo": layers["albedo"].clip(0, 1),
+                "variance": (self._variance / counts)[..., None],
+            }
         return layers
 
     def block_levels(self) -> tuple[int, Array]:

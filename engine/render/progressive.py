@@ -47,12 +47,8 @@ class ProgressiveRender:
             casters if settings.technique is not Technique.EYE_PATHS and settings.max_bounces else None
         )
         self._eye_pace, self._light_pace = _Pace(device.fewest_items), _Pace(device.fewest_items)
-        self.film = Film(
-            device,
-            kernel_scene["camera"]["width"],
-            kernel_scene["camera"]["height"],
-            kernel_scene["aov_rows"],
-        )
+        camera, lamps = kernel_scene["camera"], kernel_scene["lamps"]["count"]
+        self.film = Film(device, camera["width"], camera["height"], kernel_scene["aov_rows"], lamps)
         kernel_scene.update(non_finite=self.film.non_finite)
         self.done = 0.0
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..build.camera import WIDEST_FILTER, build_camera
-from ..build.kernel_scene import build_kernel_scene
-from ..build.lights.casters import Casters
+from ..build.kernel_scene import BuiltScene, build_kernel_scene
 from ..build.store import Store
-from ..device import Array, Device, Resident, Workers
+from ..device import Array, Device, Workers
 from ..kernel.integrators.path import MAX_STEPS
 from ..kernel.sampler import MAX_SAMPLES
 from ..scene.description import Camera, Scene, SceneError, Settings
@@ -21,7 +20,7 @@ from .film import Film, aov_rows
 from .progressive import STEP_SECONDS, ProgressiveRender
 
 COMPILING = "Compiling kernels. This takes up to a minute, and happens only once"
-DROPPED = "Some light was left out for being infinite or NaN. Look for an absurdly strong lamp or colour"
+DROPPED = "gives light that overflows to infinity or NaN, which was left out. Lower its strength"
 NOTICEABLE_LOSS = 1e-3  # of the samples. A smaller share is below the last bit of an 8-bit picture
 
 
@@ -48,7 +47,7 @@ class Session:
         self._store = store
         self.warnings: list[str] = []
         self._scene: Scene | None = scene
-        self._kernel_scene: Future[tuple[Resident, Casters | None]] | None = None
+        self._building: Future[BuiltScene] | None = None
 
     def render(self, camera: Camera, settings: Settings) -> Iterator[Progress]:
         """Work in steps of about a 25th of a second. To cancel, stop asking for more."""
@@ -65,7 +64,7 @@ class Session:
         status = "Loading kernels" if is_compiled(settings.device) else COMPILING
         yield from _await(status, load_kernels(settings.device))
         yield from _await("Building the scene", [self._built(settings.threads)])
-        kernel_scene, casters = self._built(settings.threads).result()
+        kernel_scene, casters, sources = self._built(settings.threads).result()
         kernel_scene = kernel_scene.replace(
             camera=lens,
             seed=settings.seed % 2**31,
@@ -79,26 +78,27 @@ class Session:
                 ProgressiveRender(kernel_scene, casters, settings, gpu or workers), settings
             ):
                 if progress.film and progress.share == 1:
-                    self._warn_of_dropped_samples(progress.film)
+                    self._warn_of_dropped_samples(progress.film, sources)
                 yield progress
 
-    def _warn_of_dropped_samples(self, film: Film) -> None:
+    def _warn_of_dropped_samples(self, film: Film, sources: list[str]) -> None:
         is_seen = film.non_finite_samples > NOTICEABLE_LOSS * film.samples * film.width * film.height
-        if is_seen and DROPPED not in self.warnings:
-            self.warnings.append(DROPPED)
+        warning = f"{sources[film.non_finite.argmax()]} {DROPPED}"
+        if is_seen and warning not in self.warnings:
+            self.warnings.append(warning)
 
     def trace(self, origins: Array, directions: Array, nanometres: Array) -> Strokes:
         """A diagram of these rays. It waits for the scene to be built."""
-        return trace(self._built(0).result()[0], origins, directions, nanometres)
+        return trace(self._built(0).result().kernel_scene, origins, directions, nanometres)
 
-    def _built(self, threads: int) -> Future[tuple[Resident, Casters | None]]:
-        if self._kernel_scene is None:
+    def _built(self, threads: int) -> Future[BuiltScene]:
+        if self._building is None:
             pool = ThreadPoolExecutor(1, "cardioid-builder")
-            self._kernel_scene = pool.submit(self._build, threads)
+            self._building = pool.submit(self._build, threads)
             pool.shutdown(wait=False)
-        return self._kernel_scene
+        return self._building
 
-    def _build(self, threads: int) -> tuple[Resident, Casters | None]:
+    def _build(self, threads: int) -> BuiltScene:
         scene, self._scene = self._scene or Scene(), None  # its arrays are not needed again
         warnings: list[str] = []
         with Workers(threads) as workers, self._store or nullcontext():

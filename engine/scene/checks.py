@@ -49,8 +49,7 @@ def _fits(value: Any, hint: Any) -> bool:
     if origin is Literal:
         return value in parts
     if origin is Mapping:
-        # Type: ignore[valid-type].
-        return isinstance(value, dict) and all(_fits(pair, tuple[parts]) for pair in value.items())
+        return isinstance(value, dict) and all(_fits(pair, tuple[parts]) for pair in value.items())  # type: ignore[valid-type]
     if origin in (tuple, Sequence):
         if not isinstance(value, tuple):
             return False

@@ -34,7 +34,7 @@ def trace(geometry: Geometry, rays: Table[Vec3], count: int, distances: Table[fl
 
 def _cardioid(shape: Shape) -> Tracer:
     with Workers() as workers:
-        kernel_scene, _ = build_kernel_scene(
+        kernel_scene, *_ = build_kernel_scene(
             Scene([Object("Mesh", Mesh(*shape), [Material("")])]), workers, print
         )
     return lambda rays, distances: trace(kernel_scene["geometry"], rays.reshape(-1, 3), len(rays), distances)

@@ -107,5 +107,4 @@ def joined(pieces: list[Piece], transforms: list[Array]) -> Piece:
         )
         points, normals = points + len(piece.points), normals + len(piece.normals)
         parts += len(piece.part_slots)
-    # Type: ignore[arg-type].
-    return Piece(*(np.ascontiguousarray(np.concatenate(column)) for column in zip(*columns, strict=True)))
+    return Piece(*(np.ascontiguousarray(np.concatenate(column)) for column in zip(*columns, strict=True)))  # type: ignore[arg-type]

@@ -148,10 +148,11 @@ def build_lamps(
     spectra: Spectra,
     programs: Programs,
     warn: Warn,
-) -> tuple[Resident, Array]:
+) -> tuple[Resident, Array, list[str]]:
     """Glowing meshes come first, as their parts have numbered them; then local lamps; then suns and the sky.
 
-    Also returns their intensities before their programs, but for the sky's. `weigh_lamps` must follow.
+    Also returns their intensities before their programs, but for the sky's; and the names of those that are
+    not meshes. `weigh_lamps` must follow.
     """
     usable = sorted(
         (lamp for lamp in lamps if _is_usable(lamp, warn)), key=lambda lamp: isinstance(lamp, Sun)
@@ -179,4 +180,5 @@ def build_lamps(
         sky=sky["colour"] * ~is_textured,
         sky_visible=world.visibility,
     )
-    return lamp_table, np.concatenate([mesh_lights.intensities, intensities])
+    names = [f'Lamp "{lamp.name}"' for lamp in usable]
+    return lamp_table, np.concatenate([mesh_lights.intensities, intensities]), names

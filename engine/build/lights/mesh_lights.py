@@ -10,6 +10,7 @@ from ...kernel.maths import NONE
 from ...scene.description import Rays
 from ..geometry.faces import SPHERE, chosen_faces
 from ..geometry.instances import Built
+from ..geometry.placements import Placement
 from ..transforms import determinants, moved_boxes
 
 
@@ -52,3 +53,14 @@ def gather_mesh_lights(built: Built, emissions: Array, programs: Array) -> MeshL
     return MeshLights(
         *(np.concatenate(column, dtype=column[0].dtype) for column in zip(*blocks, strict=True))
     )
+
+
+def mesh_light_names(placements: list[Placement], built: Built) -> list[str]:
+    """Of the object that each belongs to."""
+    lamps = built.geometry["parts"]["lamp"]
+    parts = np.flatnonzero(lamps != NONE)
+    owners = (
+        np.searchsorted([each[0, 0] for each in built.parts], parts[np.argsort(lamps[parts])], "right") - 1
+    )
+    names = [f'Object "{placement.item.name}"' for placement in placements]
+    return [names[owner] for owner in owners]

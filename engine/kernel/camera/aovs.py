@@ -1,6 +1,9 @@
-"""What an eye path notes beside its light: the guides for denoising, and the passes."""
+"""The AOVs of an eye path: its light, the denoiser's guides, and the data passes.
 
-from ...device import Float4, Float8, Record, Table, Vec3, aside, inlined, minimum, to_float
+render/aovs.py lists them for the host, with the rows of `Film.aovs` that `write_aovs` fills.
+"""
+
+from ...device import Float4, Float8, Record, Table, Vec3, aside, inlined, minimum, single, to_float
 from ..geometry.surface import Surface
 from ..integrators.path import Path
 from ..materials.bsdf import Bsdf, BsdfSample
@@ -11,15 +14,22 @@ from ..rays import CAMERA_RAY, GLOSSY_RAY
 from ..scene import KernelScene
 from ..spectrum import to_rgb
 from ..textures.inputs import widened
+from .tally import Tally, clear_tally
 
-GUIDE_ROWS, ALL_ROWS = 2, 5  # albedo and normal through glass; then first normal, caustics, depth and index
+# The rows of `Film.aovs`. A film has none, the denoiser's guides alone, or all.
+ALBEDO_ROW, GUIDE_ROW, NORMAL_ROW, CAUSTICS_ROW, DATA_ROW = range(5)
+GUIDE_ROWS, ALL_ROWS = 2, 5
+SHARPEST_GUIDE = single(
+    0.02
+)  # GGX alpha. A smoother lobe shows an image, whose own surface is the better guide
 
 
 class Aovs(Record):
-    albedo: Float8
-    caustics: Float8
+    light: Tally
+    alpha: float
+    albedo: Float8  # these two are the guides: of what is seen through glass and in mirrors
     normal: Vec3
-    first_normal: Vec3
+    first_normal: Vec3  # these three are of the first surface that is not transparent
     depth: float
     index: int
     needs_guides: bool  # the guides are still to be found
@@ -28,7 +38,8 @@ class Aovs(Record):
 
 @inlined
 def start_aovs(scene: KernelScene, aovs: Aovs) -> None:
-    aovs.albedo = aovs.caustics = Float8(0.0)
+    clear_tally(aovs.light)
+    aovs.alpha, aovs.albedo = 1.0, Float8(0.0)
     aovs.normal = aovs.first_normal = Vec3(0.0)
     aovs.has_no_guides = False
     aovs.depth, aovs.index, aovs.needs_guides = 1e10, 0, scene.aov_rows > 0
@@ -41,7 +52,7 @@ def record_surface(scene: KernelScene, path: Path, surface: Surface, bsdf: Bsdf,
     for index in range(bsdf.count):
         lobe = bsdf.lobes[index]
         is_clear &= lobe.kind == LobeKind.CLEAR
-        if lobe.alpha > 0.02:
+        if lobe.alpha > SHARPEST_GUIDE:
             albedo, normal = albedo + lobe.colour, lobe.normal
     if path.ray == CAMERA_RAY and not is_clear:
         aovs.first_normal, aovs.index = normal, surface.part.index
@@ -56,6 +67,7 @@ def record_surface(scene: KernelScene, path: Path, surface: Surface, bsdf: Bsdf,
 
 @inlined
 def record_bounce(bsdf: Bsdf, bsdf_sample: BsdfSample, aovs: Aovs) -> None:
+    """A path that takes a faint reflection of glass would only put noise in the guides, so it gives none."""
     lobe = bsdf.lobes[bsdf_sample.lobe]
     if bsdf_sample.ray == GLOSSY_RAY and (
         lobe.kind == LobeKind.GLASS or bsdf.lobes[bsdf.count - 1].kind == LobeKind.CLEAR
@@ -65,17 +77,16 @@ def record_bounce(bsdf: Bsdf, bsdf_sample: BsdfSample, aovs: Aovs) -> None:
 
 
 @aside
-def write_aovs(
-    scene: KernelScene, path: Path, radiance: Float8, aovs: Aovs, rows: Table[Float4], pixel: int, index: int
-) -> None:
-    """Into a pixel's running means. What only glows is its own guide."""
-    first, share = pixel * scene.aov_rows, 1.0 / to_float(index + 1)
-    albedo = aovs.albedo if mean(aovs.albedo) > 0.0 else minimum(radiance, Float8(1.0))
+def write_aovs(scene: KernelScene, path: Path, aovs: Aovs, rows: Table[Float4], index: int) -> None:
+    """Add a sample to its pixel's rows. Where there is no albedo, as on a lamp, the radiance stands in."""
+    first, share = path.pixel * scene.aov_rows, 1.0 / to_float(index + 1)
+    albedo = aovs.albedo if mean(aovs.albedo) > 0.0 else minimum(aovs.light.radiance, Float8(1.0))
     if not aovs.has_no_guides:  # these are sums, and the last lane counts them
-        rows[first] += widened(to_rgb(path.wavelengths, albedo)) + Float4(0.0, 0.0, 0.0, 1.0)
-        rows[first + 1] += widened(aovs.normal)
+        rows[first + ALBEDO_ROW] += widened(to_rgb(path.wavelengths, albedo)) + Float4(0.0, 0.0, 0.0, 1.0)
+        rows[first + GUIDE_ROW] += widened(aovs.normal)
     if scene.aov_rows == ALL_ROWS:
-        rows[first + 2] += (widened(aovs.first_normal) - rows[first + 2]) * share
-        rows[first + 3] += (widened(to_rgb(path.wavelengths, aovs.caustics)) - rows[first + 3]) * share
+        caustics = widened(to_rgb(path.wavelengths, aovs.light.caustics))
+        rows[first + NORMAL_ROW] += (widened(aovs.first_normal) - rows[first + NORMAL_ROW]) * share
+        rows[first + CAUSTICS_ROW] += (caustics - rows[first + CAUSTICS_ROW]) * share
         if index == 0:
-            rows[first + 4] = Float4(aovs.depth, to_float(aovs.index), 0.0, 0.0)
+            rows[first + DATA_ROW] = Float4(aovs.depth, to_float(aovs.index), 0.0, 0.0)

@@ -18,6 +18,7 @@ from ...device import (
     largest,
     to_float,
 )
+from ..camera.tally import is_finite
 from ..geometry.surface import Surface, flip_surface, offset_origin, surface_at_hit
 from ..geometry.traverse import Hit, any_hit, is_opaque, nearest_hit
 from ..lights.lamps import sample_lamp
@@ -35,7 +36,6 @@ from ..photons.overlaps import is_hidden_copy
 from ..photons.radii import merge_area
 from ..photons.splat import splat_mist, splat_surface
 from ..photons.state import LightPathState, store_photon
-from ..photons.statistics import is_finite
 from ..rays import BODY_RAY, BOUNCED_RAYS, DIFFUSE_RAY, SHADOW_RAY, TRANSMISSION_RAY
 from ..sampler import MAX_SAMPLES, next_4d, next_4d_ordered, start_sampler
 from ..scene import KernelScene
@@ -72,8 +72,8 @@ def _emit(scene: KernelScene, path: Path, state: LightPathState, surface: Surfac
     lobe's pdf, which is not known until the path has scattered.
     """
     u = next_4d_ordered(path.sampler, True)
-    state.guide_bin, index = sample_start(scene.guide, scene.geometry, u, next_4d(path.sampler), surface)
-    lamp = scene.lamps.lamps[index]
+    state.guide_bin, state.lamp = sample_start(scene.guide, scene.geometry, u, next_4d(path.sampler), surface)
+    lamp = scene.lamps.lamps[state.lamp]
     source = Surface()
     light_sample = sample_lamp(scene, lamp, surface.position, Float4(u.z, u.w, 0.0, 0.0), source)
     state.power, state.rays = Float8(0.0), lamp.visible & BOUNCED_RAYS
@@ -231,7 +231,7 @@ def _land(
 def trace_light_path(scene: KernelScene, path: Path, state: LightPathState) -> None:
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     next_event_ratio = _emit(scene, path, state, surface)
-    if not (is_finite(scene, state.power) and largest(state.power) > 0.0):
+    if not (is_finite(scene, state.power, state.lamp) and largest(state.power) > 0.0):
         return
     for _ in range(MAX_STEPS):
         path.cost += 2

@@ -1,27 +1,34 @@
-"""How eye paths, shadow rays and light paths share a caustic, by the power heuristic.
+"""The MIS weights: how the techniques that can find a path share it, by the power heuristic.
 
-A caustic path runs from a lamp through one or more *casters* to a rough vertex, where a light path
-*lands*: as a splat if the camera sees that vertex directly, and otherwise as a photon to be merged.
-In projected solid angle, the densities with which the two directions cross a caster cancel. So, with
-ρ the density of light paths per area and projected solid angle at the first caster, the techniques
-have these relative densities:
+A caustic path runs from a lamp through one or more *casters* to a rough vertex. A light path *lands* there:
+as a splat if the camera sees that vertex directly, and otherwise as a photon to be merged. It can land on
+rough casters too. With pdfs relative to that of the eye path that hits the lamp, the techniques are:
 
-    the eye path runs into the lamp     1 / ρ, or 0 if the lamp has no size
-    a shadow ray from the first caster  that, times the usual ratio of lamp to lobe
-    landing at a vertex                 paths × catching area / the lobe's projected density
+    the eye path hits the lamp      1                    `hit_weight`
+    next-event estimation           p_lamp / p_lobe      `next_event_sums`
+    landing at vertex i             ρ × A_i / q_i        `evaluate_landing`
 
-An eye path sums the squares of its landings in `MisState.landing_sum`; a light path sums those of all the
-techniques behind it in `mis_sum`. Both must compute the same numbers, but any error that they share
-costs only noise. So catching areas are rough functions of position, and indices are left out.
+Here ρ is the pdf of light paths at the first caster, per area and projected solid angle; A_i is the area of
+photons/radii.py; and q_i is the eye path's pdf at vertex i, per projected solid angle. The pdfs of crossing
+the casters between are taken to be the same both ways, and cancel.
+
+Each weight is 1 / (1 + the sum of the squared ratios of the other pdfs to its own). An eye path accumulates
+Σ (A_i / q_i)² in `MisState.landing_sum`, and a light path its terms in `LightPathState.mis_sum`. Both must
+compute the same numbers, but an error that they share costs only noise. docs/light-transport.md derives
+them.
 """
 
 from typing import NamedTuple
 
 from ...device import Float8, Vec3, fma, inlined, kernel, maximum, minimum
 from ..geometry.surface import Surface, is_shadowless, offset_origin
+from ..lights.lamps import LightSample
+from ..lights.light_tree import lamp_probability
+from ..lights.records import Lamp
 from ..materials.bsdf import Bsdf, BsdfSample, evaluate_lobe, ray_from
-from ..maths import dot
+from ..maths import FAR, dot
 from ..media.free_flight import MediumCoefficients
+from ..photons.emission import emission_pdf
 from ..photons.radii import cone_radius_at, is_splatted, level_at, merge_area, merge_in_medium_at, splat_area
 from ..photons.statistics import record_visit
 from ..photons.tuning import HIDDEN_BLUR, HIDDEN_BLUR_IN_MEDIUM
@@ -31,16 +38,16 @@ from .path import Path
 
 
 class LandingAreas(NamedTuple):
-    """Paths times catching area, for receivers and for casters; and the eye path's landings."""
+    """What the weight of a landing needs to know of the eye path's side."""
 
-    area: float
-    caster_area: float
-    caster_landing_sum: float
+    area: float  # A, for a receiving lobe
+    caster_area: float  # and for a casting one
+    caster_landing_sum: float  # of the eye path so far. Only a casting lobe could carry a light path on to it
 
 
 @kernel
 def landing_areas(scene: KernelScene, path: Path, surface: Surface, level: int) -> LandingAreas:
-    """A light path passes casters without knowing the eye path's level, so theirs is taken as 0."""
+    """A light path passes a caster without knowing the eye path's level there, so both take it as 0."""
     point = surface.position
     if is_splatted(scene, path):
         area = splat_area(scene, point, dot(path.direction, surface.normal))
@@ -50,18 +57,20 @@ def landing_areas(scene: KernelScene, path: Path, surface: Surface, level: int) 
 
 @kernel
 def mis_term(area: float, cos: float, pdf_solid: float) -> float:
+    """(A / q)², for a lobe's pdf per solid angle. It is capped so that sums stay finite."""
     density = minimum(area * cos / pdf_solid, 1e18) if pdf_solid > 0.0 else 0.0
     return density * density
 
 
 @kernel
 def mis_weight(own: float, mis_sum: float) -> float:
+    """The power heuristic, from squared pdfs: a technique's own, and the sum of the others'."""
     return own / (own + mis_sum) if own > 0.0 else 0.0
 
 
 @inlined
 def evaluate_landing(bsdf: Bsdf, to_light: Vec3, rays: int, mis_sum: float, landing: LandingAreas) -> Float8:
-    """The value of the rough lobes for a light path that lands, less its rivals' shares."""
+    """The value of the rough lobes for a light path that lands, each times its MIS weight."""
     result, cos = Float8(0.0), abs(dot(to_light, bsdf.normal))
     for index in range(bsdf.count):
         lobe = bsdf.lobes[index]
@@ -73,10 +82,53 @@ def evaluate_landing(bsdf: Bsdf, to_light: Vec3, rays: int, mis_sum: float, land
 
 
 @inlined
+def hit_weight(scene: KernelScene, path: Path, lamp: Lamp, light_sample: LightSample) -> float:
+    """The MIS weight of an eye path that has hit a lamp."""
+    mis_sum, mis = 0.0, path.mis
+    # A receiver gets all of a shadowless lamp by next-event estimation, which goes through any glass.
+    is_counted = not lamp.casts_shadow and mis.receiver_count > 0 and (mis.is_refracted or not mis.is_cast)
+    if mis.is_unlit or is_counted:
+        return 0.0
+    if path.pdf_solid > 0.0:
+        ratio = light_sample.pdf_solid * lamp_probability(scene.lamps, lamp, path.vertex) / path.pdf_solid
+        mis_sum = ratio * ratio
+    if mis.caster_landing_sum > 0.0:
+        rho = emission_pdf(scene.guide, lamp, mis.location) * light_sample.pdf_solid / mis.cos
+        mis_sum += mis.caster_landing_sum * rho * rho
+    return 1.0 / (1.0 + mis_sum)
+
+
+@inlined
+def next_event_sums(
+    scene: KernelScene,
+    path: Path,
+    surface: Surface,
+    lamp: Lamp,
+    light_sample: LightSample,
+    probability: float,
+) -> tuple[float, float]:
+    """For a sampled lamp: the sum of the other techniques' squared pdfs, over its own and over the lobe's.
+
+    The first is for receiving lobes, where the only other technique is to hit the lamp. The second is for
+    casting ones, at which a light path could have started.
+    """
+    mis, cos = path.mis, dot(light_sample.to_light, surface.normal)
+    hit = 1.0 / (light_sample.pdf_solid * probability) if light_sample.pdf_solid > 0.0 else 0.0
+    hit *= hit
+    if not lamp.casts_shadow:  # see `hit_weight`
+        is_counted = mis.receiver_count > 0 and (mis.is_refracted or cos < 0.0)
+        return 0.0, FAR if is_counted else hit
+    if not mis.landing_sum > 0.0:
+        return hit, hit
+    start = emission_pdf(scene.guide, lamp, surface.location) / (abs(cos) * probability)
+    return hit, fma(mis.landing_sum * start, start, hit)
+
+
+@inlined
 def update_mis_at_surface(
     scene: KernelScene, path: Path, surface: Surface, bsdf: Bsdf, bsdf_sample: BsdfSample
 ) -> None:
-    """Update an eye path's chain, before it follows a bounce."""
+    """Update an eye path's MIS state, before it follows a BSDF sample."""
     mis, lobe, point = path.mis, bsdf.lobes[bsdf_sample.lobe], surface.position
     mis.is_unlit = mis.receiver_count > 0 and is_shadowless(surface)
     if scene.photons.is_pilot and not (mis.receiver_count or lobe.casts):
@@ -103,7 +155,7 @@ def update_mis_at_surface(
 def update_mis_in_medium(
     scene: KernelScene, path: Path, coefficients: MediumCoefficients, distance: float
 ) -> float:
-    """Update an eye path's chain, before it scatters. Returns the catching area there."""
+    """Update an eye path's MIS state, before it scatters. Returns A there, for when q is known."""
     mis, point = path.mis, fma(path.direction, distance, path.origin)
     mis.receiver_count, mis.is_cast, mis.is_unlit = mis.receiver_count + 1, False, False
     path.is_sharp = mis.is_refracted = False

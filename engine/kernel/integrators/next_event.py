@@ -1,25 +1,27 @@
 """Next-event estimation: the light that comes straight from a sampled lamp to a surface or to mist."""
 
 from ...device import Float8, Vec3, aside, fma, inlined, kernel, largest, single
+from ..camera.tally import Tally, add_light, path_kind
 from ..geometry.surface import Surface, is_shadowless, offset_origin
 from ..geometry.terminator import is_at_terminator, terminator_lift
 from ..lights.lamps import LightSample, sample_lamp, stretch_in_beam
 from ..lights.light_tree import lamp_probability, select_lamp
 from ..lights.radiance import lamp_colour
 from ..lights.records import Lamp
-from ..materials.bsdf import Bsdf, evaluate_bsdf
+from ..materials.bsdf import Bsdf, evaluate_bsdf, is_caster
 from ..maths import FAR, NONE, dot, exp_negative, length, mean, power_heuristic
 from ..media.free_flight import MediumCoefficients, sample_equiangular_mix
 from ..media.phase import evaluate_phase
 from ..media.stack import Interface, MediumStack
-from ..photons.emission import emission_pdf
 from ..rays import DIFFUSE_RAY, SCATTER_RAY, SHADOW_RAY
 from ..sampler import next_4d
 from ..scene import KernelScene
+from .mis import next_event_sums
 from .path import Path, hero_only
 from .transmittance import transmittance
 
-LAMP_MARGIN = single(1e-4)  # a lamp this share of its distance behind a surface still shines
+# A lamp up to this share of its distance behind a surface still shines, as one set flush in a ceiling must.
+LAMP_MARGIN = single(1e-4)
 
 
 @inlined
@@ -33,7 +35,7 @@ def _incident_radiance(
     source: Surface,
     is_shadowed: bool,
 ) -> Float8:
-    """The lamp's light at `origin`, over the density of the sight."""
+    """The lamp's radiance at `origin`, over the sample's pdf."""
     strength = (
         light_sample.strength / light_sample.pdf_solid
         if light_sample.pdf_solid > 0.0
@@ -47,31 +49,9 @@ def _incident_radiance(
 
 
 @inlined
-def _groups(scene: KernelScene) -> tuple[int, int]:
-    """The range of groups to take a lamp from: 0 is the local lamps, 1 the suns."""
+def _lamp_classes(scene: KernelScene) -> tuple[int, int]:
+    """The range of classes to take one lamp from: 0 is the local lamps, 1 the distant ones."""
     return 0 if scene.lamps.local else 1, 2 if scene.lamps.count > scene.lamps.local else 1
-
-
-@inlined
-def _mis_sums(
-    scene: KernelScene,
-    path: Path,
-    surface: Surface,
-    lamp: Lamp,
-    light_sample: LightSample,
-    probability: float,
-) -> tuple[float, float]:
-    """The sums of the other techniques, as `evaluate_bsdf` takes them."""
-    mis, cos = path.mis, dot(light_sample.to_light, surface.normal)
-    meeting = 1.0 / (light_sample.pdf_solid * probability) if light_sample.pdf_solid > 0.0 else 0.0
-    meeting *= meeting
-    if not lamp.casts_shadow:
-        is_counted = mis.receiver_count > 0 and (mis.is_refracted or cos < 0.0)  # by the last receiver
-        return 0.0, FAR if is_counted else meeting
-    if not mis.landing_sum > 0.0:
-        return meeting, meeting
-    landing = emission_pdf(scene.guide, lamp, surface.location) / (abs(cos) * probability)
-    return meeting, fma(mis.landing_sum * landing, landing, meeting)
 
 
 @inlined
@@ -93,29 +73,28 @@ def _value_below_face(bsdf: Bsdf, surface: Surface, lamp: Lamp, to_light: Vec3) 
 
 @inlined
 def next_event_on_surface(
-    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf
-) -> Float8:
-    radiance, u, source = Float8(0.0), next_4d(path.sampler), Surface()
+    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, tally: Tally
+) -> None:
+    u, source = next_4d(path.sampler), Surface()
     if path.mis.receiver_count and is_shadowless(surface):
-        return radiance
+        return
+    kind = path_kind(path.mis.receiver_count + (not is_caster(bsdf)), is_caster(bsdf))
     point = offset_origin(surface, surface.normal)
-    first, stop = _groups(scene)
-    for group in range(first, stop):
-        index, probability = select_lamp(scene.lamps, group == 1, point, Vec3(0.0), 0.0, u.z)
+    first, stop = _lamp_classes(scene)
+    for is_distant in range(first, stop):
+        index, probability = select_lamp(scene.lamps, is_distant == 1, point, Vec3(0.0), 0.0, u.z)
         if index == NONE:
             continue
         lamp = scene.lamps.lamps[index]
         light_sample = sample_lamp(scene, lamp, point, u, source)
         if not light_sample.strength > 0.0:
             continue
-        is_below, is_lifted = (
-            dot(light_sample.to_light, surface.normal) < 0.0,
-            is_at_terminator(scene, surface, light_sample.to_light),
-        )
+        is_below = dot(light_sample.to_light, surface.normal) < 0.0
+        is_lifted = is_at_terminator(scene, surface, light_sample.to_light)
         if is_below and is_lifted:
             value = _value_below_face(bsdf, surface, lamp, light_sample.to_light)
         else:
-            at_receivers, at_casters = _mis_sums(scene, path, surface, lamp, light_sample, probability)
+            at_receivers, at_casters = next_event_sums(scene, path, surface, lamp, light_sample, probability)
             value = evaluate_bsdf(bsdf, light_sample.to_light, lamp.visible, at_receivers, at_casters)
         if not largest(value) > 0.0:
             continue
@@ -128,23 +107,19 @@ def next_event_on_surface(
             value *= hero_only(path) if interface.is_dispersive else Float8(1.0)
         # Glass is shadowed from any lamp, or both of its sides would be lit by it.
         is_shadowed = lamp.casts_shadow or interface.eta != 1.0
-        radiance += (
-            value
-            * _incident_radiance(scene, path, stack, lamp, origin, light_sample, source, is_shadowed)
-            * (1.0 / probability)
-        )
-    return radiance
+        value *= _incident_radiance(scene, path, stack, lamp, origin, light_sample, source, is_shadowed)
+        add_light(scene, tally, path.throughput * value * (1.0 / probability), index, kind)
 
 
 @kernel
 def next_event_in_medium(
-    scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float
-) -> Float8:
+    scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float, tally: Tally
+) -> None:
     """The light that is scattered once into the ray, anywhere along its span."""
-    radiance, u, source = Float8(0.0), next_4d(path.sampler), Surface()
-    first, end = _groups(scene)
-    for group in range(first, end):
-        index, probability = select_lamp(scene.lamps, group == 1, path.origin, path.direction, span, u.z)
+    u, source, extinction = next_4d(path.sampler), Surface(), coefficients.extinction
+    first, end = _lamp_classes(scene)
+    for is_distant in range(first, end):
+        index, probability = select_lamp(scene.lamps, is_distant == 1, path.origin, path.direction, span, u.z)
         if index == NONE or not scene.lamps.lamps[index].visible & SCATTER_RAY:
             continue
         lamp = scene.lamps.lamps[index]
@@ -153,13 +128,7 @@ def next_event_in_medium(
             continue
         origin = fma(path.direction, start, path.origin)
         along, pdf_length = sample_equiangular_mix(
-            origin,
-            path.direction,
-            stop - start,
-            mean(coefficients.extinction),
-            lamp.position,
-            group == 0,
-            u.w,
+            origin, path.direction, stop - start, mean(extinction), lamp.position, is_distant == 0, u.w
         )
         point = fma(path.direction, along, origin)
         light_sample = sample_lamp(scene, lamp, point, u, source)
@@ -172,11 +141,9 @@ def next_event_in_medium(
                 light_sample.pdf_solid * lamp_probability(scene.lamps, lamp, point), pdf_solid
             )
         value *= (
-            coefficients.scattering
-            * exp_negative(coefficients.extinction * (start + along))
-            / (pdf_length * probability)
+            coefficients.scattering * exp_negative(extinction * (start + along)) / (pdf_length * probability)
         )
-        radiance += value * _incident_radiance(
+        value *= _incident_radiance(
             scene, path, path.stack, lamp, point, light_sample, source, lamp.casts_shadow
         )
-    return radiance
+        add_light(scene, tally, path.throughput * value, index, path_kind(path.mis.receiver_count + 1, False))

@@ -49,6 +49,12 @@ class BsdfSample(NamedTuple):
     lobe: int
 
 
+@inlined
+def is_caster(bsdf: Bsdf) -> bool:
+    """For sorting light into AOVs, which is not done lobe by lobe: the lowest layer speaks for all."""
+    return bsdf.lobes[bsdf.count - 1].casts
+
+
 @kernel
 def _reflection_probability(lobe: Lobe, reflectance: float) -> float:
     """With which glass reflects: by Fresnel's term and the two colours."""

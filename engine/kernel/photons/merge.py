@@ -1,11 +1,18 @@
-"""Merging: the caustic light at an eye path's vertex, from the photons round it."""
+"""Merging: the caustic radiance at an eye path's vertex, by density estimation from the photons round it.
+
+    L = Σ kernel(distance) × BSDF × power × MIS weight / (light paths × the kernel's integral)
+
+Testing every photon for walls would cost a ray each. So one is chosen, in proportion to its contribution,
+and its boundary correction stands for all. That is unbiased in brightness.
+"""
 
 from ...device import Float4, Float8, Vec3, aside, fma, inlined, kernel, minimum, sqrt, to_float
 from ..camera.lens import pixel_width
+from ..camera.tally import PathKind, Tally, add_light, add_tally, clear_tally, path_kind
 from ..geometry.surface import Surface
 from ..integrators.mis import evaluate_landing, landing_areas, mis_term, mis_weight
 from ..integrators.path import Path, hero_only
-from ..materials.bsdf import Bsdf
+from ..materials.bsdf import Bsdf, is_caster
 from ..maths import NONE, PI, dot, exp_negative, mean
 from ..media.free_flight import MediumCoefficients, sample_equiangular_mix
 from ..media.phase import evaluate_phase
@@ -33,6 +40,7 @@ from .tuning import (
 
 @inlined
 def may_merge(scene: KernelScene, path: Path) -> bool:
+    """Whether there are photons, and splats do not serve this vertex instead."""
     return scene.photons.stored > 0 and not is_splatted(scene, path)
 
 
@@ -50,12 +58,24 @@ def _most_tested(path: Path) -> int:
 
 @inlined
 def _fits(scene: KernelScene, path: Path, photon: Photon) -> bool:
+    """Whether the whole path is within the limit on bounces."""
     return photon.bounces + path.bounces <= scene.max_bounces
 
 
 @inlined
-def _chosen(neighbours: Neighbours, share: float) -> int:
-    """The photon at this place among the weights, which by now are what each brought."""
+def _add_photon(
+    scene: KernelScene, neighbours: Neighbours, index: int, radiance: Float8, kind: PathKind, merged: Tally
+) -> None:
+    """Add what a photon scatters, times its kernel weight. Its contribution then replaces that weight."""
+    radiance *= neighbours.weights[index]
+    is_added = add_light(scene, merged, radiance, scene.photons.slots[neighbours.slots[index]].lamp, kind)
+    neighbours.weights[index] = mean(radiance) if is_added else 0.0
+
+
+@inlined
+def _choose(neighbours: Neighbours, merged: Tally, u: float) -> int:
+    """One of the photons, in proportion to its contribution; NONE if none has any."""
+    share = u * mean(merged.radiance)
     for index in range(neighbours.count):
         share -= neighbours.weights[index]
         if share < 0.0:
@@ -64,23 +84,28 @@ def _chosen(neighbours: Neighbours, share: float) -> int:
 
 
 @inlined
-def _estimate(
-    scene: KernelScene, path: Path, neighbours: Neighbours, chosen: int, light: Float8, factor: Float8
-) -> Float8:
-    """Scale the photons' light to radiance, and blame its noise on the chosen one's entry."""
-    scale, guide_bin = mean(path.throughput * factor), scene.photons.slots[neighbours.slots[chosen]].guide_bin
-    light *= to_float(neighbours.stride)
-    record_variance(
-        scene, guide_bin, path.importance, mean(light) * neighbours.weights[chosen] * scale * scale
-    )
-    return light * factor
+def _add_estimate(
+    scene: KernelScene,
+    path: Path,
+    neighbours: Neighbours,
+    chosen: int,
+    merged: Tally,
+    factor: Float8,
+    tally: Tally,
+) -> None:
+    """Scale the photons' sum to radiance. The chosen photon's bin is charged with the variance of all."""
+    factor *= path.throughput
+    square = mean(merged.radiance) * to_float(neighbours.stride) * neighbours.weights[chosen]
+    guide_bin = scene.photons.slots[neighbours.slots[chosen]].guide_bin
+    record_variance(scene, guide_bin, path.importance, square * mean(factor) * mean(factor))
+    add_tally(tally, merged, factor * to_float(neighbours.stride))
 
 
 @inlined
 def _boundary_test_probability(
     path: Path, footprint: Footprint, is_on_footprint: bool, brightness: float
 ) -> float:
-    """Edges are seldom looked for where a pixel has met none, or where the light is faint."""
+    """Boundaries are seldom looked for where a pixel has found none, or where the light is faint."""
     if is_on_footprint:
         return (
             1.0
@@ -95,7 +120,7 @@ def _boundary_test_probability(
 def _kernel_for(
     scene: KernelScene, path: Path, surface: Surface, footprint: Footprint, level: int
 ) -> tuple[MergeKernel, bool]:
-    """And whether the point is on the pixel's patch."""
+    """The kernel for a merge, and whether its point belongs to the pixel's footprint."""
     point = surface.position
     radius, pixel = radius_at(scene, point, level), pixel_width(scene.camera, point)
     if path.is_sharp and add_to_footprint(footprint, point, pixel):
@@ -103,94 +128,98 @@ def _kernel_for(
     return round_kernel(point, radius), False
 
 
+@inlined
+def _is_on_surface(photon: Photon, surface: Surface, thickness: float) -> bool:
+    """Whether it lies near the tangent plane, on a parallel face, and on the side that it lit."""
+    facing, height = (
+        dot(photon.normal, surface.normal),
+        dot(photon.position - surface.position, surface.normal),
+    )
+    is_on_plane = abs(facing) >= LEAST_NORMAL_COSINE and abs(height) <= thickness
+    return is_on_plane and facing * dot(photon.to_light, surface.normal) > 0.0
+
+
 @aside
 def merge_on_surface(
-    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf
-) -> Float8:
-    photons, point, normal = scene.photons, surface.position, surface.normal
-    level, footprint = level_at(scene, path, point), photons.footprints[path.pixel]
+    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, tally: Tally
+) -> None:
+    photons, neighbours, merged = scene.photons, Neighbours(), Tally()
+    level, footprint = level_at(scene, path, surface.position), photons.footprints[path.pixel]
     merge_kernel, is_on_footprint = _kernel_for(scene, path, surface, footprint, level)
-    neighbours, u, thickness = Neighbours(), next_4d(path.sampler), thickness_of(merge_kernel, surface)
-    half_sides = kernel_half_sides(merge_kernel, normal, thickness)
+    u, thickness = next_4d(path.sampler), thickness_of(merge_kernel, surface)
+    half_sides = kernel_half_sides(merge_kernel, surface.normal, thickness)
     find_photons(scene, merge_kernel, half_sides, level, False, _most_tested(path), u.y, neighbours)
     if not neighbours.count:
-        return Float8(0.0)
-    landing, light = landing_areas(scene, path, surface, level), Float8(0.0)
+        return
+    areas = landing_areas(scene, path, surface, level)
+    kind = path_kind(max(path.mis.receiver_count + (not is_caster(bsdf)), 1), True)
+    clear_tally(merged)
     for index in range(neighbours.count):
-        photon, brought = photons.slots[neighbours.slots[index]], Float8(0.0)
-        facing = dot(photon.normal, normal)
-        is_on_plane = (
-            abs(facing) >= LEAST_NORMAL_COSINE and abs(dot(photon.position - point, normal)) <= thickness
-        )
-        if is_on_plane and facing * dot(photon.to_light, normal) > 0.0 and _fits(scene, path, photon):
-            brought = photon.power * evaluate_landing(
-                bsdf, photon.to_light, photon.rays, photon.mis_sum, landing
-            )
-            brought *= hero_only(path) if facing < 0.0 and interface.is_dispersive else Float8(1.0)
-            brought *= neighbours.weights[index]
-        light, neighbours.weights[index] = light + brought, mean(brought)
-    chosen = _chosen(neighbours, u.x * mean(light))
+        photon, value = photons.slots[neighbours.slots[index]], Float8(0.0)
+        if _is_on_surface(photon, surface, thickness) and _fits(scene, path, photon):
+            value = evaluate_landing(bsdf, photon.to_light, photon.rays, photon.mis_sum, areas)
+            if interface.is_dispersive and dot(photon.normal, surface.normal) < 0.0:
+                value *= hero_only(path)
+        _add_photon(scene, neighbours, index, photon.power * value, kind, merged)
+    chosen = _choose(neighbours, merged, u.x)
     if chosen == NONE:
-        return Float8(0.0)
+        return
     density = 2.0 / PI / (merge_kernel.radius * merge_kernel.radius * to_float(paths_at(photons, level)))
-    probability = _boundary_test_probability(
-        path,
-        footprint,
-        is_on_footprint,
-        mean(light * path.throughput) * density * to_float(neighbours.stride),
-    )
+    brightness = mean(merged.radiance * path.throughput) * density * to_float(neighbours.stride)
+    probability = _boundary_test_probability(path, footprint, is_on_footprint, brightness)
     if u.z < probability:
-        gain = boundary_correction(
-            scene, path.sampler, surface, merge_kernel, photons.slots[neighbours.slots[chosen]].position
-        )
+        landing = photons.slots[neighbours.slots[chosen]].position
+        gain = boundary_correction(scene, path.sampler, surface, merge_kernel, landing)
         density *= 1.0 + (gain - 1.0) / probability
         footprint.checks += is_on_footprint
         footprint.has_boundary |= is_on_footprint and gain != 1.0
         path.cost += 3
-    return _estimate(scene, path, neighbours, chosen, light, Float8(density))
+    _add_estimate(scene, path, neighbours, chosen, merged, Float8(density), tally)
 
 
 @inlined
 def _merge_at(
-    scene: KernelScene, path: Path, coefficients: MediumCoefficients, point: Vec3, factor: Float8, u: Float4
-) -> Float8:
-    photons, neighbours, light = scene.photons, Neighbours(), Float8(0.0)
+    scene: KernelScene,
+    path: Path,
+    coefficients: MediumCoefficients,
+    point: Vec3,
+    factor: Float8,
+    u: Float4,
+    tally: Tally,
+) -> None:
+    """Within a ball round a point in mist."""
+    photons, neighbours, merged = scene.photons, Neighbours(), Tally()
     level, radius, area = merge_in_medium_at(scene, path, coefficients, point)
-    find_photons(
-        scene, round_kernel(point, radius), Vec3(radius), level, True, _most_tested(path), u.z, neighbours
-    )
+    ball, kind = round_kernel(point, radius), path_kind(path.mis.receiver_count + 1, True)
+    find_photons(scene, ball, Vec3(radius), level, True, _most_tested(path), u.z, neighbours)
+    clear_tally(merged)
     for index in range(neighbours.count):
-        photon, brought = photons.slots[neighbours.slots[index]], Float8(0.0)
+        photon, value = photons.slots[neighbours.slots[index]], Float8(0.0)
         if is_in_mist(photon) and photon.rays & SCATTER_RAY and _fits(scene, path, photon):
             cos = dot(photon.to_light, path.direction)
             phase, pdf_solid = evaluate_phase(scene.volumes, coefficients.medium, path.wavelengths, cos)
-            share = mis_weight(mis_term(area, 1.0, pdf_solid), photon.mis_sum)
-            brought = photon.power * phase * (share * neighbours.weights[index])
-        light, neighbours.weights[index] = light + brought, mean(brought)
-    chosen = _chosen(neighbours, u.y * mean(light))
-    if chosen == NONE or is_occluded(scene, point, photons.slots[neighbours.slots[chosen]].position):
-        return Float8(0.0)
-    density = 15.0 / (8.0 * PI) / (radius * radius * radius * to_float(paths_at(photons, level)))
-    return _estimate(scene, path, neighbours, chosen, light, factor * density)
+            value = phase * mis_weight(mis_term(area, 1.0, pdf_solid), photon.mis_sum)
+        _add_photon(scene, neighbours, index, photon.power * value, kind, merged)
+    chosen = _choose(neighbours, merged, u.y)
+    if chosen != NONE and not is_occluded(scene, point, photons.slots[neighbours.slots[chosen]].position):
+        density = 15.0 / (8.0 * PI) / (radius * radius * radius * to_float(paths_at(photons, level)))
+        _add_estimate(scene, path, neighbours, chosen, merged, factor * density, tally)
 
 
 @kernel
-def merge_in_mist(scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float) -> Float8:
-    """The caustic light that is scattered into the ray, from points along its span."""
-    radiance, u, extinction = Float8(0.0), next_4d(path.sampler), mean(coefficients.extinction)
+def merge_in_mist(
+    scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float, tally: Tally
+) -> None:
+    """The caustic light that is scattered into the ray, from stratified points along its span."""
+    u, extinction = next_4d(path.sampler), coefficients.extinction
     count = MERGES_ALONG_CAMERA_RAY if path.is_sharp else 1
     for step in range(count):
         share = (to_float(step) + u.x) / to_float(count)
         distance, pdf_length = sample_equiangular_mix(
-            path.origin, path.direction, span, extinction, path.origin, False, share
+            path.origin, path.direction, span, mean(extinction), path.origin, False, share
         )
         if pdf_length > 0.0:
             factor = (
-                coefficients.scattering
-                * exp_negative(coefficients.extinction * distance)
-                / (pdf_length * to_float(count))
+                coefficients.scattering * exp_negative(extinction * distance) / (pdf_length * to_float(count))
             )
-            radiance += _merge_at(
-                scene, path, coefficients, fma(path.direction, distance, path.origin), factor, u
-            )
-    return radiance
+            _merge_at(scene, path, coefficients, fma(path.direction, distance, path.origin), factor, u, tally)

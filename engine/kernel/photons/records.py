@@ -1,6 +1,6 @@
 """The records of light paths: the emission guide, the photons and their statistics."""
 
-from ...device import Float4, Float8, Long, Record, Table, Vec3
+from ...device import Float4, Float8, Long, Record, Short, Table, Vec3
 
 
 class Patch(Record):
@@ -41,8 +41,9 @@ class Photon(Record):
     to_light: Vec3
     normal: Vec3  # on the side that it landed on; zero in mist
     mis_sum: float  # as in `LightPathState`
-    bounces: int
-    rays: int  # the kinds of eye ray that could retrace its path from here; 0 for an empty slot
+    bounces: Short  # these two are short so that a photon fits in two cache lines
+    rays: Short  # the kinds of eye ray that could retrace its path from here; 0 for an empty slot
+    lamp: int
     guide_bin: int  # in which its path started
 
 

@@ -17,6 +17,7 @@ from ...device import (
     to_int,
 )
 from ..camera.lens import filter_weight, is_in_view, line_of_sight, on_film, point_on_lens, stretch_in_view
+from ..camera.tally import PathKind, Tally, add_light, clear_tally
 from ..geometry.surface import Surface, offset_origin
 from ..integrators.mis import LandingAreas, evaluate_landing, mis_term, mis_weight
 from ..integrators.path import Path, hero_only
@@ -33,7 +34,7 @@ from ..scene import KernelScene
 from ..spectrum import to_rgb
 from .radii import splat_area, splatted_paths
 from .state import LightPathState
-from .statistics import importance_at, is_finite, record_variance
+from .statistics import importance_at, record_variance
 from .tuning import MIST_MIS_GAIN, MOST_SPLATS_PER_SEGMENT, PIXELS_PER_SPLAT
 
 LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pixel's 63 bits
@@ -41,13 +42,18 @@ LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pix
 
 @kernel
 def _deposit(scene: KernelScene, path: Path, state: LightPathState, seen: Float4, radiance: Float8) -> None:
-    """Spread it over the pixels whose filters reach it."""
-    camera, radiance = scene.camera, radiance * (1.0 / splatted_paths(scene))
-    grey = mean(radiance)
-    if not (is_finite(scene, radiance) and grey > 0.0):
+    """Spread radiance over the pixels whose filters reach the point `seen`.
+
+    Every splat is a caustic, so the film adds this one buffer to both AOVs.
+    """
+    camera, tally = scene.camera, Tally()
+    clear_tally(tally)
+    add_light(scene, tally, radiance * (1.0 / splatted_paths(scene)), state.lamp, PathKind.CAUSTIC)
+    grey = mean(tally.radiance)
+    if not grey > 0.0:
         return
     state.brightest = maximum(state.brightest, grey)
-    rgb = to_rgb(path.wavelengths, radiance) * minimum(scene.photons.splat_unit, LARGEST_SPLAT / grey)
+    rgb = to_rgb(path.wavelengths, tally.radiance) * minimum(scene.photons.splat_unit, LARGEST_SPLAT / grey)
     reach = camera.filter_reach
     x, y = seen.x / seen.z - 0.5, seen.y / seen.z - 0.5
     left, right = max(to_int(floor(x - reach)) + 1, 0), min(to_int(floor(x + reach)), camera.width - 1)

@@ -1,16 +1,17 @@
 """What a light path carries beside its `Path`, and the photon that it leaves."""
 
 from ...device import Float8, Long, Record, Vec3, kernel, to_float
+from ..camera.tally import is_finite
 from ..integrators.path import Path
 from ..sampler import next_4d
 from ..scene import KernelScene
-from .statistics import is_finite
 
 
 class LightPathState(Record):
     power: Float8  # at the first caster, over the pdf. The path's throughput is relative to it
     mis_sum: float  # Σ (pdf / the light path's pdf)² of the techniques that join the path nearer the lamp
     rays: int  # the kinds of eye ray that could retrace the present segment
+    lamp: int
     guide_bin: int  # of the emission guide, in which it started
     slot: int  # of `Photons.slots`, if it is below `Photons.stored`
     candidates: int  # the landings that were offered for that slot
@@ -27,7 +28,7 @@ def store_photon(
 
     `trace_light_paths` multiplies the kept photon's power by the number of candidates.
     """
-    if not is_finite(scene, power):
+    if not is_finite(scene, power, state.lamp):
         return
     state.candidates += 1
     if state.candidates > 1 and next_4d(path.sampler).x * to_float(state.candidates) >= 1.0:
@@ -37,4 +38,4 @@ def store_photon(
     photon.mis_sum = state.mis_sum
     photon.bounces = path.bounces
     photon.rays = state.rays
-    photon.guide_bin = state.guide_bin
+    photon.lamp, photon.guide_bin = state.lamp, state.guide_bin

@@ -5,25 +5,16 @@ display curve at its brightness. They are summed in fixed point, so that the ord
 changes the picture.
 """
 
-from ...device import Float8, atomic_add, inlined, kernel, minimum, to_int, total
+from ...device import atomic_add, inlined, kernel, minimum, to_int
 from ..geometry.surface import Location
 from ..integrators.path import Path
-from ..maths import FAR, NONE, clamp
+from ..maths import NONE, clamp
 from ..scene import KernelScene
 from .emission import leaf_at
 from .tuning import LARGEST_EYE_VARIANCE
 
 # The fixed point's one. With the cap of 1,000, it leaves room for 10⁸ of the largest terms.
 VARIANCE_UNIT = 1 << 26
-
-
-@inlined
-def is_finite(scene: KernelScene, light: Float8) -> bool:
-    """Light that is infinite or NaN must not reach the film. It is counted, so that it cannot go unseen."""
-    if total(abs(light)) < FAR:
-        return True
-    atomic_add(scene.non_finite, 0, 1)
-    return False
 
 
 @kernel

@@ -117,10 +117,10 @@ def test_a_mesh_too_small_for_float32_is_named():
 
 
 def test_light_that_overflows_is_counted_and_warned_of():
-    blinding = thing(level(2), Material("Blinding", emission=grey(3e38)))
-    session = Session(Scene([blinding]))
+    blinding = thing(level(2), Material("Blinding", emission=grey(3e38)), name="Flash")
+    session = Session(Scene([sphere((9, 9, 9), 1, Material("", emission=WHITE)), blinding], [BULB]))
     *_, last = session.render(looking((0, 0, 1)), Settings(samples=2))
-    assert last.film.non_finite_samples == 2 * 16 * 16 and session.warnings == [DROPPED]
+    assert last.film.non_finite_samples == 2 * 16 * 16 and session.warnings == [f'Object "Flash" {DROPPED}']
     assert np.isfinite(last.film.pixels()).all()
 
 

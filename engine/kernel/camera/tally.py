@@ -1,0 +1,67 @@
+"""The one way by which light reaches the film: from eye paths, merges and splats alike.
+
+Every contribution goes through `add_light` with its lamp and its kind of path, and is sorted there into the
+AOVs that hold light. Such an AOV, a light group say, is a field of `Tally`, a line in each function here, and
+a row of the film: see aovs.py.
+"""
+
+from enum import IntEnum
+
+from ...device import Float8, Record, atomic_add, inlined, total
+from ..maths import FAR
+from ..scene import KernelScene
+
+
+class PathKind(IntEnum):
+    """By its receivers: the vertices at which it scatters by anything but a casting lobe."""
+
+    EMISSION = 0  # it has none: the camera sees the lamp, directly or through casters
+    DIRECT = 1  # it has one, which sees the lamp
+    CAUSTIC = 2  # it has one, which is lit through casters
+    INDIRECT = 3  # it has more
+
+
+class Tally(Record):
+    """The light of one sample, or of one part of it."""
+
+    radiance: Float8
+    caustics: Float8
+
+
+@inlined
+def path_kind(receivers: int, is_lit_through_casters: bool) -> PathKind:
+    if receivers != 1:
+        return PathKind.INDIRECT if receivers else PathKind.EMISSION
+    return PathKind.CAUSTIC if is_lit_through_casters else PathKind.DIRECT
+
+
+@inlined
+def is_finite(scene: KernelScene, radiance: Float8, lamp: int) -> bool:
+    """Light that is infinite or NaN must not reach the film. It is counted, so that its lamp can be named."""
+    if total(abs(radiance)) < FAR:
+        return True
+    atomic_add(scene.non_finite, lamp + 1, 1)
+    return False
+
+
+@inlined
+def clear_tally(tally: Tally) -> None:
+    tally.radiance = tally.caustics = Float8(0.0)
+
+
+@inlined
+def add_light(scene: KernelScene, tally: Tally, radiance: Float8, lamp: int, kind: PathKind) -> bool:
+    """Returns whether it was fit to add. `lamp` is NONE for a world of one colour."""
+    if not is_finite(scene, radiance, lamp):
+        return False
+    tally.radiance += radiance
+    if kind == PathKind.CAUSTIC:
+        tally.caustics += radiance
+    return True
+
+
+@inlined
+def add_tally(tally: Tally, part: Tally, factor: Float8) -> None:
+    """For light whose last factor is known only once it is summed, as a merge's is."""
+    tally.radiance += part.radiance * factor
+    tally.caustics += part.caustics * factor
