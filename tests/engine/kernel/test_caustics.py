@@ -69,13 +69,25 @@ CASTERS = {
 
 
 def assert_techniques_agree(scene):
-    expected = blocks(picture(scene, CAMERA, 4096, technique=Technique.EYE_PATHS), 4).mean(-1)
+    """With and without the direct light, which all find alike and which could hide an error."""
+    session = Session(scene)
+
+    def found(samples, **settings):
+        return blocks(develop(session, CAMERA, samples=samples, **settings)[..., :3], 4).mean(-1)
+
+    direct, expected = found(256, max_bounces=0), found(4096, technique=Technique.EYE_PATHS)
+    bounced = expected - direct
     for technique in (Technique.SPLATS, Technique.MERGING, Technique.ALL):
-        found = blocks(picture(scene, CAMERA, 384, technique=technique), 4).mean(-1)
-        assert found.mean() == pytest.approx(expected.mean(), rel=0.01), technique
+        whole = found(384, technique=technique)
+        assert whole.mean() == pytest.approx(expected.mean(), rel=0.01), technique
         np.testing.assert_allclose(
-            found, expected, rtol=0.04, atol=0.01 * expected.mean(), err_msg=technique.name
+            whole, expected, rtol=0.04, atol=0.01 * expected.mean(), err_msg=technique.name
         )
+        assert (whole - direct).mean() == pytest.approx(bounced.mean(), rel=0.02), technique
+        np.testing.assert_allclose(
+            whole - direct, bounced, rtol=0.05, atol=0.05 * bounced.mean(), err_msg=technique.name
+        )
+    assert session.warnings == []
 
 
 @pytest.mark.parametrize("name", CASTERS)
