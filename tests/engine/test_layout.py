@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -43,3 +44,13 @@ def test_a_layer_imports_none_above_it(layer):
 
 def test_no_folder_holds_more_than_16_source_files():
     assert [folder for folder, count in Counter(path.parent for path in SOURCES).items() if count > 16] == []
+
+
+def test_the_docs_name_only_files_that_exist():
+    known = [path.as_posix() for path in SOURCES]
+    texts = [path.read_text("utf-8") for path in (*ROOT.glob("docs/*.md"), *ROOT.glob("engine/**/*.py"))]
+    named = {name for text in texts for name in re.findall(r"\b[\w/]+\.py\b", text)}
+    assert (
+        len(named) > 40
+        and [name for name in named if not any(path.endswith(f"/{name}") for path in known)] == []
+    )

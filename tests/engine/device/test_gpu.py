@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from tests.engine.device.simulated_gpu import scene
 from tests.engine.helpers import blocks, develop, looking
 
 needs_cuda = pytest.mark.skipif(gpu.cuda.implementation != "NVIDIA", reason="numba-cuda is not installed")
+DOCS = Path(__file__).parents[3] / "docs" / "gpu.md"
 kernels = pytest.mark.parametrize("entry", ON_DEVICE, ids=lambda entry: entry.function.__name__)
 
 
@@ -28,11 +30,13 @@ def test_each_spelling_of_a_function_reaches_libdevice(name):
 
 @needs_cuda
 @kernels
-def test_a_kernel_assembles_and_links(entry):
+def test_a_kernel_assembles_within_the_needs_that_the_docs_give(entry):
+    """A tenth more is allowed, since the assembler's choices shift with any edit."""
     from tools.assemble import assemble
 
-    needs = assemble(entry)
-    assert 0 < needs.registers * gpu.BLOCK <= 65536 and needs.local_bytes < 64 * 1024
+    row = re.search(rf"`{entry.function.__name__}` \| (\d+) \| ([\d,]+) \|", DOCS.read_text("utf-8"))
+    needs, (registers, local_bytes) = assemble(entry), (int(each.replace(",", "")) for each in row.groups())
+    assert 0 < needs.registers <= 1.1 * registers and needs.local_bytes <= 1.1 * local_bytes
 
 
 @needs_cuda
