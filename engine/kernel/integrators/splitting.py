@@ -24,7 +24,6 @@ from .tuning import (
     FORK_PROBABILITY_GAIN,
     MOST_BRANCHES,
     MOST_FORKS,
-    ROULETTE_AFTER_CASTER,
     ROULETTE_BEFORE_RECEIVER,
     ROULETTE_THRESHOLD,
 )
@@ -43,8 +42,7 @@ class Forks(Record):
 @inlined
 def eye_path_survives(path: Path, u: float) -> bool:
     """Russian roulette, at a threshold that suits what the path has met."""
-    factor = ROULETTE_AFTER_CASTER if path.mis.is_cast else 1.0
-    factor = factor if path.mis.receiver_count else ROULETTE_BEFORE_RECEIVER
+    factor = 1.0 if path.mis.receiver_count else ROULETTE_BEFORE_RECEIVER
     return survives_roulette(path, u, ROULETTE_THRESHOLD * path.branch_share * factor)
 
 

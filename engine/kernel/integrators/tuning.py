@@ -9,8 +9,6 @@ ROULETTE_THRESHOLD = single(0.22)
 # The factor on that for an eye path that has met only casters. It may still end on a lamp, which is far
 # brighter than its throughput suggests.
 ROULETTE_BEFORE_RECEIVER = single(0.12)
-# The factor for an eye path that has met a caster after a receiver. Most of that light comes by light paths.
-ROULETTE_AFTER_CASTER = single(1.5)
 
 # ---- Splitting
 # An eye path follows both the refraction and the reflection at so many smooth glass surfaces: the two faces
