@@ -30,8 +30,7 @@ from .tuning import (
     LEAST_NORMAL_COSINE,
     MERGES_ALONG_CAMERA_RAY,
     MOST_TESTED,
-    TESTED_AFTER_MORE_RECEIVERS,
-    TESTED_AFTER_ONE_RECEIVER,
+    TESTED_AFTER_RECEIVER,
     TESTS_BEFORE_TRUST,
     TESTS_PER_CONTRIBUTION,
     TRUSTED_TEST_PROBABILITY,
@@ -46,14 +45,7 @@ def may_merge(scene: KernelScene, path: Path) -> bool:
 
 @inlined
 def _most_tested(path: Path) -> int:
-    receiver_count = path.mis.receiver_count
-    return (
-        MOST_TESTED
-        if receiver_count == 0
-        else TESTED_AFTER_ONE_RECEIVER
-        if receiver_count == 1
-        else TESTED_AFTER_MORE_RECEIVERS
-    )
+    return TESTED_AFTER_RECEIVER if path.mis.receiver_count else MOST_TESTED
 
 
 @inlined

@@ -23,8 +23,7 @@ PLANE_THICKNESS = single(0.25)
 
 # ---- Photons looked at in one merge. Beyond these it takes every nth, and weighs them by n.
 MOST_TESTED = 256  # seen directly or through casters, where each photon's noise shows
-TESTED_AFTER_ONE_RECEIVER = 32  # the bounce's own noise is then the larger
-TESTED_AFTER_MORE_RECEIVERS = 8
+TESTED_AFTER_RECEIVER = 32  # the bounce's own noise is then the larger
 MERGES_ALONG_CAMERA_RAY = 3  # in mist, where one point would miss a thin beam. Other rays take one
 
 # ---- Boundary tests cost three rays, so most merges skip theirs, and the rest are weighted by 1 /
