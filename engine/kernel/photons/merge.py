@@ -28,7 +28,6 @@ from .records import Footprint, Photon
 from .statistics import record_variance
 from .tuning import (
     LEAST_NORMAL_COSINE,
-    MERGES_ALONG_CAMERA_RAY,
     MOST_TESTED,
     TESTED_AFTER_RECEIVER,
     TESTS_BEFORE_TRUST,
@@ -202,16 +201,11 @@ def _merge_at(
 def merge_in_mist(
     scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float, tally: Tally
 ) -> None:
-    """The caustic light that is scattered into the ray, from stratified points along its span."""
+    """The caustic light that is scattered into the ray, from one point along its span."""
     u, extinction = next_4d(path.sampler), coefficients.extinction
-    count = MERGES_ALONG_CAMERA_RAY if path.is_sharp else 1
-    for step in range(count):
-        share = (to_float(step) + u.x) / to_float(count)
-        distance, pdf_length = sample_equiangular_mix(
-            path.origin, path.direction, span, mean(extinction), path.origin, False, share
-        )
-        if pdf_length > 0.0:
-            factor = (
-                coefficients.scattering * exp_negative(extinction * distance) / (pdf_length * to_float(count))
-            )
-            _merge_at(scene, path, coefficients, fma(path.direction, distance, path.origin), factor, u, tally)
+    distance, pdf_length = sample_equiangular_mix(
+        path.origin, path.direction, span, mean(extinction), path.origin, False, u.x
+    )
+    if pdf_length > 0.0:
+        factor = coefficients.scattering * exp_negative(extinction * distance) / pdf_length
+        _merge_at(scene, path, coefficients, fma(path.direction, distance, path.origin), factor, u, tally)

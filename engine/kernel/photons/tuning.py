@@ -15,19 +15,16 @@ WIDEST_FREE_PATH_SHARE = single(0.25)
 INDIRECT_MIST_LEVELS = 2  # added after a receiver: photons in mist are sparse, and the bounce hides the blur
 
 # ---- Which photons count on a surface
-LEAST_NORMAL_COSINE = single(
-    0.7
-)  # 45°: it keeps a curved surface's photons, and rejects a right-angled wall's
+# 45°, which keeps a curved surface's photons, and rejects a right-angled wall's.
+LEAST_NORMAL_COSINE = single(0.7)
 # How far off the tangent plane a photon may lie, in radii. It admits a sphere of two radii or more.
 PLANE_THICKNESS = single(0.25)
 
 # ---- Photons looked at in one merge. Beyond these it takes every nth, and weighs them by n.
 MOST_TESTED = 256  # seen directly or through casters, where each photon's noise shows
 TESTED_AFTER_RECEIVER = 32  # the bounce's own noise is then the larger
-MERGES_ALONG_CAMERA_RAY = 3  # in mist, where one point would miss a thin beam. Other rays take one
 
-# ---- Boundary tests cost three rays, so most merges skip theirs, and the rest are weighted by 1 /
-# probability.
+# ---- Boundary tests cost three rays, so most merges skip theirs, and the rest count for more.
 TESTS_BEFORE_TRUST = 6  # a pixel tests every merge until so many in a row have found no boundary
 TRUSTED_TEST_PROBABILITY = single(0.2)  # and then this share, which bounds the weight at 5
 # Other merges are tested with a probability of this × their contribution × the root of the pixel's
@@ -45,8 +42,8 @@ WIDEST_FOOTPRINT = single(6.0)  # in pixel widths: twice the default filter. Fur
 PRIOR_PER_RADIUS, PRIOR_PER_VARIANCE = single(0.5), single(1.5)
 
 # ---- MIS. Both directions share these, so they cost only noise if they are wrong.
-# Both kinds of path place their points in mist by equiangular or stratified sampling, which is denser than
-# the scattering coefficient that the pdf is written with. This stands for the usual ratio.
+# Both kinds of path place their points in mist by equiangular sampling, or within a span, which is denser
+# than the scattering coefficient that the pdf is written with. This stands for the usual ratio.
 MIST_MIS_GAIN = single(8.0)
 LEAST_SPLAT_COSINE = single(0.05)  # keeps a splat's area finite on a surface that is seen edge on
 
