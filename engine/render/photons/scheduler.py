@@ -27,7 +27,6 @@ from .tuning import (
     FEWEST_PATHS,
     FIRST_RADIUS,
     KNEE,
-    LATE_BRIGHTNESS_GAIN,
     LIGHT_PATH_COST_FACTOR,
     MIST_PIXELS,
     MOST_STORED,
@@ -84,7 +83,6 @@ class PhotonScheduler:
         self._device: Device = film.device
         self._iterations, self._may_splat = 0, technique is not Technique.MERGING
         self.budget = budget
-        self._all_iterations, self._light_sums = 0, np.zeros(())  # until the present epoch
         self.resident = Resident(
             Photons,
             first_path=0,
@@ -114,16 +112,8 @@ class PhotonScheduler:
             self._film.fit_splats(2.0 ** (int(exponents[-1]) + 1 - 127))
             self.resident.update(splat_unit=self._film.splat_unit)
 
-    def _lasting_levels(self) -> tuple[int, Array]:
-        """Each block's brightness, without old fireflies, which would make its errors seem not to show."""
-        block, levels = self._film.block_levels()
-        self._all_iterations += self._iterations
-        earlier, self._light_sums = self._light_sums, levels * self._all_iterations
-        lately = (self._light_sums - earlier) / max(self._iterations, 1)
-        return block, np.clip(LATE_BRIGHTNESS_GAIN * lately, 0, levels)
-
     def _start_epoch(self, paths: int) -> None:
-        stored, (block, levels) = min(paths, MOST_STORED), self._lasting_levels()
+        stored, (block, levels) = min(paths, MOST_STORED), self._film.block_levels()
         if stored != self.resident["stored"]:
             self.resident.update(
                 stored=stored,

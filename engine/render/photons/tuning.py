@@ -50,7 +50,6 @@ MIST_PIXELS = 250  # a radius in mist is at least the frame's width over this. A
 # ---- Pixel importance: the squared slope of the display curve √(x / (1 + x)), for x = brightness / knee
 KNEE = 4  # times the picture's mean, which so lands near middle grey, as an artist would expose it
 DARKEST = 0.02  # added to x, since the slope is infinite at black
-LATE_BRIGHTNESS_GAIN = 4  # a block counts as at most this much brighter than in the last epoch alone
 
 # ---- Splitting
 SPLITTING_TILES = 2048  # in the picture: two pilot pixels each, and pooled 3 × 3
