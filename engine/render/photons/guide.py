@@ -24,7 +24,6 @@ from .tuning import (
     FINEST_SHARE,
     FIRST_LEAVES,
     FORGETTING,
-    LEAST_OF_NEIGHBOUR,
     NEIGHBOUR_SHARE,
     PHOTONS_PER_LEAF,
     UNSETTLED_NEIGHBOUR_SHARE,
@@ -34,17 +33,6 @@ from .tuning import (
 
 def _shares(weights: Array) -> Array:
     return np.asarray(weights / max(weights.sum(), 1e-300))
-
-
-def _without_holes(probabilities: Array, areas: Array) -> Array:
-    """Raise each leaf towards the density of those beside it in the list, and so on the surface."""
-    filled = probabilities
-    for step in (-2, -1, 1, 2):
-        beside = np.roll(probabilities, step, 1) * np.minimum(
-            areas / np.maximum(np.roll(areas, step), 1e-30), 1
-        )
-        filled = np.maximum(filled, LEAST_OF_NEIGHBOUR * beside)
-    return filled
 
 
 class GuideLearner:
@@ -87,7 +75,7 @@ class GuideLearner:
 
     def _wanted(self) -> Array:
         """The probability of each bin, as [group, leaf]."""
-        by_need = _shares(_without_holes(np.sqrt(self._needs), self._patches.areas))
+        by_need = _shares(np.sqrt(self._needs))
         by_group = _shares(by_need.sum(1) + 1 / len(by_need))[:, None]
         by_leaf = BY_VISITS * _shares(self._visits) + BY_SIZE * self._sizes
         by_bin = (

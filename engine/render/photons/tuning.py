@@ -17,14 +17,9 @@ FORGETTING = 0.5  # the weight of earlier epochs' statistics, which were gathere
 # patch that has shown nothing yet from being starved: by near misses, by probes, by eye paths' visits, and by
 # size.
 BY_NEED, BY_NEARNESS, BY_NEIGHBOURS, BY_VISITS, BY_SIZE = 0.76, 0.04, 0.1, 0.07, 0.03
-LEAST_OF_NEIGHBOUR = (
-    0.25  # a leaf gets this share of the density beside it, since its few photons may all miss
-)
 PHOTONS_PER_LEAF = 32  # leaves are split until they get about so many in an epoch: enough to judge one by
 FIRST_LEAVES = 256  # into which the casters are cut before anything is known
-FINEST_SHARE = (
-    1 / 4096
-)  # of the probability, below which a leaf is not split. It keeps the table in the cache
+FINEST_SHARE = 1 / 4096  # of the probability. A leaf with less is not split, so the table stays in the cache
 NEIGHBOUR_SHARE = 1 / 128  # of the probes' hits in one leaf, at which it is split: 16 hits
 MOST_ADDED_LEAVES = 1 << 14  # bounds the host's time between epochs at some milliseconds
 
