@@ -16,7 +16,6 @@ from ...device import (
     largest,
     maximum,
     minimum,
-    sqrt,
     to_int,
     total,
 )
@@ -185,13 +184,12 @@ def shade_towards(
 
 @inlined
 def _set_probabilities(lobes: Table[Lobe], count: int) -> None:
-    """Select lobes by the root of their albedo. That favours faint reflections, which may show lamps."""
+    """Lobes are selected in proportion to their albedo."""
     if count == 1:
         lobes[0].probability = 1.0
         return
     whole = 0.0
     for index in range(count):
-        lobes[index].probability = sqrt(lobes[index].probability)
         whole += lobes[index].probability
     for index in range(count):
         lobes[index].probability /= whole
