@@ -73,7 +73,7 @@ def run_bsdf(bsdf: Bsdf, rows: Table[Float4], count: int, is_drawing: int) -> No
     for index in range(count):
         row = rows[index]
         if is_drawing:
-            bsdf_sample = sample_bsdf(bsdf, row, 0.0)
+            bsdf_sample = sample_bsdf(bsdf, row)
             way = bsdf_sample.direction if mean(bsdf_sample.weight) > 0.0 else Vec3(0.0)
             rows[index] = Float4(way.x, way.y, way.z, 0.0)
         else:
