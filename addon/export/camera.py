@@ -10,6 +10,7 @@ from mathutils import Matrix
 from ...engine import Camera, SceneError, check_pixels
 
 UNCLIPPED = 1e-5, 1e9  # the near and far planes of an object that is no camera, and so has none
+CYCLES_ZOOM = 50 / 35  # of an object that is no camera or lamp: Cycles' lens over Blender's, in millimetres
 
 
 def _projected(
@@ -45,9 +46,8 @@ def _border(render: bpy.types.RenderSettings, size: tuple[int, int]) -> tuple[in
     if not render.use_border:
         return None
     shares = (render.border_min_x, render.border_min_y), (render.border_max_x, render.border_max_y)
-    low, high = (
-        (np.array(shares, "f4") * np.array(size, "f4")).astype(int).tolist()
-    )  # rounded as Blender does
+    # In float32, which rounds as Blender does.
+    low, high = (np.array(shares, "f4") * np.array(size, "f4")).astype(int).tolist()
     return low[0], low[1], high[0] - low[0], high[1] - low[1]
 
 
@@ -63,6 +63,8 @@ def final_camera(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph)
     border = _border(render, size)
     check_pixels(*(border[2:] if border else size))
     if item.type != "CAMERA":  # Blender gives any object a lens, and a spot lamp that of its cone
+        zoom = 1.0 if item.type == "LIGHT" else CYCLES_ZOOM
+        projection @= Matrix.Diagonal((zoom, zoom, 1, 1))
         return replace(_projected(item.matrix_world, projection, size, *UNCLIPPED), border=border)
     lens = item.data
     if lens.type not in ("PERSP", "ORTHO"):

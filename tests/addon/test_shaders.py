@@ -120,7 +120,7 @@ def test_a_lamp_with_its_nodes_off_ignores_them():
 
 
 def test_a_lamp_projects_its_texture():
-    stage(paint, sky=0.02)
+    stage(paint, sky=0.02, samples=512)  # the checker's edges are noisy
     gobo = N("TexChecker", {0: N("TexCoord", output="Normal"), "Scale": 4}, 1)
     shaded(studio.lamp("SPOT", 300, (1.5, -1, 3), spot_size=1.2).data, N("Emission", {"Color": gobo}))
     assert_like_cycles()
