@@ -24,7 +24,6 @@ from .mis import mis_term, update_mis_at_surface, update_mis_in_medium
 from .next_event import next_event_in_medium, next_event_on_surface
 from .path import MAX_STEPS, Path, follow_sample, start_path
 from .splitting import Forks, eye_path_survives, fork, may_fork, split
-from .tuning import BOOSTED_BOUNCES, LEAST_REFLECTION_PROBABILITY
 
 
 @inlined
@@ -106,8 +105,7 @@ def _bounce(
 ) -> bool:
     """Sample the BSDF, and follow it. Returns whether the path lives."""
     u, may_scatter = next_4d(path.sampler), _may_scatter(scene, path)
-    is_boosted = path.mis.receiver_count == 1 and path.bounces < BOOSTED_BOUNCES
-    bsdf_sample = sample_bsdf(bsdf, u, LEAST_REFLECTION_PROBABILITY if is_boosted else 0.0)
+    bsdf_sample = sample_bsdf(bsdf, u)
     if may_scatter and may_fork(path, bsdf, bsdf_sample):
         bsdf_sample = fork(scene, path, surface, interface, bsdf, bsdf_sample, u.x, forks)
     if aovs.needs_guides:

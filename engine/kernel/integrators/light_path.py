@@ -172,7 +172,7 @@ def _scatter(
             return True
     if not bsdf.count:
         return False
-    bsdf_sample = sample_bsdf(bsdf, u, 0.0)
+    bsdf_sample = sample_bsdf(bsdf, u)
     if not largest(bsdf_sample.weight) > 0.0 or not (
         bsdf_sample.ray == STRAIGHT or state.rays & bsdf_sample.ray
     ):

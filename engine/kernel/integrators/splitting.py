@@ -90,7 +90,7 @@ def split(
         other = forks.paths[forks.count]
         branch_sampler(other.sampler, branch, forks.branches)
         u, other.is_sharp = next_4d(other.sampler), False
-        bsdf_sample = sample_bsdf(bsdf, u, 0.0)
+        bsdf_sample = sample_bsdf(bsdf, u)
         if bsdf_sample.ray != STRAIGHT:
             update_mis_at_surface(scene, other, surface, bsdf, bsdf_sample)
         follow_sample(other, surface, interface, bsdf_sample, surface.distance)

@@ -19,9 +19,3 @@ FORK_PROBABILITY_GAIN = single(10.0)
 # The branches at the first rough surface. Each is a whole path on the stack, and a GPU thread has little
 # room.
 MOST_BRANCHES = 8
-
-# ---- Lobe selection
-# After one receiver, smooth glass reflects with at least this probability, or REFLECTION_BOOST times its
-# Fresnel term if that is less. The receiver is lit by the reflections of lamps, which are 4% of the paths.
-LEAST_REFLECTION_PROBABILITY = single(0.2)
-BOOSTED_BOUNCES = 3  # deeper reflections are too faint to repay the transmitted paths that they displace

@@ -6,7 +6,7 @@ indices. A new kind of lobe needs a case in `evaluate_lobe` and in `sample_bsdf`
 
 from typing import Annotated, NamedTuple
 
-from ...device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, maximum, minimum, single
+from ...device import Float4, Float8, Record, Table, Vec3, fma, inlined, kernel, minimum
 from ..maths import ALMOST_ONE, PI, cosine_weighted, dot, mean, normalize
 from ..rays import DIFFUSE_RAY, GLOSSY_RAY, TRANSMISSION_RAY
 from .microfacet import sample_vndf, unshadowed_share, vndf_pdf
@@ -14,7 +14,6 @@ from .optics import fresnel, reflect, refract, schlick
 from .records import LobeKind
 
 MAX_LOBES = 16  # three Principled shaders with every layer in use, mixed
-REFLECTION_BOOST = single(8.0)  # at most, so that glass which barely reflects loses few paths to it
 STRAIGHT = 0  # in place of a kind of ray: the sample is transparent, and the ray carries on as it was
 
 
@@ -142,14 +141,13 @@ def _refracted(bsdf: Bsdf, lobe: Lobe) -> Vec3:
 
 
 @kernel
-def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float, least: float) -> tuple[Vec3, Float8]:
+def _sample_smooth(bsdf: Bsdf, lobe: Lobe, choice: float) -> tuple[Vec3, Float8]:
     to_eye, normal = bsdf.to_eye, lobe.normal
     cos = dot(to_eye, normal)
     if lobe.kind == LobeKind.METAL:
         return reflect(to_eye, normal), schlick(cos, lobe.colour, lobe.second)
     reflectance = fresnel(cos, lobe.eta)
     probability = _reflection_probability(lobe, reflectance)
-    probability = maximum(probability, minimum(least, REFLECTION_BOOST * probability))
     if choice < probability:
         return reflect(to_eye, normal), lobe.second * (reflectance / probability)
     return _refracted(bsdf, lobe), lobe.colour * ((1.0 - reflectance) / (1.0 - probability))
@@ -182,12 +180,8 @@ def _sample_rough(bsdf: Bsdf, lobe: Lobe, u: Float4, choice: float) -> tuple[Vec
 
 
 @inlined
-def sample_bsdf(bsdf: Bsdf, u: Float4, least: float) -> BsdfSample:
-    """Select a lobe with `u.z`, and sample a direction from it with `u.x` and `u.y`.
-
-    Smooth glass reflects with at least the probability `least`, or REFLECTION_BOOST times its due if that
-    is less.
-    """
+def sample_bsdf(bsdf: Bsdf, u: Float4) -> BsdfSample:
+    """Select a lobe with `u.z`, and sample a direction from it with `u.x` and `u.y`."""
     index, choice = 0, u.z
     while index < bsdf.count - 1 and choice >= bsdf.lobes[index].probability:
         choice -= bsdf.lobes[index].probability
@@ -203,7 +197,7 @@ def sample_bsdf(bsdf: Bsdf, u: Float4, least: float) -> BsdfSample:
     if lobe.kind == LobeKind.CLEAR:
         return BsdfSample(-bsdf.to_eye, lobe.colour * per_probability, 0.0, STRAIGHT, index)
     if lobe.alpha == 0.0:
-        direction, weight = _sample_smooth(bsdf, lobe, choice, least)
+        direction, weight = _sample_smooth(bsdf, lobe, choice)
         return BsdfSample(direction, weight * per_probability, 0.0, ray_from(bsdf, lobe, direction), index)
     direction, is_valid = _sample_rough(bsdf, lobe, u, choice)
     value, pdf_solid = evaluate_lobe(bsdf, lobe, direction)
