@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..device import Array, Device, Resident, Workers
-from ..kernel.camera.aovs import ALBEDO_ROW, ALL_ROWS, GUIDE_ROWS
+from ..kernel.camera.aovs import ALBEDO_ROW, ALL_ROWS, GUIDE_ROW, GUIDE_ROWS
 from ..kernel.camera.records import Film as KernelFilm
 from ..scene.description import Camera, Settings
 from .aovs import AOVS, Layers, Merge, clipped
@@ -85,10 +85,9 @@ class Film:
                 layers[name] = self._develop(values) if aov.merge is Merge.LIGHT else values
         if rows.size:
             counts = np.where(self._stopped_at, self._stopped_at, max(self.samples, 1)).astype("f4")
-            layers |= {
-                "albedo": layers["albedo"].clip(0, 1),
-                "variance": (self._variance / counts)[..., None],
-            }
+            # `_variance` covers splats too, but knows nothing of a firefly since it was last measured.
+            variance = np.maximum(self._variance, rows[:, :, GUIDE_ROW, 3] / counts) / counts
+            layers |= {"albedo": layers["albedo"].clip(0, 1), "variance": variance[..., None]}
         return layers
 
     def block_levels(self) -> tuple[int, Array]:

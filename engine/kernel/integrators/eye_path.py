@@ -42,8 +42,9 @@ def _cross_medium(scene: KernelScene, path: Path, span: float, aovs: Aovs) -> tu
     distance = sample_free_flight(path, coefficients, span)
     if not distance < span:
         return False, True
+    aovs.has_no_guides |= path.is_sharp
+    path.guide_share = 0.0
     area = update_mis_in_medium(scene, path, coefficients, distance)
-    aovs.has_no_guides, aovs.needs_guides = aovs.has_no_guides or aovs.needs_guides, False
     is_alive = _may_scatter(scene, path) and scatter(scene, path, coefficients.medium, distance)
     path.mis.landing_sum = mis_term(area, 1.0, path.pdf_solid)
     return True, is_alive
@@ -65,7 +66,7 @@ def _shade(
     if surface.part.lamp != NONE:
         add_surface_emission(scene, path, surface, surface.distance, aovs.light)
     shade_hit(scene, path, path.stack, path.direction, path.ray, surface, interface, bsdf)
-    if aovs.needs_guides:
+    if path.guide_share > 0.0:
         record_surface(scene, path, surface, bsdf, aovs)
     if path.ray == CAMERA_RAY:
         aovs.alpha -= bsdf.holdout * mean(path.throughput)
@@ -108,8 +109,8 @@ def _bounce(
     bsdf_sample = sample_bsdf(bsdf, u)
     if may_scatter and may_fork(path, bsdf, bsdf_sample):
         bsdf_sample = fork(scene, path, surface, interface, bsdf, bsdf_sample, u.x, forks)
-    if aovs.needs_guides:
-        record_bounce(bsdf, bsdf_sample, aovs)
+    if path.guide_share > 0.0:
+        record_bounce(path, bsdf, bsdf_sample, aovs)
     if bsdf_sample.ray != STRAIGHT:
         update_mis_at_surface(scene, path, surface, bsdf, bsdf_sample)
     follow_sample(path, surface, interface, bsdf_sample, surface.distance)
@@ -156,7 +157,7 @@ def trace_eye_path(scene: KernelScene, path: Path, tile: int, aovs: Aovs) -> Non
             alone = (mean(aovs.light.radiance) - forks.light_before) / path.branch_share
             record_branch(scene, path, tile, alone, path.cost - forks.cost_before)
             forks.cost_before = NONE
-        path.cost, aovs.needs_guides = branch.cost, False
+        path.cost = branch.cost
         if not forks.count:
             return
         forks.count -= 1
@@ -181,7 +182,7 @@ def render_pixels(scene: KernelScene, film: Film, first: int, count: int, start:
             start_sampler(path.sampler, scene.sobol, scene.seed, stream, scene.first_sample + index)
             origin, direction, t_max = camera_ray(camera, column, row, next_4d(path.sampler))
             start_path(scene, path, origin, direction, CAMERA_RAY)
-            start_aovs(scene, aovs)
+            start_aovs(aovs)
             find_stack(scene, origin, path.stack)
             path.t_max = t_max
             trace_eye_path(scene, path, tile, aovs)
@@ -192,7 +193,7 @@ def render_pixels(scene: KernelScene, film: Film, first: int, count: int, start:
                 grey = (error.x + error.y + error.z) / 3.0
                 variance += eye_variance(path, grey) if index else 0
                 if scene.aov_rows:
-                    write_aovs(scene, path, aovs, film.aovs, index)
+                    write_aovs(scene, path, aovs, film.aovs, index, grey)
         film.means[pixel] = average
     if scene.photons.paths:
         atomic_add(scene.photons.technique_variances, 0, variance)

@@ -51,6 +51,7 @@ class Path(Record):
     cost: int  # about how many rays it has traced. Unlike a time, this repeats exactly
     is_sharp: bool  # whether it is the pixel's first path, not a fork, and has met only smooth lobes
     branch_share: float  # one over the branches, once it has split. The throughput includes it
+    guide_share: float  # of the denoiser's guides, that its next surfaces are still to give: see aovs.py
     pixel: int
     importance: float  # the weight of a squared error in that pixel: see photons/statistics.py
     mis: MisState
@@ -67,6 +68,7 @@ def start_path(scene: KernelScene, path: Path, origin: Vec3, direction: Vec3, ra
     path.mis.landing_sum = path.mis.caster_landing_sum = path.mis.blur = path.mis.spread = 0.0
     path.mis.receiver_count, path.mis.is_cast, path.mis.is_unlit = 0, False, False
     path.is_sharp, path.mis.is_refracted, path.branch_share = True, False, 1.0
+    path.guide_share = 1.0 if scene.aov_rows else 0.0
 
 
 @inlined

@@ -11,6 +11,7 @@ that part of the picture.
 from typing import Annotated
 
 from ...device import Record, Table, aside, inlined, kernel, largest, minimum, to_float
+from ..camera.aovs import hidden_share
 from ..geometry.surface import Surface
 from ..materials.bsdf import STRAIGHT, Bsdf, BsdfSample, refraction_and_reflection, sample_bsdf
 from ..materials.records import LobeKind
@@ -91,6 +92,7 @@ def split(
         branch_sampler(other.sampler, branch, forks.branches)
         u, other.is_sharp = next_4d(other.sampler), False
         bsdf_sample = sample_bsdf(bsdf, u)
+        other.guide_share *= 1.0 - hidden_share(bsdf.lobes[bsdf_sample.lobe])
         if bsdf_sample.ray != STRAIGHT:
             update_mis_at_surface(scene, other, surface, bsdf, bsdf_sample)
         follow_sample(other, surface, interface, bsdf_sample, surface.distance)
