@@ -13,8 +13,10 @@ from ...build.transforms import lengths
 from ...device import Array, Device, Resident
 from ...kernel.photons.records import EmissionGuide
 from ...kernel.photons.statistics import VARIANCE_UNIT
+from .nearness import nearness
 from .patch_tree import PatchTree
 from .tuning import (
+    BY_NEARNESS,
     BY_NEED,
     BY_NEIGHBOURS,
     BY_SIZE,
@@ -41,15 +43,16 @@ class GuideLearner:
             roots.areas * roots.stretches / (lengths(roots.centres - eye) + roots.radii) ** 2
         )
         self._visits = np.zeros(shape[1])
-        self._needs, self._neighbour_hits, self._evidence = np.zeros((3, *shape))
+        self._needs, self._nearness, self._neighbour_hits, self._evidence = np.zeros((4, *shape))
         self.is_settled = False
         self._view_points = np.full((pilot_pixels, 3), np.nan, "f4")
         self._refine(FIRST_LEAVES * PHOTONS_PER_LEAF)
 
     def learn(self, device: Device, traced: Resident, iterations: int, pixels: int) -> float:
         """Take in an epoch's statistics, and replace `resident`. Returns the light paths' variance."""
-        variances, visits, neighbour_hits = (
-            device.read(self.resident[name]) for name in ("variances", "visits", "neighbour_hits")
+        variances, visits, neighbour_hits, view_points = (
+            device.read(self.resident[name])
+            for name in ("variances", "visits", "neighbour_hits", "view_points")
         )
         paths, variance = traced["paths"], variances / (VARIANCE_UNIT * iterations)
         photons = paths * iterations * self._probabilities
@@ -57,6 +60,11 @@ class GuideLearner:
         measured = variance * paths * self._probabilities / pixels**2
         new_share = photons / np.maximum(self._evidence, 1e-30)
         self._needs += (measured - self._needs) * new_share * traced["importance"].any()
+        if traced["is_pilot"]:
+            near = nearness(device.read(traced["slots"]), view_points, new_share.size).reshape(
+                new_share.shape
+            )
+            self._nearness += (_shares(near) - self._nearness) * new_share
         if visits.any():
             self._visits = self._visits * FORGETTING + visits
         self._neighbour_hits = _shares(neighbour_hits)
@@ -70,7 +78,9 @@ class GuideLearner:
         by_need = _shares(np.sqrt(self._needs))
         by_group = _shares(by_need.sum(1) + 1 / len(by_need))[:, None]
         by_leaf = BY_VISITS * _shares(self._visits) + BY_SIZE * self._sizes
-        by_bin = BY_NEED * by_need + BY_NEIGHBOURS * self._neighbour_hits
+        by_bin = (
+            BY_NEED * by_need + BY_NEARNESS * _shares(self._nearness) + BY_NEIGHBOURS * self._neighbour_hits
+        )
         return _shares(by_bin + by_group * by_leaf)
 
     def _refine(self, photons: int) -> None:
@@ -81,6 +91,7 @@ class GuideLearner:
         )
         self._sizes, self._visits = self._sizes[parents] * shares, self._visits[parents] * shares
         self._needs, self._evidence = self._needs[:, parents] * shares**2, self._evidence[:, parents] * shares
+        self._nearness = self._nearness[:, parents] * shares
         self._neighbour_hits = self._neighbour_hits[:, parents] * shares
         wanted, casters, patches = self._wanted(), self._casters, self._patches
         # Random numbers have 24 bits. Rounding to them keeps every density exact.

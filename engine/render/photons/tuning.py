@@ -14,8 +14,9 @@ EPOCH_ENDS = {4**power for power in range(12)}
 FORGETTING = 0.5  # the weight of earlier epochs' statistics, which were gathered under a worse guide
 
 # ---- The emission guide is a mixture. Most goes by measured variance, which is optimal. The rest keeps a
-# patch that has shown nothing yet from being starved: by probes, by eye paths' visits, and by size.
-BY_NEED, BY_NEIGHBOURS, BY_VISITS, BY_SIZE = 0.8, 0.1, 0.07, 0.03
+# patch that has shown nothing yet from being starved: by near misses, by probes, by eye paths' visits, and by
+# size.
+BY_NEED, BY_NEARNESS, BY_NEIGHBOURS, BY_VISITS, BY_SIZE = 0.76, 0.04, 0.1, 0.07, 0.03
 PHOTONS_PER_LEAF = 32  # leaves are split until they get about so many in an epoch: enough to judge one by
 FIRST_LEAVES = 256  # into which the casters are cut before anything is known
 FINEST_SHARE = 1 / 4096  # of the probability. A leaf with less is not split, so the table stays in the cache
