@@ -7,7 +7,7 @@ RUN = $(VENV)/bin/python
 export PYTHONPATH = $(abspath $(VENV))/linked
 export MYPYPATH = $(PYTHONPATH)
 
-.PHONY: demo test test-addon test-engine package gallery benchmark
+.PHONY: demo test test-addon test-engine test-long package gallery benchmark
 
 demo: $(VENV)/installed
 	$(RUN) -m cardioid render sample_blends/drink.blend -o out/demo.png --size 640x480 --time-limit 20 --checkpoint-every 0
@@ -19,10 +19,14 @@ test: $(VENV)/installed-dev
 	$(MAKE) --keep-going --jobs 2 test-addon test-engine
 
 test-addon: $(VENV)/installed-dev
-	$(RUN) -m pytest tests/addon
+	$(RUN) -m pytest -m "not long" tests/addon
 
 test-engine: $(VENV)/installed-dev
-	$(RUN) -m pytest tests/engine
+	$(RUN) -m pytest -m "not long" tests/engine tests/command
+
+test-long: $(VENV)/installed-dev
+	$(RUN) -m pytest -m long
+	CARDIOID_CHECKED=1 $(RUN) -m pytest tests/addon/test_random_scenes.py
 
 package: $(VENV)/installed
 	$(RUN) -m tools.package

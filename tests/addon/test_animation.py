@@ -61,6 +61,7 @@ def test_the_seed_may_vary_by_frame(varies):
     assert (studio.render() != first).any() == varies
 
 
+@pytest.mark.long
 def test_200_frames_of_water_reuse_the_basin_and_leak_nothing(tmp_path, monkeypatch):
     def watch(progress):
         if progress.share == 1 and scene.frame_current in (20, 200):

@@ -17,6 +17,7 @@ def glass():
     return studio.look("Glass", "GLASS")
 
 
+@pytest.mark.long
 def test_text_behind_a_pane_is_legible_at_16_samples():
     scene = plain_scene((160, 64), samples=1024)
     studio.model("Page", level(3), paint(0.8))

@@ -90,6 +90,7 @@ def assert_techniques_agree(scene):
     assert session.warnings == []
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", CASTERS)
 def test_each_technique_alone_gives_the_same_picture(name):
     assert_techniques_agree(Scene([FLOOR, *CASTERS[name]], [SOFTBOX]))
