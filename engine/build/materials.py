@@ -33,8 +33,7 @@ from .media.table import HIGHEST_IOR
 from .programs import Programs
 
 # The greatest GGX alpha at which each kind of lobe is a caster. A blurrier reflection spreads its light so
-# widely that next-event estimation does as well as light paths, and sooner for a coat, which reflects so
-# little.
+# widely that next-event estimation does as well as light paths, and sooner for a faint coat.
 CASTER_ALPHAS = np.full(len(LobeKind), -1.0)
 CASTER_ALPHAS[[LobeKind.METAL, LobeKind.COAT]] = 0.36**2, 0.21**2
 CASTER_ALPHAS[[LobeKind.GLASS, LobeKind.PANE, LobeKind.REFRACTION]] = 1

@@ -1,8 +1,7 @@
 """Light tracing: from a lamp, through casters, to the vertices where a caustic lands.
 
 A light path scatters only at casting lobes. At each surface or stretch of mist after its first caster it
-lands: it is splatted to the camera, and may be stored as a photon. Its further bounces are left to eye
-paths.
+lands: it is splatted to the camera, and may be stored as a photon. Eye paths make any further bounces.
 """
 
 from ...device import (

@@ -5,17 +5,19 @@ as a splat if the camera sees that vertex directly, and otherwise as a photon to
 rough casters too. With pdfs relative to that of the eye path that hits the lamp, the techniques are:
 
     the eye path hits the lamp      1                    `hit_weight`
-    next-event estimation           p_lamp / p_lobe      `next_event_sums`
+    next-event estimation           P × p_lamp / p_lobe  `next_event_sums`
     landing at vertex i             ρ × A_i / q_i        `evaluate_landing`
 
-Here ρ is the pdf of light paths at the first caster, per area and projected solid angle; A_i is the area of
-photons/radii.py; and q_i is the eye path's pdf at vertex i, per projected solid angle. The pdfs of crossing
-the casters between are taken to be the same both ways, and cancel.
+Here P is the probability of selecting the lamp; ρ is the pdf of light paths at the first caster, per area and
+projected solid angle; A_i is the area of photons/radii.py; and q_i is the eye path's pdf at vertex i, per
+projected solid angle. The pdfs of crossing the casters between are taken to be the same both ways.
 
 Each weight is 1 / (1 + the sum of the squared ratios of the other pdfs to its own). An eye path accumulates
 Σ (A_i / q_i)² in `MisState.landing_sum`, and a light path its terms in `LightPathState.mis_sum`. Both must
-compute the same numbers, but an error that they share costs only noise. docs/light-transport.md derives
-them.
+compute the same numbers, but an error that they share costs only noise.
+
+Next-event estimation applies its weights lobe by lobe in materials/bsdf.py, and for mist in next_event.py.
+docs/light-transport.md derives them all.
 """
 
 from typing import NamedTuple
@@ -42,7 +44,7 @@ class LandingAreas(NamedTuple):
 
     area: float  # A, for a receiving lobe
     caster_area: float  # and for a casting one
-    caster_landing_sum: float  # of the eye path so far. Only a casting lobe could carry a light path on to it
+    eye_sum: float  # the eye path's `landing_sum` so far. Only a casting lobe could carry a light path on
 
 
 @kernel
@@ -77,7 +79,7 @@ def evaluate_landing(bsdf: Bsdf, to_light: Vec3, rays: int, mis_sum: float, land
         if lobe.alpha > 0.0 and rays & ray_from(bsdf, lobe, to_light):
             value, pdf_solid = evaluate_lobe(bsdf, lobe, to_light)
             own = mis_term(landing.caster_area if lobe.casts else landing.area, cos, pdf_solid)
-            result += value * mis_weight(own, mis_sum + landing.caster_landing_sum if lobe.casts else mis_sum)
+            result += value * mis_weight(own, mis_sum + landing.eye_sum if lobe.casts else mis_sum)
     return result
 
 
@@ -107,7 +109,7 @@ def next_event_sums(
     light_sample: LightSample,
     probability: float,
 ) -> tuple[float, float]:
-    """For a sampled lamp: the sum of the other techniques' squared pdfs, over its own and over the lobe's.
+    """For a sampled lamp, the S with which a lobe's MIS weight is 1 / (1 + S × the lobe's pdf²).
 
     The first is for receiving lobes, where the only other technique is to hit the lamp. The second is for
     casting ones, at which a light path could have started.

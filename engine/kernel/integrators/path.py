@@ -20,8 +20,7 @@ MAX_STEPS = 4096  # surfaces and scatterings of one path, transparent surfaces i
 class MisState(Record):
     """What an eye path keeps in order to weigh itself against light paths. See mis.py."""
 
-    # Σ (pdf of a light path's landing / pdf of this path)², over its vertices since the last receiver,
-    # inclusive.
+    # Σ (pdf of a light path's landing / pdf of this path)², over its vertices from the last receiver on.
     landing_sum: float
     caster_landing_sum: float  # the same without the last vertex; 0 unless that vertex is on a caster
     location: Location  # of the last vertex, where a light path would have started

@@ -16,6 +16,5 @@ ROULETTE_BEFORE_RECEIVER = single(0.12)
 MOST_FORKS = 2
 # A reflection is followed with probability this × reflectance / transmittance: 0.4 for glass seen head on.
 FORK_PROBABILITY_GAIN = single(10.0)
-# The branches at the first rough surface. Each is a whole path on the stack, and a GPU thread has little
-# room.
+# The branches at the first rough surface. Each is a whole path on a GPU thread's small stack.
 MOST_BRANCHES = 8

@@ -43,7 +43,5 @@ class Material(Record):
     is_void: bool  # no surface at all, as round mist
     is_all_glass: bool
     transmits: bool  # whether any layer scatters light to the far side
-    keeps_photons: (
-        bool  # everywhere, even where it is black or cut out, since merges reach across those parts
-    )
+    keeps_photons: bool  # even where it is black or cut out, since merges reach across those parts
     may_amplify: bool  # whether its colours might add up to more than one

@@ -89,9 +89,8 @@ def _cell_side(radius: float) -> float:
 
 @inlined
 def _cell_of(scene: KernelScene, point: Vec3, side: float) -> tuple[int, int, int]:
-    cell = floor(
-        (point - scene.camera.position) * (1.0 / side) + 0.37
-    )  # so that no floor lies on a cell's face
+    # The offset keeps a level floor off the cells' faces.
+    cell = floor((point - scene.camera.position) * (1.0 / side) + 0.37)
     cell = minimum(maximum(cell, Vec3(-1e18)), Vec3(1e18))
     return to_int(cell.x), to_int(cell.y), to_int(cell.z)
 

@@ -69,7 +69,7 @@ def level_at(scene: KernelScene, path: Path, point: Vec3) -> int:
 def merge_in_medium_at(
     scene: KernelScene, path: Path, coefficients: MediumCoefficients, point: Vec3
 ) -> tuple[int, float, float]:
-    """The level, the radius and the area for a point in mist. There the area is a ball's volume × σs."""
+    """The level, radius and area for a point in mist, where a ball's volume × σs stands for a disc."""
     if is_splatted(scene, path):
         return 0, 0.0, MIST_MIS_GAIN * splat_area(scene, point, 1.0)
     least = min(

@@ -28,7 +28,7 @@ TESTED_AFTER_RECEIVER = 32  # the bounce's own noise is then the larger
 TESTS_BEFORE_TRUST = 6  # a pixel tests every merge until so many in a row have found no boundary
 TRUSTED_TEST_PROBABILITY = single(0.2)  # and then this share, which bounds the weight at 5
 # Other merges are tested with a probability of this × their contribution × the root of the pixel's
-# importance. So one that brings a fifth of the pixel's light is always tested.
+# importance. So one that brings a fifth of an average pixel's light is always tested.
 TESTS_PER_CONTRIBUTION = single(16.0)
 MOST_BOUNDARY_TRIES = 6  # bounds the correction at 12, which is for a twelfth of the kernel on the surface
 
@@ -37,13 +37,12 @@ MOST_BOUNDARY_TRIES = 6  # bounds the correction at 12, which is for a twelfth o
 # larger ones would span more rows of the grid than MOST_RUNS allows.
 LEAST_KERNEL_SCALE, MOST_KERNEL_SCALE, MOST_KERNEL_STRETCH = single(0.6), single(1.6), single(2.0)
 WIDEST_FOOTPRINT = single(6.0)  # in pixel widths: twice the default filter. Further points are another image
-# A footprint of n points has this much variance added, over n, since few points tell little of its shape: in
-# squared radii, and in multiples of its own variance.
+# Few points tell little of a footprint's shape, so with n of them its variances are raised by
+# (the first × radius² + the second × its widest variance) / n.
 PRIOR_PER_RADIUS, PRIOR_PER_VARIANCE = single(0.5), single(1.5)
 
 # ---- MIS. Both directions share these, so they cost only noise if they are wrong.
-# Both kinds of path place their points in mist by equiangular sampling, or within a span, which is denser
-# than the scattering coefficient that the pdf is written with. This stands for the usual ratio.
+# The pdf of a point in mist is written with σs, but both kinds of path sample it about this much denser.
 MIST_MIS_GAIN = single(8.0)
 LEAST_SPLAT_COSINE = single(0.05)  # keeps a splat's area finite on a surface that is seen edge on
 

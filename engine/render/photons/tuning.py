@@ -5,17 +5,16 @@ PILOT_PIXELS = 4096  # 64 × 64 shows where caustics are, and takes a few millis
 PILOT_PATHS = 16384  # in a round: 32 for each of 512 leaves
 PILOT_ROUNDS = 4, 16  # the least and the most. The most can narrow a kilometre of glass down to centimetres
 PROBES = range(2048)  # probe rays after each epoch: an eighth of a round's paths
-# The guide is settled when a round moves less than this share of its probability,
-UNSETTLED_SHIFT = 0.12  # which is about what noise alone moves,
-UNSETTLED_NEIGHBOUR_SHARE = 1 / 32  # and no one leaf has this share of the probes' hits.
+# The guide is settled when a round moves less than the first share of its probability, which is about what
+# noise alone moves, and no one leaf has the second share of the probes' hits.
+UNSETTLED_SHIFT, UNSETTLED_NEIGHBOUR_SHARE = 0.12, 1 / 32
 
 # ---- Epochs. The guide changes only after these samples, as photons are stratified only under one guide.
 EPOCH_ENDS = {4**power for power in range(12)}
 FORGETTING = 0.5  # the weight of earlier epochs' statistics, which were gathered under a worse guide
 
 # ---- The emission guide is a mixture. Most goes by measured variance, which is optimal. The rest keeps a
-# patch that has shown nothing yet from being starved: by near misses, by probes, by eye paths' visits, and by
-# size.
+# patch that has shown nothing yet from being starved: by near misses, probes, eye paths' visits and size.
 BY_NEED, BY_NEARNESS, BY_NEIGHBOURS, BY_VISITS, BY_SIZE = 0.76, 0.04, 0.1, 0.07, 0.03
 PHOTONS_PER_LEAF = 32  # leaves are split until they get about so many in an epoch: enough to judge one by
 FIRST_LEAVES = 256  # into which the casters are cut before anything is known
@@ -30,7 +29,7 @@ PATHS_PER_PIXEL = 1 / 32, 8.0  # the least, so that the variance is still measur
 # Light paths are stratified over the whole picture, so their variance falls faster than 1 / n. Counting their
 # cost at this share makes up for it.
 LIGHT_PATH_COST_FACTOR = 0.65
-SPLAT_COST = 0.4  # the root of a splat's share, about a sixth, in the cost of a light path
+SPLAT_COST = 0.4  # √(a splat's cost / a light path's), which is about √(1/6)
 WIDEST_SPLAT_STRIDE = 16  # some paths must splat, or a caustic in plain view would never be noticed
 FEW_PHOTONS = 1 << 15  # which one thread sorts sooner than several can start
 FEWEST_HIDDEN = 8  # light paths on hidden copies that prove an overlap. Rounding at edges gives one or two
@@ -40,7 +39,8 @@ FIRST_RADIUS = 1.15  # the kernel then blurs about as much as the default pixel 
 # Any exponent from -1/2 to 0 converges (Knaus and Zwicker 2011). The optimum for endless samples is -1/6;
 # this is slower, since a radius of a pixel has little blur to lose.
 RADIUS_EXPONENT = -0.1
-MIST_PIXELS = 250  # a radius in mist is at least the frame's width over this. A beam has no finer detail
+# Mist starts at the highest level for which 4 ** level ≤ the frame's width / this. Beams are no finer.
+MIST_PIXELS = 250
 
 # ---- Pixel importance: the squared slope of the display curve √(x / (1 + x)), for x = brightness / knee
 KNEE = 4  # times the picture's mean, which so lands near middle grey, as an artist would expose it
@@ -48,6 +48,6 @@ DARKEST = 0.02  # added to x, since the slope is infinite at black
 
 # ---- Splitting
 SPLITTING_TILES = 2048  # in the picture: two pilot pixels each, and pooled 3 × 3
-# Much of the measured variance of whole eye paths is at edges, where stratification removes it. So that of
-# branches is counted this many times against it.
+# The factor on a branch's variance. That of whole eye paths, which it is held against, is overestimated at
+# edges, where stratification removes it.
 BRANCH_VARIANCE_GAIN = 2
