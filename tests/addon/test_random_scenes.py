@@ -83,7 +83,10 @@ class Dice:
         return studio.look("Look", self.pick("GLASS", "GLASS", "OPAQUE", "MIST", "RAIN"), **settings)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CARDIOID_RANDOM_SCENES", "30"))))
+SEEDS = {*range(int(os.environ.get("CARDIOID_RANDOM_SCENES", "30"))), 72}  # 72: a coat's tint reaches 1e30
+
+
+@pytest.mark.parametrize("seed", sorted(SEEDS))
 def test_a_random_scene(seed, monkeypatch):
     films = set()
     monkeypatch.setattr(driver, "watch", lambda progress: films.add(progress.film))

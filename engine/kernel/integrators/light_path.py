@@ -145,7 +145,7 @@ def _adjoint(
     shade_towards(scene, path.wavelengths, surface, interface, to_eye, seen)
     for index in range(seen.count):
         twin = seen.lobes[index]
-        if twin.casts and twin.layer == lobe.layer and twin.kind == lobe.kind:
+        if twin.casts and twin.alpha > 0.0 and twin.layer == lobe.layer and twin.kind == lobe.kind:
             value, pdf_solid = evaluate_lobe(seen, twin, to_light)
             return value * (cosine_ratio / bsdf_sample.pdf_solid), pdf_solid
     return Float8(0.0), 0.0

@@ -1,6 +1,6 @@
 """The colour of a lamp's light, which a program may vary from point to point."""
 
-from ...device import Float8, Vec3, aside, fma, inlined
+from ...device import Float8, Vec3, aside, fma, inlined, maximum, minimum, single
 from ..geometry.surface import Surface, flip_surface
 from ..maths import NONE, dot
 from ..rays import CAMERA_RAY
@@ -9,6 +9,9 @@ from ..spectrum import Wavelengths, rgb_to_spectrum
 from ..textures.interpreter import Registers, output, run
 from .lamps import LightSample
 from .records import Lamp, LampKind
+
+# Far above the sun's radiance, yet finite after the amplifying bounces of materials/shading.py.
+LARGEST_TINT = single(1e15)
 
 
 @aside
@@ -30,7 +33,9 @@ def lamp_tint(
         flip_surface(surface)
     surface.ray, surface.bounces, surface.distance = ray, ray != CAMERA_RAY, light_sample.distance
     run(scene, lamp.program, surface, to_eye, registers)
-    return output(scene, lamp.program, registers, 0)
+    return minimum(
+        maximum(output(scene, lamp.program, registers, 0), Vec3(-LARGEST_TINT)), Vec3(LARGEST_TINT)
+    )
 
 
 @inlined

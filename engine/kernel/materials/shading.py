@@ -16,6 +16,7 @@ from ...device import (
     largest,
     maximum,
     minimum,
+    single,
     to_int,
     total,
 )
@@ -35,6 +36,7 @@ VARYING = "colour", "second", "normal", "alpha", "partner_alpha", "ior", "film_t
 # The bounces over which a colour above one brightens the light. It is how many diffuse ones Cycles makes
 # by default; over our 128, a colour of 1.5 would compound into a flash.
 AMPLIFYING_BOUNCES = 4
+LARGEST_ALBEDO = single(1e3)  # within those: a texture may reach any value, but this to the fourth is finite
 
 
 class _Layers(Record):
@@ -86,7 +88,7 @@ def _normal_of(layer: Layer, surface: Surface) -> Vec3:
 
 
 @inlined
-def _add_layer(scene: KernelScene, bsdf: Bsdf, at: Facing, share: float) -> float:
+def _add_layer(scene: KernelScene, bsdf: Bsdf, at: Facing, share: float, most: float) -> float:
     """Add any layer but a diffuse one. Returns the share of light that reaches those it covers."""
     kind = at.layer.kind
     colour = reflectance(at.wavelengths, at.layer.colour)
@@ -94,7 +96,7 @@ def _add_layer(scene: KernelScene, bsdf: Bsdf, at: Facing, share: float) -> floa
     if kind == LobeKind.METAL:
         add_metal(scene, bsdf, at, colour, second, share)
     elif kind == LobeKind.COAT:
-        return add_coat(scene, bsdf, at, colour * share)
+        return add_coat(scene, bsdf, at, minimum(colour * share, Float8(most)))
     elif kind == LobeKind.PANE:
         add_pane(scene, bsdf, at, colour * share, second * share)
     elif kind == LobeKind.CLEAR:
@@ -107,14 +109,14 @@ def _add_layer(scene: KernelScene, bsdf: Bsdf, at: Facing, share: float) -> floa
 
 
 @kernel
-def _albedo_limit(layers: Table[Layer], start: int, count: int) -> float:
-    """The factor that keeps a material's layers from scattering more light than they receive."""
+def _albedo_limit(layers: Table[Layer], start: int, count: int, most: float) -> float:
+    """The factor that keeps a material's layers to an albedo of `most`. A coat is limited on its own."""
     albedo = Vec3(0.0)
     for index in range(start, start + count):
         layer = layers[index]
         colour = layer.colour if layer.kind == LobeKind.METAL else maximum(layer.colour, layer.second)
         albedo = fma(colour, layer.albedo_share, albedo)
-    return 1.0 / maximum(largest(albedo), 1.0)
+    return most / maximum(largest(albedo), most)
 
 
 @inlined
@@ -137,8 +139,8 @@ def shade(
     if material.program != NONE:
         layers, start = _Layers().layers, 0
         _run_program(scene, surface, to_eye, layers)
-    is_limited = material.may_amplify and surface.bounces >= AMPLIFYING_BOUNCES
-    limit = _albedo_limit(layers, start, material.layers) if is_limited else 1.0
+    most = LARGEST_ALBEDO if surface.bounces < AMPLIFYING_BOUNCES else 1.0
+    limit = _albedo_limit(layers, start, material.layers, most) if material.may_amplify else 1.0
     share, uncovered = limit, 0
     for index in range(material.layers):
         layer = layers[start + index]
@@ -155,6 +157,7 @@ def shade(
             bsdf,
             Facing(layer, wavelengths, normal, dot(to_eye, normal), interface.eta, surface.is_front),
             share,
+            most,
         )
         for added in range(first, bsdf.count):
             bsdf.lobes[added].layer, bsdf.lobes[added].casts = index, layer.alpha <= layer.caster_alpha
