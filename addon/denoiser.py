@@ -51,37 +51,53 @@ def _with_detail(layers: Mapping[str, Array], smooth: Array) -> Array:
 def find_denoiser(threads: int, is_final: bool) -> Denoise | None:
     """None if this Blender has none."""
     library = _library()
-    return functools.partial(_denoise, library, threads, HIGH if is_final else BALANCED) if library else None
+    return functools.partial(_denoise, library, threads, is_final) if library else None
 
 
 def _denoise(
     library: ctypes.CDLL,
     threads: int,
-    quality: int,
+    is_final: bool,
     layers: Mapping[str, Array],
     is_wanted: Callable[[], bool],
 ) -> Array | None:
+    """A final picture's guides are denoised first. It takes longer, but keeps their noise out of it."""
+    run = functools.partial(_run_filter, library, threads, HIGH if is_final else BALANCED, is_wanted)
+    images = {b"color": layers["colour"]}
+    for name, guide in ((b"albedo", layers["albedo"]), (b"normal", layers["guide"])):
+        if (clean := run({name: guide}, {}) if is_final else guide) is None:
+            return None
+        images[name] = clean
+    smooth = run(images, {b"hdr": True, b"cleanAux": is_final})
+    return None if smooth is None else _with_detail(layers, smooth)
+
+
+def _run_filter(
+    library: ctypes.CDLL,
+    threads: int,
+    quality: int,
+    is_wanted: Callable[[], bool],
+    images: dict[bytes, Array],
+    flags: dict[bytes, bool],
+) -> Array | None:
+    """The first of the images, denoised with the others as its guides. None if it was cancelled."""
+
     def call(name: str, *arguments: object, result: Any = POINTER) -> Any:
         function = library[f"oidn{name}"]
         function.restype = result
         return result(function(*arguments))
 
-    colour = layers["colour"]
-    images = {
-        b"color": colour,
-        b"albedo": layers["albedo"],
-        b"normal": layers["guide"],
-        b"output": colour.copy(),
-    }
+    output = next(iter(images.values())).copy()
     device, message, monitor = call("NewDevice", CPU), ctypes.c_char_p(), MONITOR(lambda *_: is_wanted())
     call("SetDeviceInt", device, b"numThreads", threads or usable_cores())
     call("SetDeviceBool", device, b"setAffinity", False)
     call("CommitDevice", device)
     network = call("NewFilter", device, b"RT")
-    for name, image in images.items():
+    for name, image in (images | {b"output": output}).items():
         shape = image.shape[1], len(image), 0, image.strides[1], image.strides[0]
         call("SetSharedFilterImage", network, name, POINTER(image.ctypes.data), FLOAT3, *map(SIZE, shape))
-    call("SetFilterBool", network, b"hdr", True)
+    for name, flag in flags.items():
+        call("SetFilterBool", network, name, flag)
     call("SetFilterInt", network, b"quality", quality)
     call("SetFilterInt", network, b"maxMemoryMB", MOST_MEGABYTES)
     call("SetFilterProgressMonitorFunction", network, monitor, None)
@@ -95,4 +111,4 @@ def _denoise(
     call("ReleaseDevice", device)
     if error not in (0, CANCELLED):
         raise SceneError(f"The denoiser failed ({(reason or b'').decode()}). Turn off Denoise")
-    return None if error else _with_detail(layers, images[b"output"])
+    return None if error else output
