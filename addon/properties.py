@@ -83,6 +83,11 @@ class SceneSettings(bpy.types.PropertyGroup):
     use_preview_denoising: BoolProperty(
         name="Denoise Viewport", description="Smooth the viewport as it refines", default=True
     )
+    use_firefly_filter: BoolProperty(
+        name="Filter Fireflies",
+        description="Hold back lone bright dots, and specks of colour in gems, until samples confirm them",
+        default=True,
+    )
     use_adaptive_sampling: BoolProperty(
         name="Adaptive Sampling",
         description="Stop sampling the pixels that are clean",

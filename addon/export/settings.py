@@ -31,6 +31,7 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
         threads=scene.render.threads if scene.render.threads_mode == "FIXED" else 0,
         device=own.device,
         noise_threshold=own.adaptive_threshold * own.use_adaptive_sampling,
+        has_firefly_filter=own.use_firefly_filter,
         has_guides=own.use_denoising if is_final else own.use_preview_denoising,
         has_passes=is_final
         and any(

@@ -16,7 +16,9 @@ class CARDIOID_PT_sampling(Panel, bpy.types.Panel):
         own = context.scene.cardioid
         self.rows(own, "device", "samples", "time_limit", "preview_samples")
         self.rows(own, "max_bounces", "seed", "use_animated_seed")
-        self.rows(own, "use_denoising", "use_preview_denoising", "use_adaptive_sampling")
+        self.rows(
+            own, "use_denoising", "use_preview_denoising", "use_firefly_filter", "use_adaptive_sampling"
+        )
         self.rows(own, "adaptive_threshold", is_active=own.use_adaptive_sampling)
 
 

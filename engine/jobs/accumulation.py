@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..build.store import Store
 from ..device import Array
-from ..render.aovs import Layers, clipped, merged
+from ..render.aovs import Layers, merged, shown, shown_colour
 from ..render.film import Film
 from ..render.session import Progress, Session
 from ..scene.description import Warn
@@ -93,12 +93,11 @@ class Accumulation:
         }
 
     def parts(self) -> dict[str, Layers]:
-        return {part: clipped(layers) for part, layers in self.means().items()}
+        return {part: shown(layers) for part, layers in self.means().items()}
 
     def pixels(self, rows: range) -> Array:
         """Some rows of the picture so far."""
-        band = slice(rows.start, rows.stop)
-        parts = {part: {"colour": layers["colour"][band].clip(0)} for part, layers in self._means.items()}
+        parts = {part: {"colour": shown_colour(layers, rows)} for part, layers in self._means.items()}
         if self._filling:
             sample_range, film = self._filling
             parts[sample_range.part] = merged(

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..render.aovs import OUTLIERS, Layers
 from ..render.film import layer_shapes
 from ..scene.description import SceneError, Warn
 from .accumulation import Accumulation
@@ -35,6 +36,12 @@ def _described(accumulation: Accumulation, put: Put) -> dict[str, Any]:
     return {"takes": accumulation.ranges, "means": means}
 
 
+def _with_outliers(layers: Layers, shapes: dict[str, tuple[int, ...]]) -> Layers:
+    """As the firefly filter now wants them. Samples that were taken without it are all trusted."""
+    none = {name: np.zeros(shapes[name], "f4") for name in OUTLIERS if name in shapes}
+    return none | {name: each for name, each in layers.items() if name in none or name not in OUTLIERS}
+
+
 def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Accumulation:
     ranges = tuple(
         SampleRange(part, int(moment), int(first), int(samples), float(weight))
@@ -45,6 +52,7 @@ def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Accumulation:
         for part, layers in stored["means"].items()
     }
     shapes = layer_shapes(shot.moments[0].camera, shot.settings)
+    means = {part: _with_outliers(layers, shapes) for part, layers in means.items()}
     if any({name: array.shape for name, array in layers.items()} != shapes for layers in means.values()):
         raise ValueError("its layers do not suit the picture")
     if {sample_range.part for sample_range in ranges} != set(means) or any(

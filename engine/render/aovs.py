@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..device import Array
 from ..kernel.camera.aovs import ALBEDO_ROW, CAUSTICS_ROW, DATA_ROW, GUIDE_ROW, NORMAL_ROW
+from .outliers import REACH, doubted_fire, doubted_fireflies
 
 Layers: TypeAlias = dict[str, Array]  # AOVs by their keys in the table, as (height, width, channels)
 
@@ -20,7 +21,7 @@ class Merge(enum.Enum):
 
 
 class Aov(NamedTuple):
-    blender_name: str | None  # None if only the denoiser reads it
+    blender_name: str | None  # None if only the denoiser or the firefly filter reads it
     channels: str
     merge: Merge
     row: int | None = None  # of the film's `aovs`, if kernels write it there
@@ -35,10 +36,16 @@ AOVS = {  # checkpoints store these keys
     "albedo": Aov("Albedo", "RGB", Merge.MEAN, ALBEDO_ROW),
     "guide": Aov(None, "XYZ", Merge.MEAN, GUIDE_ROW),  # the normal that goes with that albedo
     "variance": Aov(None, "Y", Merge.VARIANCE),
+    "fireflies": Aov(None, "RGB", Merge.MEAN),  # these four are OUTLIERS
+    "firefly_squares": Aov(None, "Y", Merge.VARIANCE),
+    "fire": Aov(None, "RGB", Merge.MEAN),
+    "fire_squares": Aov(None, "Y", Merge.VARIANCE),
     "noisy": Aov("Noisy Image", "RGBA", Merge.NEVER),
     "caustics": Aov("Caustics", "RGB", Merge.LIGHT, CAUSTICS_ROW),
     "catch": Aov("Shadow Catcher", "RGB", Merge.NEVER),
 }
+# The parts of "colour" that the firefly filter judges, if it is on: see outliers.py.
+OUTLIERS = "fireflies", "firefly_squares", "fire", "fire_squares"
 
 
 def merged(old: Layers, new: Layers, share: float) -> Layers:
@@ -52,6 +59,22 @@ def merged(old: Layers, new: Layers, share: float) -> Layers:
     return {name: merge(name) for name in new} if old else new
 
 
-def clipped(layers: Layers) -> Layers:
+def shown_colour(layers: Layers, rows: range) -> Array:
+    """Some rows of "colour", without the light that the firefly filter doubts, and clipped at zero."""
+    colour, first = layers["colour"][rows.start : rows.stop].copy(), max(rows.start - REACH, 0)
+    for doubted, names in ((doubted_fireflies, OUTLIERS[:2]), (doubted_fire, OUTLIERS[2:])):
+        if names[0] in layers:
+            means, squares = (layers[name][first : rows.stop + REACH] for name in names)
+            if squares.any():
+                colour[..., :3] -= doubted(means, squares)[rows.start - first :][: len(colour)]
+    return colour.clip(0, out=colour)
+
+
+def shown(layers: Layers) -> Layers:
     """Single wavelengths lie outside RGB, so light is summed with its sign, and clipped only at the end."""
-    return {name: each.clip(0) if AOVS[name].merge is Merge.LIGHT else each for name, each in layers.items()}
+    colour = shown_colour(layers, range(len(layers["colour"])))
+    return {"colour": colour} | {
+        name: each.clip(0) if AOVS[name].merge is Merge.LIGHT else each
+        for name, each in layers.items()
+        if name not in ("colour", *OUTLIERS)
+    }

@@ -7,9 +7,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..device import Array, Device, Resident, Workers
 from ..kernel.camera.aovs import ALBEDO_ROW, ALL_ROWS, GUIDE_ROW, GUIDE_ROWS
+from ..kernel.camera.outliers import FIRE_ROW, FIREFLY_ROW, OUTLIER_ROWS
 from ..kernel.camera.records import Film as KernelFilm
 from ..scene.description import Camera, Settings
-from .aovs import AOVS, Layers, Merge, clipped
+from .aovs import AOVS, OUTLIERS, Layers, Merge, shown, shown_colour
+from .outliers import REACH
 
 BLOCKS = 2048  # about how many `block_levels` gives. Each pools enough pixels to be steady after one sample
 FEWEST_JUDGED = 16  # samples, before which the variance is taken to be infinite: two halves of 8 say little
@@ -24,18 +26,35 @@ SPLAT_BITS, SPLAT_SLACK = 32, 6
 class Film:
     """Eye paths keep running means. Splats land anywhere, and are summed apart, in fixed point."""
 
-    def __init__(self, device: Device, width: int, height: int, aov_rows: int = 0, lamps: int = 0) -> None:
+    def __init__(
+        self,
+        device: Device,
+        width: int,
+        height: int,
+        aov_rows: int = 0,
+        lamps: int = 0,
+        has_outliers: bool = False,
+    ) -> None:
         self.device, self.width, self.height = device, width, height
         self.samples, self.light_iterations = 0, 0.0
+        self.pixels_ahead = self.samples_ahead = 0  # the first so many pixels have so many samples more
         self._means = np.zeros((height, width, 4), "f4")
         self._aovs = np.zeros((height, width, aov_rows, 4), "f4")
+        self._outliers = np.zeros((height, width, OUTLIER_ROWS * has_outliers, 4), "f4")
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self.splat_unit = 2.0**SPLAT_BITS
         self._stopped_at = np.zeros((height, width), "i4")
         self._variance = np.full((height, width), 1e20, "f4")  # of one sample
         self._splats: Array | None = None
         self._earlier = np.zeros((2, height, width), "f4")  # brightness and alpha when last judged
-        self.resident = Resident(KernelFilm, means=self._means, aovs=self._aovs, stopped_at=self._stopped_at)
+        self.resident = Resident(
+            KernelFilm,
+            means=self._means,
+            aovs=self._aovs,
+            outliers=self._outliers,
+            has_outliers=has_outliers,
+            stopped_at=self._stopped_at,
+        )
 
     def splats(self) -> Array:
         if self._splats is None:
@@ -65,18 +84,36 @@ class Film:
             pixels[..., :3] += splats.astype("f4") * np.float32(1 / self.splat_unit) / iterations
         return pixels
 
+    def _sample_counts(self, band: slice) -> Array:
+        """Of each pixel in some rows, with the samples under way where they have reached it."""
+        stopped_at, rows = self._stopped_at[band], np.arange(self.height)[band, None]
+        is_ahead = rows * self.width + np.arange(self.width) < self.pixels_ahead
+        counts = np.where(stopped_at, stopped_at, self.samples + self.samples_ahead * is_ahead)
+        return np.maximum(counts, 1).astype("f4")
+
+    def _colour_layers(self, band: slice) -> Layers:
+        """Of some rows: "colour" with its sign, and the outliers in it."""
+        layers = {"colour": self._develop(self.device.read(self._means), band)}
+        if self._outliers.size:
+            sums, share = self.device.read(self._outliers)[band], 1 / self._sample_counts(band)[..., None]
+            for row, (means, squares) in ((FIREFLY_ROW, OUTLIERS[:2]), (FIRE_ROW, OUTLIERS[2:])):
+                layers |= {means: sums[:, :, row, :3] * share, squares: sums[:, :, row, 3:] * share**2}
+        return layers
+
     def pixels(self, rows: range | None = None) -> Array:
         """Linear, premultiplied RGBA, with the bottom row first."""
-        band = slice(rows.start, rows.stop) if rows else slice(None)
-        return self._develop(self.device.read(self._means), band).clip(0)
+        rows = rows or range(self.height)
+        first = max(rows.start - REACH, 0)
+        layers = self._colour_layers(slice(first, rows.stop + REACH))
+        return shown_colour(layers, range(rows.start - first, rows.stop - first))
 
     def layers(self) -> Layers:
         """The pixels as "colour", and what else the settings asked for. Each has a last axis."""
-        return clipped(self.signed_layers())
+        return shown(self.signed_layers())
 
     def signed_layers(self) -> Layers:
-        """As `layers`, but with the negative values that a mean of several films must keep."""
-        layers, rows = {"colour": self._develop(self.device.read(self._means))}, self.device.read(self._aovs)
+        """As `layers`, but with the negative values and outliers that a mean of several films must keep."""
+        layers, rows = self._colour_layers(slice(None)), self.device.read(self._aovs)
         for name, aov in AOVS.items():
             if aov.row is not None and aov.row < rows.shape[2]:
                 values = rows[:, :, aov.row, aov.first_lane : aov.first_lane + len(aov.channels)]
@@ -84,7 +121,7 @@ class Film:
                     values = values / np.maximum(rows[:, :, ALBEDO_ROW, 3:], 1)
                 layers[name] = self._develop(values) if aov.merge is Merge.LIGHT else values
         if rows.size:
-            counts = np.where(self._stopped_at, self._stopped_at, max(self.samples, 1)).astype("f4")
+            counts = self._sample_counts(slice(None))
             # `_variance` covers splats too, but knows nothing of a firefly since it was last measured.
             variance = np.maximum(self._variance, rows[:, :, GUIDE_ROW, 3] / counts) / counts
             layers |= {"albedo": layers["albedo"].clip(0, 1), "variance": variance[..., None]}
@@ -138,7 +175,7 @@ def layer_shapes(camera: Camera, settings: Settings) -> dict[str, tuple[int, ...
     """Of the layers that a render will have."""
     width, height = camera.region[2:]
     with Workers(1) as workers:
-        layers = Film(workers, 1, 1, aov_rows(settings)).layers()
+        layers = Film(workers, 1, 1, aov_rows(settings), 0, settings.has_firefly_filter).signed_layers()
     return {name: (height, width, layer.shape[2]) for name, layer in layers.items()}
 
 

@@ -48,7 +48,14 @@ class ProgressiveRender:
         )
         self._eye_pace, self._light_pace = _Pace(device.fewest_items), _Pace(device.fewest_items)
         camera, lamps = kernel_scene["camera"], kernel_scene["lamps"]["count"]
-        self.film = Film(device, camera["width"], camera["height"], kernel_scene["aov_rows"], lamps)
+        self.film = Film(
+            device,
+            camera["width"],
+            camera["height"],
+            kernel_scene["aov_rows"],
+            lamps,
+            settings.has_firefly_filter,
+        )
         kernel_scene.update(non_finite=self.film.non_finite)
         self.done = 0.0
 
@@ -140,5 +147,6 @@ class ProgressiveRender:
             if film is self.film:
                 self.done = index + count * run.stop / pixels
                 film.samples = index + count * (run.stop == pixels)
+                film.pixels_ahead, film.samples_ahead = run.stop % pixels, count
             yield range(start // film.width, -(-run.stop // film.width))
             start = run.stop

@@ -323,3 +323,5 @@ class Settings:
     noise_threshold: float = 0.0  # below which a pixel stops early; 0 for never
     has_guides: bool = False  # the film keeps the layers that a denoiser needs
     has_passes: bool = False  # it keeps all its layers
+    # Holds back bright samples, and colour from dispersion, until other samples nearby agree with them.
+    has_firefly_filter: bool = field(default=False, metadata={"is_in_digest": False})

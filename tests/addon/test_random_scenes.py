@@ -83,7 +83,9 @@ class Dice:
         return studio.look("Look", self.pick("GLASS", "GLASS", "OPAQUE", "MIST", "RAIN"), **settings)
 
 
-SEEDS = {*range(int(os.environ.get("CARDIOID_RANDOM_SCENES", "30"))), 72}  # 72: a coat's tint reaches 1e30
+# In 72 a coat's tint reaches 1e30; on bpy 4.5, light paths are trapped in a flattened ball. In 765 one
+# meets a face of a flattened mesh exactly edge on.
+SEEDS = {*range(int(os.environ.get("CARDIOID_RANDOM_SCENES", "30"))), 72, 765}
 
 
 @pytest.mark.parametrize("seed", sorted(SEEDS))

@@ -3,7 +3,7 @@
 render/aovs.py lists them for the host, with the rows of `Film.aovs` that `write_aovs` fills.
 """
 
-from ...device import Float4, Float8, Record, Table, Vec3, aside, inlined, largest, minimum, single, to_float
+from ...device import Float4, Float8, Record, Table, Vec3, aside, inlined, minimum, single, to_float
 from ..geometry.surface import Surface
 from ..integrators.path import Path
 from ..materials.bsdf import Bsdf, BsdfSample, Lobe
@@ -62,11 +62,7 @@ def record_surface(scene: KernelScene, path: Path, surface: Surface, bsdf: Bsdf,
         if lobe.alpha > 0.0:
             albedo, normal = albedo + lobe.colour * hidden_share(lobe), lobe.normal
             aovs.normal += normal * (hidden_share(lobe) * lobe.probability * weight)
-    # After dispersion the throughput is one wavelength's, whose colour would be noise.
-    is_dispersed = largest(path.pdf_ratios) == 8.0
-    aovs.albedo += (
-        albedo * (Float8(mean(path.throughput)) if is_dispersed else path.throughput) * path.guide_share
-    )
+    aovs.albedo += albedo * path.throughput * path.guide_share
     if path.ray == CAMERA_RAY and not is_clear:
         aovs.first_normal, aovs.index = normal, surface.part.index
         aovs.depth = dot(surface.position - scene.camera.position, scene.camera.axes.z)
@@ -91,7 +87,7 @@ def write_aovs(
     Where there is no albedo, as on a lamp, the radiance stands in.
     """
     first, share = path.pixel * scene.aov_rows, 1.0 / to_float(index + 1)
-    albedo = aovs.albedo if mean(aovs.albedo) > 0.0 else minimum(aovs.light.radiance, Float8(1.0))
+    albedo = aovs.albedo if mean(aovs.albedo) > 0.0 else minimum(aovs.light.undispersed, Float8(1.0))
     rows[first + GUIDE_ROW] += Float4(0.0, 0.0, 0.0, error * error * (1.0 - share))  # Welford 1962
     if not aovs.has_no_guides:  # these are sums, and the albedo's last lane counts them
         rows[first + ALBEDO_ROW] += widened(to_rgb(path.wavelengths, albedo)) + Float4(0.0, 0.0, 0.0, 1.0)

@@ -30,4 +30,6 @@ class Camera(Record):
 class Film(Record):
     means: Table[Float4]  # [pixel]: RGBA, the running mean of its eye paths
     aovs: Table[Float4]  # [pixel, row]: see aovs.py
+    outliers: Table[Float4]  # [pixel, row]: see outliers.py
+    has_outliers: bool  # whether it keeps those
     stopped_at: Table[int]  # [pixel]: the samples at which adaptive sampling stopped it; or 0

@@ -26,6 +26,8 @@ class Tally(Record):
 
     radiance: Float8
     caustics: Float8
+    undispersed: Float8  # the radiance, had every wavelength been able to follow the hero
+    dispersion: Float8  # the factor between the two for light that is added now: `hero_only`, or 1
 
 
 @inlined
@@ -46,7 +48,8 @@ def is_finite(scene: KernelScene, radiance: Float8, lamp: int) -> bool:
 
 @inlined
 def clear_tally(tally: Tally) -> None:
-    tally.radiance = tally.caustics = Float8(0.0)
+    tally.radiance = tally.caustics = tally.undispersed = Float8(0.0)
+    tally.dispersion = Float8(1.0)
 
 
 @inlined
@@ -54,6 +57,8 @@ def add_light(scene: KernelScene, tally: Tally, radiance: Float8, lamp: int, kin
     """Returns whether it was fit to add. `lamp` is NONE for a world of one colour."""
     if not is_finite(scene, radiance, lamp):
         return False
+    tally.undispersed += radiance
+    radiance *= tally.dispersion
     tally.radiance += radiance
     if kind == PathKind.CAUSTIC:
         tally.caustics += radiance
@@ -63,5 +68,7 @@ def add_light(scene: KernelScene, tally: Tally, radiance: Float8, lamp: int, kin
 @inlined
 def add_tally(tally: Tally, part: Tally, factor: Float8) -> None:
     """For light whose last factor is known only once it is summed, as a merge's is."""
+    tally.undispersed += part.radiance * factor
+    factor *= tally.dispersion
     tally.radiance += part.radiance * factor
     tally.caustics += part.caustics * factor

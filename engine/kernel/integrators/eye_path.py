@@ -1,8 +1,9 @@
 """The path tracer: from a pixel, through the scene, to the film. `_trace` is the loop."""
 
-from ...device import Float4, atomic_add, entry, inlined, minimum, to_float
+from ...device import Float4, Float8, atomic_add, entry, inlined, minimum, to_float
 from ..camera.aovs import Aovs, record_bounce, record_surface, start_aovs, write_aovs
 from ..camera.lens import camera_ray
+from ..camera.outliers import record_outliers
 from ..camera.records import Film
 from ..camera.tally import is_finite
 from ..geometry.surface import Surface, surface_at_hit
@@ -22,13 +23,19 @@ from .emitted import add_background_emission, add_lamp_emission_along, add_surfa
 from .hit import shade_hit
 from .mis import mis_term, update_mis_at_surface, update_mis_in_medium
 from .next_event import next_event_in_medium, next_event_on_surface
-from .path import MAX_STEPS, Path, follow_sample, start_path
+from .path import MAX_STEPS, Path, follow_sample, hero_only, start_path
 from .splitting import Forks, eye_path_survives, fork, may_fork, split
 
 
 @inlined
 def _may_scatter(scene: KernelScene, path: Path) -> bool:
     return path.bounces <= scene.max_bounces
+
+
+@inlined
+def _update_dispersion(path: Path, aovs: Aovs) -> None:
+    """Call it whenever the path has refracted, or its spectral MIS weights have changed."""
+    aovs.light.dispersion = hero_only(path) if path.is_dispersed else Float8(1.0)
 
 
 @inlined
@@ -40,6 +47,7 @@ def _cross_medium(scene: KernelScene, path: Path, span: float, aovs: Aovs) -> tu
         if may_merge(scene, path):
             merge_in_mist(scene, path, coefficients, span, aovs.light)
     distance = sample_free_flight(path, coefficients, span)
+    _update_dispersion(path, aovs)
     if not distance < span:
         return False, True
     aovs.has_no_guides |= path.is_sharp
@@ -123,6 +131,7 @@ def _trace(scene: KernelScene, path: Path, aovs: Aovs, forks: Forks) -> None:
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     for _ in range(MAX_STEPS):
         path.cost += 2  # the ray, and about as much for shading
+        _update_dispersion(path, aovs)
         found = nearest_hit(scene.geometry, path.origin, path.direction, path.t_max, path.ray, hit)
         if scene.lamps.visible & path.ray:
             add_lamp_emission_along(scene, path, hit.distance, aovs.light)
@@ -192,6 +201,8 @@ def render_pixels(scene: KernelScene, film: Film, first: int, count: int, start:
                 average += error / to_float(index + 1)
                 grey = (error.x + error.y + error.z) / 3.0
                 variance += eye_variance(path, grey) if index else 0
+                if film.has_outliers:
+                    record_outliers(scene, film, column, row, path.wavelengths, aovs.light)
                 if scene.aov_rows:
                     write_aovs(scene, path, aovs, film.aovs, index, grey)
         film.means[pixel] = average

@@ -10,11 +10,13 @@ from ...device import (
     Vec3,
     atomic_add,
     bits_of,
+    blend,
     entry,
     fma,
     inlined,
     kernel,
     largest,
+    single,
     to_float,
 )
 from ..camera.tally import is_finite
@@ -42,12 +44,15 @@ from ..spectrum import WAVELENGTH_SETS
 from .hit import shade_hit
 from .mis import mis_term
 from .next_event import LAMP_MARGIN
-from .path import MAX_STEPS, Path, follow_sample, start_path, survives_roulette
+from .path import MAX_STEPS, MOST_THROUGHPUT, Path, follow_sample, hero_only, start_path, survives_roulette
 from .transmittance import stepwise_transmittance
 from .tuning import ROULETTE_THRESHOLD
 
 # For each sample, so that renders of different sample ranges use different random numbers.
 MOST_PATHS = 1 << 30
+LEAST_THROUGHPUT = single(1e-9)  # below which a path has been absorbed
+# A landing divides by its cosine. Below this, that is only rounding, as between faces that lie in one plane.
+LEAST_LANDING_COSINE = single(1e-7)
 
 
 @inlined
@@ -188,6 +193,9 @@ def _scatter(
         bsdf_sample = BsdfSample(bsdf_sample.direction, weight, 0.0, bsdf_sample.ray, 0)
         state.rays = surface.visible & BOUNCED_RAYS
     follow_sample(path, surface, interface, bsdf_sample, 0.0)
+    if path.is_dispersed:  # a light path drops its other wavelengths at once
+        path.throughput *= hero_only(path)
+        path.pdf_ratios = blend(1 << path.hero, Float8(8.0), Float8(0.0))
     return state.rays != 0 and survives_roulette(path, u.w, ROULETTE_THRESHOLD)
 
 
@@ -219,10 +227,13 @@ def _land(
     scene: KernelScene, path: Path, state: LightPathState, surface: Surface, interface: Interface, bsdf: Bsdf
 ) -> None:
     """Splat the path's light from this surface, and offer it as a photon."""
+    cos = -dot(path.direction, surface.normal)
+    if cos < LEAST_LANDING_COSINE:
+        return
     if state.may_splat and bsdf.is_rough:
         splat_surface(scene, path, state, surface, interface)
     if state.slot < scene.photons.stored:
-        power = state.power * path.throughput / -dot(path.direction, surface.normal)
+        power = state.power * path.throughput / cos
         store_photon(scene, path, state, surface.position, surface.normal, power)
 
 
@@ -230,6 +241,7 @@ def _land(
 def trace_light_path(scene: KernelScene, path: Path, state: LightPathState) -> None:
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     next_event_ratio = _emit(scene, path, state, surface)
+    path.cost += 3  # its start, its lamp and the shadow ray between, which many paths get no further than
     if not (is_finite(scene, state.power, state.lamp) and largest(state.power) > 0.0):
         return
     for _ in range(MAX_STEPS):
@@ -242,7 +254,9 @@ def trace_light_path(scene: KernelScene, path: Path, state: LightPathState) -> N
         found = nearest_hit(scene.geometry, path.origin, path.direction, FAR, BODY_RAY, hit)
         if not path.stack.is_clear:
             _cross_medium(scene, path, state, hit.distance)
-        if not (found and largest(path.throughput) > 1e-9):  # absorbed
+        # A path in a body of no thickness seems to leave it at every bounce, so that the factors of
+        # `_adjoint` compound and never cancel. The upper limit ends it.
+        if not (found and LEAST_THROUGHPUT < largest(path.throughput) < MOST_THROUGHPUT):
             return
         surface_at_hit(scene.geometry, hit, path.direction, surface)
 

@@ -17,7 +17,7 @@ from ..rays import DIFFUSE_RAY, SCATTER_RAY, SHADOW_RAY
 from ..sampler import next_4d
 from ..scene import KernelScene
 from .mis import next_event_sums
-from .path import Path, hero_only
+from .path import Path, dispersion_factor
 from .transmittance import transmittance
 
 # A lamp up to this share of its distance behind a surface still shines, as one set flush in a ceiling must.
@@ -104,7 +104,7 @@ def next_event_on_surface(
             origin, light_sample = point + lift, _seen_from(light_sample, lift)
         elif surface.part.body and is_below:
             stack = interface.far_stack
-            value *= hero_only(path) if interface.is_dispersive else Float8(1.0)
+            value *= dispersion_factor(path, interface)
         # Glass is shadowed from any lamp, or both of its sides would be lit by it.
         is_shadowed = lamp.casts_shadow or interface.eta != 1.0
         value *= _incident_radiance(scene, path, stack, lamp, origin, light_sample, source, is_shadowed)

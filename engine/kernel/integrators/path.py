@@ -5,7 +5,7 @@ throughput includes the spectral MIS weight: it is divided by the mean of the ei
 have had with each wavelength as the hero (Wilkie et al., "Hero Wavelength Spectral Sampling", 2014).
 """
 
-from ...device import Float8, Record, Vec3, blend, inlined, kernel, largest, minimum, to_int
+from ...device import Float8, Record, Vec3, blend, inlined, kernel, largest, minimum, single, to_int
 from ..geometry.surface import Location, Surface, offset_origin
 from ..materials.bsdf import STRAIGHT, BsdfSample
 from ..maths import FAR, dot
@@ -15,6 +15,7 @@ from ..scene import KernelScene
 from ..spectrum import Wavelengths
 
 MAX_STEPS = 4096  # surfaces and scatterings of one path, transparent surfaces included
+MOST_THROUGHPUT = single(1e6)  # far above any gain from indices or roulette, and far from overflowing
 
 
 class MisState(Record):
@@ -43,6 +44,7 @@ class Path(Record):
     t_max: float
     ray: int  # its kind: see rays.py
     hero: int  # the lane of the hero wavelength
+    is_dispersed: bool  # whether it has taken a refraction that only the hero could: see `hero_only`
     bounces: int
     vertex: Vec3  # where it last scattered
     travelled: float  # from there to `origin`
@@ -67,6 +69,7 @@ def start_path(scene: KernelScene, path: Path, origin: Vec3, direction: Vec3, ra
     path.mis.landing_sum = path.mis.caster_landing_sum = path.mis.blur = path.mis.spread = 0.0
     path.mis.receiver_count, path.mis.is_cast, path.mis.is_unlit = 0, False, False
     path.is_sharp, path.mis.is_refracted, path.branch_share = True, False, 1.0
+    path.is_dispersed = False
     path.guide_share = 1.0 if scene.aov_rows else 0.0
 
 
@@ -80,8 +83,18 @@ def start_segment(path: Path, origin: Vec3, direction: Vec3, ray: int, pdf_solid
 
 @kernel
 def hero_only(path: Path) -> Float8:
-    """The factor on the throughput at a dispersive refraction, which only the hero wavelength can follow."""
+    """The factor on the throughput of a path that has been dispersed, which only the hero could follow.
+
+    An eye path's throughput keeps all eight wavelengths, and the factor goes on the light that it gathers.
+    The film so gets that light both with and without it: see camera/outliers.py.
+    """
     return blend(1 << path.hero, 8.0 / path.pdf_ratios, Float8(0.0))
+
+
+@kernel
+def dispersion_factor(path: Path, interface: Interface) -> Float8:
+    """The factor on light that is evaluated across an interface, beyond what the path has already."""
+    return hero_only(path) if interface.is_dispersive and not path.is_dispersed else Float8(1.0)
 
 
 @inlined
@@ -91,15 +104,14 @@ def follow_sample(
     """Move on from a surface, which lay `distance` along the ray, in the direction of a BSDF sample."""
     path.throughput *= bsdf_sample.weight
     origin = offset_origin(surface, bsdf_sample.direction)
-    if bsdf_sample.ray == STRAIGHT:
+    if bsdf_sample.ray == STRAIGHT:  # it is no bounce, so nothing else stops a colour above one compounding
+        path.throughput = minimum(path.throughput, Float8(MOST_THROUGHPUT))
         path.origin, path.t_max, path.travelled = origin, path.t_max - distance, path.travelled + distance
     else:
         start_segment(path, origin, bsdf_sample.direction, bsdf_sample.ray, bsdf_sample.pdf_solid)
     if surface.part.body and dot(bsdf_sample.direction, surface.normal) < 0.0:
         path.stack = interface.far_stack
-        if interface.is_dispersive and bsdf_sample.ray != STRAIGHT:
-            path.throughput *= hero_only(path)
-            path.pdf_ratios = blend(1 << path.hero, Float8(8.0), Float8(0.0))
+        path.is_dispersed |= interface.is_dispersive and bsdf_sample.ray != STRAIGHT
 
 
 @inlined

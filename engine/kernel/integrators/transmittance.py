@@ -4,11 +4,12 @@ They go through media, alpha and thin panes. Glass that refracts stops them, sin
 caustic, and would otherwise be counted twice.
 """
 
-from ...device import Float8, Vec3, inlined, kernel, largest
+from ...device import Float8, Vec3, inlined, kernel, largest, minimum
 from ..geometry.surface import Surface, offset_origin, surface_at_hit
 from ..geometry.traverse import Hit, any_hit, is_opaque, nearest_hit
 from ..materials.bsdf import Bsdf
 from ..materials.records import LobeKind
+from ..materials.shading import LARGEST_ALBEDO
 from ..media.free_flight import attenuation
 from ..media.stack import MAX_CROSSINGS, Interface, MediumStack
 from ..scene import KernelScene
@@ -38,7 +39,7 @@ def stepwise_transmittance(
         for index in range(bsdf.count):
             if bsdf.lobes[index].kind == LobeKind.CLEAR:
                 clear += bsdf.lobes[index].colour
-        kept *= clear
+        kept = minimum(kept * clear, Float8(LARGEST_ALBEDO))  # or colours above one would compound
         if largest(kept) == 0.0:
             break
         if surface.part.body:

@@ -11,7 +11,7 @@ from ..camera.lens import pixel_width
 from ..camera.tally import PathKind, Tally, add_light, add_tally, clear_tally, path_kind
 from ..geometry.surface import Surface
 from ..integrators.mis import evaluate_landing, landing_areas, mis_term, mis_weight
-from ..integrators.path import Path, hero_only
+from ..integrators.path import Path, dispersion_factor
 from ..materials.bsdf import Bsdf, is_caster
 from ..maths import NONE, PI, dot, exp_negative, mean
 from ..media.free_flight import MediumCoefficients, sample_equiangular_mix
@@ -149,8 +149,8 @@ def merge_on_surface(
         photon, value = photons.slots[neighbours.slots[index]], Float8(0.0)
         if _is_on_surface(photon, surface, thickness) and _fits(scene, path, photon):
             value = evaluate_landing(bsdf, photon.to_light, photon.rays, photon.mis_sum, areas)
-            if interface.is_dispersive and dot(photon.normal, surface.normal) < 0.0:
-                value *= hero_only(path)
+            if dot(photon.normal, surface.normal) < 0.0:
+                value *= dispersion_factor(path, interface)
         _add_photon(scene, neighbours, index, photon.power * value, kind, merged)
     chosen = _choose(neighbours, merged, u.x)
     if chosen == NONE:

@@ -102,6 +102,7 @@ class Photons(Record):
     has_overlaps: bool  # whether casters may lie exactly on one another: see overlaps.py
     overlaps: Table[Long]  # counts the light paths that started on a hidden copy
     importance: Table[float]  # [block of pixels]: the weight of a squared error there
+    outlier_limits: Table[float]  # [block of pixels]: the radiance above which a sample may be a firefly
     block: int  # a block's side in pixels
     technique_variances: Table[Long]  # of the eye paths, and of the splats
     technique_costs: Table[Long]  # of the eye paths, and of the light paths

@@ -20,7 +20,7 @@ from ..camera.lens import filter_weight, is_in_view, line_of_sight, on_film, poi
 from ..camera.tally import PathKind, Tally, add_light, clear_tally
 from ..geometry.surface import Surface, offset_origin
 from ..integrators.mis import LandingAreas, evaluate_landing, mis_term, mis_weight
-from ..integrators.path import Path, hero_only
+from ..integrators.path import Path, dispersion_factor
 from ..integrators.transmittance import transmittance
 from ..materials.bsdf import Bsdf
 from ..materials.shading import shade_towards
@@ -100,7 +100,7 @@ def splat_surface(
     shade_towards(scene, path.wavelengths, surface, interface, to_eye, bsdf)
     area = splat_area(scene, point, cos_eye)
     value = evaluate_landing(bsdf, -path.direction, state.rays, state.mis_sum, LandingAreas(area, area, 0.0))
-    value *= kept * hero_only(path) if is_behind and interface.is_dispersive else kept
+    value *= kept * dispersion_factor(path, interface) if is_behind else kept
     spread = abs(cos_eye / dot(path.direction, surface.normal)) / pixel_area
     _deposit(scene, path, state, seen, state.power * path.throughput * value * spread)
 

@@ -17,13 +17,16 @@ from .tuning import LARGEST_EYE_VARIANCE
 VARIANCE_UNIT = 1 << 26
 
 
+@inlined
+def block_at(scene: KernelScene, column: int, row: int) -> int:
+    block = scene.photons.block
+    return row // block * ((scene.camera.width - 1) // block + 1) + column // block
+
+
 @kernel
 def importance_at(scene: KernelScene, column: int, row: int) -> float:
     """The weight of a squared error in a pixel; 0 in a scene without light paths."""
-    if not scene.photons.paths:
-        return 0.0
-    block = scene.photons.block
-    return scene.photons.importance[row // block * ((scene.camera.width - 1) // block + 1) + column // block]
+    return scene.photons.importance[block_at(scene, column, row)] if scene.photons.paths else 0.0
 
 
 @inlined

@@ -30,6 +30,7 @@ from .tuning import (
     LIGHT_PATH_COST_FACTOR,
     MIST_PIXELS,
     MOST_STORED,
+    OUTLIER_ERROR,
     PATHS_PER_PIXEL,
     RADIUS_EXPONENT,
     SPLAT_COST,
@@ -47,6 +48,11 @@ def _pixel_importance(levels: Array) -> Array:
         return np.zeros(levels.shape, "f4")
     relative = levels.astype("f8") / knee
     return (1 / (knee**2 * (relative + DARKEST) * (1 + relative) ** 3)).astype("f4")
+
+
+def _outlier_limits(importance: Array) -> Array:
+    """The radiance above which a sample may be a firefly; 0 where nothing is known."""
+    return np.divide(OUTLIER_ERROR, np.sqrt(importance), np.zeros_like(importance), where=importance > 0)
 
 
 class Budget(NamedTuple):
@@ -101,9 +107,12 @@ class PhotonScheduler:
         self._start_epoch(budget.paths(self._pixels))
 
     def take_over(self, pilot: "PhotonScheduler") -> None:
-        """Start from what the pilot has found of the splats' brightness, and of casters that overlap."""
+        """Start from what the pilot found: how bright the picture and the splats are, and any overlaps."""
         hidden = self._device.read(pilot.resident["overlaps"])[0]
         self.resident.update(peaks=pilot.resident["peaks"], has_overlaps=hidden >= FEWEST_HIDDEN)
+        limits, shape = pilot.resident["outlier_limits"], self.resident["outlier_limits"].shape
+        nearest = (np.arange(size) * known // size for size, known in zip(shape, limits.shape, strict=True))
+        self.resident.update(outlier_limits=limits[np.ix_(*nearest)])
         self._fit_splats()
 
     def _fit_splats(self) -> None:
@@ -124,13 +133,15 @@ class PhotonScheduler:
                 bucket_ranks=BucketRank.zeros(sum(stored >> 2 * level for level in range(LEVELS))),
                 items=np.zeros((2 * stored, 4), "f4"),
             )
+        importance = _pixel_importance(levels)
         first_path = -(-self.resident["first_path"] // paths) * paths  # a whole block is well stratified
         self.resident.update(
             paths=paths,
             first_path=first_path,
             splat_stride=self.budget.splat_stride(paths / self._pixels) * self._may_splat,
             block=block,
-            importance=_pixel_importance(levels),
+            importance=importance,
+            outlier_limits=_outlier_limits(importance),
             technique_variances=np.zeros(2, "i8"),
             technique_costs=np.zeros(2, "i8"),
         )

@@ -1,4 +1,4 @@
-"""The tuned numbers that plan light paths. Only the merge radius changes more than the noise and the time."""
+"""The tuned numbers that plan light paths. Only the merge radius and OUTLIER_ERROR can add bias."""
 
 # ---- The pilot: a small render, which is thrown away, from which the first emission guide is learned
 PILOT_PIXELS = 4096  # 64 × 64 shows where caustics are, and takes a few milliseconds a round
@@ -45,6 +45,10 @@ MIST_PIXELS = 250
 # ---- Pixel importance: the squared slope of the display curve √(x / (1 + x)), for x = brightness / knee
 KNEE = 4  # times the picture's mean, which so lands near middle grey, as an artist would expose it
 DARKEST = 0.02  # added to x, since the slope is infinite at black
+
+# A sample may be a firefly if, alone in its pixel, it would be so many times the display's white too bright.
+# That is 12 times the picture's mean in a pixel of that mean, so ordinary noise stays below it.
+OUTLIER_ERROR = 4.0
 
 # ---- Splitting
 SPLITTING_TILES = 2048  # in the picture: two pilot pixels each, and pooled 3 × 3

@@ -52,6 +52,20 @@ def test_version_1_opens_whole():
     assert blocks(filled(Accumulation(), shot_of()), 2) == pytest.approx(expected, rel=0.03)
 
 
+def test_a_checkpoint_resumes_whether_or_not_it_had_the_firefly_filter(tmp_path):
+    stored = opened(CHECKPOINT).parts()["subject"]["colour"]
+    (path := tmp_path / "a.checkpoint").write_bytes(CHECKPOINT.read_bytes())
+    for samples, is_on in ((258, True), (260, False)):
+        shot, checkpoint = (
+            shot_of(samples=samples, has_firefly_filter=is_on),
+            Checkpoint(path, 60, True, print),
+        )
+        accumulation = checkpoint.accumulation_for(shot)
+        assert accumulation.samples() == samples - 2
+        assert blocks(filled(accumulation, shot), 2) == pytest.approx(blocks(stored, 2), rel=0.01)
+        checkpoint.save()
+
+
 def newer(source, target):
     rewrite(source, target, lambda _, content: content.replace(b'"version": 1', b'"version": 99'))
 

@@ -16,6 +16,7 @@ from cardioid.engine import (
     Pane,
     Scene,
     Session,
+    Settings,
     Sun,
     World,
 )
@@ -71,8 +72,9 @@ COPIES = {
 @pytest.mark.parametrize("lamp", [POINT, SOFTBOX], ids=["point", "softbox"])
 @pytest.mark.parametrize("name", COPIES)
 def test_copies_of_glass_pass_the_light_of_one(name, lamp):
-    once = brightness([FLOOR, thing(SLAB, WINE)], [lamp])
-    assert brightness([FLOOR, *COPIES[name]], [lamp]) == pytest.approx(once, rel=0.02)
+    wide = parallel((0, 0, 0.5), half=1.0, pixels=48)  # in a close-up, the softbox's noise is 4%
+    once = brightness([FLOOR, thing(SLAB, WINE)], [lamp], 32, wide)
+    assert brightness([FLOOR, *COPIES[name]], [lamp], 32, wide) == pytest.approx(once, rel=0.02)
 
 
 @pytest.mark.parametrize("mirrors", [[thing(WALL, MIRROR)] * 2, [thing(twice(WALL), MIRROR)]])
@@ -251,3 +253,11 @@ def test_a_pixel_that_stops_early_keeps_the_light_that_it_had():
     half = develop(session, camera, samples=128, noise_threshold=0.03)
     whole = develop(session, camera, samples=128)
     assert (half != whole).any() and half[..., :3].mean() == pytest.approx(whole[..., :3].mean(), rel=0.005)
+
+
+def test_transparent_layers_that_amplify_never_overflow():
+    gain = Material("Gain", (Clear(grey(1e3)),))
+    sheets = [thing(shifted(level(3), (0, 0, 1 + index / 20)), gain) for index in range(15)]
+    *_, last = Session(Scene([FLOOR, *sheets], [NOON])).render(parallel((0, 0, 5)), Settings(samples=2))
+    assert last.film.non_finite_samples == 0
+    assert last.film.pixels()[..., :3].min() > 0

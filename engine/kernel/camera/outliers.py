@@ -1,0 +1,37 @@
+"""The parts of a sample that may be mere noise, summed apart so that render/outliers.py can judge them.
+
+    FIREFLY_ROW   its radiance above a limit, as if nothing had dispersed it
+    FIRE_ROW      the colour that dispersion added: its radiance, less that undispersed radiance
+
+Each row sums RGB, and in its last lane the squared lengths. The pixel's mean holds the whole sample anyway.
+"""
+
+from ...device import Float4, Vec3, inlined, largest, minimum, single
+from ..maths import dot
+from ..photons.statistics import block_at
+from ..scene import KernelScene
+from ..spectrum import Wavelengths, to_rgb
+from .records import Film
+from .tally import Tally
+
+FIREFLY_ROW, FIRE_ROW = range(2)
+OUTLIER_ROWS = 2
+LARGEST_SQUARE = single(1e30)  # so that the sum over all samples stays within float32
+
+
+@inlined
+def _add(film: Film, index: int, rgb: Vec3) -> None:
+    film.outliers[index] += Float4(rgb.x, rgb.y, rgb.z, minimum(dot(rgb, rgb), LARGEST_SQUARE))
+
+
+@inlined
+def record_outliers(
+    scene: KernelScene, film: Film, column: int, row: int, wavelengths: Wavelengths, light: Tally
+) -> None:
+    """Fireflies are looked for only in a scene with light paths, which is one that has casters."""
+    first, rgb = OUTLIER_ROWS * (row * scene.camera.width + column), to_rgb(wavelengths, light.undispersed)
+    limit = scene.photons.outlier_limits[block_at(scene, column, row)] if scene.photons.paths else 0.0
+    if 0.0 < limit < largest(rgb):
+        _add(film, first + FIREFLY_ROW, rgb * (1.0 - limit / largest(rgb)))
+    if largest(abs(light.radiance - light.undispersed)) > 0.0:
+        _add(film, first + FIRE_ROW, to_rgb(wavelengths, light.radiance) - rgb)

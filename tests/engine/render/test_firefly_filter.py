@@ -1,0 +1,90 @@
+"""The firefly filter removes lone dots and specks of colour, and keeps the light that samples agree on."""
+
+import numpy as np
+import pytest
+
+from cardioid.engine import Bulb, Material, Metal, Scene, Session, Settings, World
+from cardioid.engine.render.aovs import merged, shown
+from cardioid.engine.scene.expressions import Op, apply, choose, dot, fraction
+from tests.engine.helpers import WHITE, glass, grey, looking, parallel, picture, placed, sphere, thing
+from tools.shapes import box
+
+POSITION = apply(Op.POSITION)
+MIRROR = Material("Mirror", (Metal(WHITE, WHITE),))
+VIEW = parallel((0, 0, 5), half=1.0, pixels=32)
+
+
+def glint(radius):
+    """A lamp in a mirror ball, under a sky that makes everything else 0.1."""
+    lamp = Bulb(name="Lamp", transform=placed((3, 0, 6)), power=grey(200.0), radius=radius)
+    return Scene([sphere((0, 0, 0), 1, MIRROR)], [lamp], World(grey(0.1)))
+
+
+def both(scene, camera, samples, **settings):
+    return (picture(scene, camera, samples, has_firefly_filter=is_on, **settings) for is_on in (False, True))
+
+
+def test_a_glint_that_one_sample_finds_is_held_back():
+    pairs = [tuple(both(glint(0.05), VIEW, 16, seed=seed)) for seed in range(12)]
+    plain, filtered = np.max(pairs, (0, 2, 3, 4))
+    assert plain > 10
+    assert filtered < plain / 3
+
+
+def test_the_same_glint_is_whole_once_many_have_found_it():
+    plain, filtered = both(glint(0.05), VIEW, 2048)
+    assert plain.max() > 1
+    np.testing.assert_array_equal(filtered, plain)
+
+
+def test_a_broad_highlight_is_whole_at_once():
+    plain, filtered = both(glint(2.0), VIEW, 2)
+    assert plain.max() > 1
+    np.testing.assert_array_equal(filtered, plain)
+
+
+def chroma(pixels):
+    return np.sqrt(pixels.var(2).mean())
+
+
+def test_a_gem_under_a_grey_sky_has_no_specks_of_colour():
+    sky = World(choose(fraction(dot(POSITION, (0.0, 0.0, 40.0))) - 0.5, 1.0, 0.2))  # finer than a pixel
+    scene = Scene([sphere((0, 0, 0), 1, glass(2.4, 55))], world=sky)
+    plain, filtered = both(scene, parallel((5, 0, 0), half=0.7, pixels=32), 16)
+    assert chroma(filtered) < chroma(plain) / 2
+    assert filtered.mean() == pytest.approx(plain.mean(), rel=0.02)
+
+
+def prism():
+    """A thick slab of flint, seen askew, spreads a glowing stripe behind it into a spectrum."""
+    stripe = thing(box((-0.02, -9, -1.1), (0.02, 9, -1)), Material("Stripe", (), emission=grey(5.0)))
+    return Scene([thing(box((-9, -9, 0), (9, 9, 4)), glass(1.7, 8)), stripe]), looking(
+        (9.07, 0, 8), (4.07, 0, 4), degrees=5, pixels=32
+    )
+
+
+def test_a_spectrum_keeps_its_colours():
+    plain, filtered = both(*prism(), 256)
+    assert chroma(plain) > 0.5 * plain.mean()
+    assert abs(filtered - plain).mean() < 0.02 * plain.mean()
+
+
+def last_film(scene, camera, **settings):
+    *_, last = Session(scene).render(camera, Settings(has_firefly_filter=True, **settings))
+    return last.film
+
+
+def test_short_runs_vouch_for_each_other_once_merged():
+    """So motion blur, checkpoints and clusters lose no more light than one long run does."""
+    scene, camera = prism()
+    whole, layers = last_film(scene, camera, samples=32).pixels(), {}
+    for index in range(16):
+        part = last_film(scene, camera, samples=2, first_sample=2 * index)
+        layers = merged(layers, part.signed_layers(), 1 / (index + 1))
+    assert abs(shown(layers)["colour"] - whole)[..., :3].mean() < 0.03 * whole[..., :3].mean()
+
+
+def test_a_band_of_rows_is_filtered_as_the_whole_picture_is():
+    film = last_film(*prism(), samples=4)
+    bands = [film.pixels(range(top, min(top + 5, 32))) for top in range(0, 32, 5)]
+    np.testing.assert_array_equal(np.vstack(bands), film.layers()["colour"])
