@@ -106,6 +106,7 @@ class ProgressiveRender:
             guide, splits, self.film, camera["frame_width"], self._settings.technique, pilot.budget
         )
         photons.take_over(pilot)
+        photons.resident.update(has_white_splats=self._settings.has_guides)
         for index in range(self._settings.samples):
             yield from self._iteration(kernel_scene, photons, self.film, index, False)
             if index + 1 in EPOCH_ENDS:

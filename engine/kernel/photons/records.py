@@ -97,6 +97,7 @@ class Photons(Record):
     branch_radiances: Table[float]  # [pixel]: what its first branch brought in the last iteration
     splats: Table[Long]  # [pixel, RGB]: sums in fixed point, which do not depend on the threads' order
     splat_unit: float  # the integer that stands for a radiance of one there
+    has_white_splats: bool  # whether each lands on one pixel, so that their noise is white: see splat.py
     peaks: Table[Long]  # [float32 exponent]: not zero for that of the brightest splat, and zero above it
     stopped_at: Table[int]  # as in `Film`
     has_overlaps: bool  # whether casters may lie exactly on one another: see overlaps.py

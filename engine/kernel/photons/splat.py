@@ -16,7 +16,15 @@ from ...device import (
     to_float,
     to_int,
 )
-from ..camera.lens import filter_weight, is_in_view, line_of_sight, on_film, point_on_lens, stretch_in_view
+from ..camera.lens import (
+    filter_offset,
+    filter_weight,
+    is_in_view,
+    line_of_sight,
+    on_film,
+    point_on_lens,
+    stretch_in_view,
+)
 from ..camera.tally import PathKind, Tally, add_light, clear_tally
 from ..geometry.surface import Surface, offset_origin
 from ..integrators.mis import LandingAreas, evaluate_landing, mis_term, mis_weight
@@ -40,9 +48,46 @@ from .tuning import MIST_MIS_GAIN, MOST_SPLATS_PER_SEGMENT, PIXELS_PER_SPLAT
 LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pixel's 63 bits
 
 
+@inlined
+def _add_to_pixel(scene: KernelScene, column: int, row: int, rgb: Vec3) -> bool:
+    """Returns whether the pixel took it."""
+    camera = scene.camera
+    pixel = row * camera.width + column
+    if not (0 <= column < camera.width and 0 <= row < camera.height) or scene.photons.stopped_at[pixel]:
+        return False
+    for channel in range(3):
+        atomic_add(scene.photons.splats, 3 * pixel + channel, to_int(rgb[channel]))
+    return True
+
+
+@inlined
+def _add_by_filter(scene: KernelScene, x: float, y: float, rgb: Vec3) -> float:
+    """Spread it over the pixels whose filters reach the point. Returns the sum of their squared weights."""
+    camera, squares = scene.camera, 0.0
+    reach = camera.filter_reach
+    for row in range(to_int(floor(y - reach)) + 1, to_int(floor(y + reach)) + 1):
+        share = filter_weight(camera, y - to_float(row))
+        for column in range(to_int(floor(x - reach)) + 1, to_int(floor(x + reach)) + 1):
+            weight = share * filter_weight(camera, x - to_float(column))
+            squares += weight * weight if _add_to_pixel(scene, column, row, rgb * weight) else 0.0
+    return squares
+
+
+@inlined
+def _add_at_random(scene: KernelScene, x: float, y: float, rgb: Vec3, u: Float4) -> float:
+    """Give it all to one pixel, chosen by the filter.
+
+    The mean is that of `_add_by_filter`, with more noise. But neighbouring pixels do not share that noise,
+    and a denoiser takes any that they share for detail.
+    """
+    column = to_int(floor(x + filter_offset(scene.camera, u.x) + 0.5))
+    row = to_int(floor(y + filter_offset(scene.camera, u.y) + 0.5))
+    return 1.0 if _add_to_pixel(scene, column, row, rgb) else 0.0
+
+
 @kernel
 def _deposit(scene: KernelScene, path: Path, state: LightPathState, seen: Float4, radiance: Float8) -> None:
-    """Spread radiance over the pixels whose filters reach the point `seen`.
+    """Add radiance to the film at the point `seen`.
 
     Every splat is a caustic, so the film adds this one buffer to both AOVs.
     """
@@ -54,25 +99,15 @@ def _deposit(scene: KernelScene, path: Path, state: LightPathState, seen: Float4
         return
     state.brightest = maximum(state.brightest, grey)
     rgb = to_rgb(path.wavelengths, tally.radiance) * minimum(scene.photons.splat_unit, LARGEST_SPLAT / grey)
-    reach = camera.filter_reach
     x, y = seen.x / seen.z - 0.5, seen.y / seen.z - 0.5
-    left, right = max(to_int(floor(x - reach)) + 1, 0), min(to_int(floor(x + reach)), camera.width - 1)
-    bottom, top = max(to_int(floor(y - reach)) + 1, 0), min(to_int(floor(y + reach)), camera.height - 1)
-    variance = 0.0
-    for row in range(bottom, top + 1):
-        share = filter_weight(camera, y - to_float(row))
-        for column in range(left, right + 1):
-            pixel = row * camera.width + column
-            if scene.photons.stopped_at[pixel]:
-                continue
-            weight = share * filter_weight(camera, x - to_float(column))
-            variance += weight * weight
-            for channel in range(3):
-                atomic_add(scene.photons.splats, 3 * pixel + channel, to_int(rgb[channel] * weight))
-    if variance > 0.0:
-        state.variance += record_variance(
-            scene, state.guide_bin, importance_at(scene, left, bottom), variance * grey * grey
-        )
+    if scene.photons.has_white_splats:
+        squares = _add_at_random(scene, x, y, rgb, next_4d(path.sampler))
+    else:
+        squares = _add_by_filter(scene, x, y, rgb)
+    if squares > 0.0:
+        column, row = min(max(to_int(x), 0), camera.width - 1), min(max(to_int(y), 0), camera.height - 1)
+        importance = importance_at(scene, column, row)
+        state.variance += record_variance(scene, state.guide_bin, importance, squares * grey * grey)
 
 
 @kernel
