@@ -10,6 +10,7 @@ import ctypes
 import functools
 import typing
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ from numba.core.registry import cpu_target
 
 from . import cache
 from .bounds import BOUNDED_TABLE, IS_CHECKED, raising
+from .denormals import IS_X86, flushing_denormals
 from .memory import Table
 from .resident import Locate, checked, host_address, table_words
 from .signatures import annotated_signature, annotations, declare
@@ -117,7 +119,7 @@ def aside(function: F) -> F:
     return _declare_kernel(function, "noinline")
 
 
-def _c_wrapper(name: str, translated: Any) -> ir.Module:
+def _c_wrapper(name: str, translated: Any, is_for_x86: bool) -> ir.Module:
     """A module whose function `name` calls a kernel by the C convention. For None it returns 0."""
     context, signature = cpu_target.target_context, translated.signature
     is_void = signature.return_type == types.none
@@ -133,7 +135,8 @@ def _c_wrapper(name: str, translated: Any) -> ir.Module:
         else next(words)
         for kind in kinds
     ]
-    _, value = context.call_internal_no_propagate(builder, translated.fndesc, signature, arguments)
+    with flushing_denormals(builder) if is_for_x86 else nullcontext():
+        _, value = context.call_internal_no_propagate(builder, translated.fndesc, signature, arguments)
     builder.ret(result(0) if is_void else value)
     return module
 
@@ -146,12 +149,14 @@ class Entry:
         self.name = f"{function.__module__}.{function.__qualname__}".replace(".", "_")
         self._native: Callable[..., Any] | None = None
 
-    def sources(self) -> list[str]:
-        """The LLVM of a C function called `name`, and of all that it reaches. It suits any device."""
+    def sources(self, is_for_x86: bool = False) -> list[str]:
+        """The LLVM of the C function `name`, and of all that it reaches. By default, for any device."""
         with global_compiler_lock:
             given = (types.none,) * len(annotations(self.function)[0])
-            root = _translate(self.function, annotated_signature(self.function, given), ())
-            sources, reached = [str(_c_wrapper(self.name, root))], [root.library]
+            root = _translate(
+                self.function, annotated_signature(self.function, given), ("noinline",) * is_for_x86
+            )
+            sources, reached = [str(_c_wrapper(self.name, root, is_for_x86))], [root.library]
             for library in reached:
                 if isinstance(library, _Translation):
                     reached += [new for new in dict.fromkeys(library.callees) if new not in reached]
@@ -163,7 +168,7 @@ class Entry:
     def link(self) -> bytes:
         """Compile to an object file for this processor, ignoring the cache."""
         machine = cpu_target.target_context.codegen()._tm
-        whole = linked([*map(llvm.parse_assembly, self.sources())], self.name, machine)
+        whole = linked([*map(llvm.parse_assembly, self.sources(IS_X86))], self.name, machine)
         return bytes(machine.emit_object(whole))
 
     @property
