@@ -25,7 +25,15 @@ def _pixel_filter(width: float | None) -> dict[str, Any]:
     cdf = np.concatenate([[0], np.cumsum(window) / window.sum()])
     offsets = np.interp(np.linspace(0, 1, FILTER_STEPS + 1), cdf, np.linspace(-reach, reach, len(cdf)))
     weights = window[FILTER_STEPS:] / (window.mean() * 2 * reach)
-    return dict(filter_offsets=offsets.astype("f4"), filter_reach=reach, filter_weights=weights.astype("f4"))
+    middles, others = (offsets[:-1] + offsets[1:])[:, None] / 2, np.arange(2, 2 * reach + 1)
+    pixels = np.array([-1, 1, 0, *others, *-others])
+    densities = np.interp(middles - pixels, reach * (turn / np.pi - 1), window, 0, 0)
+    return dict(
+        filter_offsets=offsets.astype("f4"),
+        filter_reach=reach,
+        filter_weights=weights.astype("f4"),
+        filter_shares=np.pad(densities[:, :3] / densities.sum(1)[:, None], ((0, 0), (0, 1))).astype("f4"),
+    )
 
 
 def check_pixels(width: int, height: int) -> None:

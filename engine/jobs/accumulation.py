@@ -101,6 +101,8 @@ class Accumulation:
         if self._filling:
             sample_range, film = self._filling
             parts[sample_range.part] = merged(
-                parts.get(sample_range.part, {}), {"colour": film.pixels(rows)}, self._share(sample_range)
+                parts.get(sample_range.part, {}),
+                {"colour": film.pixels(rows, is_draft=True)},
+                self._share(sample_range),
             )
         return composed({part: layers["colour"] for part, layers in parts.items()})

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..device import Array
 from ..kernel.camera.aovs import ALBEDO_ROW, CAUSTICS_ROW, DATA_ROW, GUIDE_ROW, NORMAL_ROW
-from .outliers import REACH, doubted_fire, doubted_fireflies
+from .outliers import REACH, doubted
 
 Layers: TypeAlias = dict[str, Array]  # AOVs by their keys in the table, as (height, width, channels)
 
@@ -62,11 +62,9 @@ def merged(old: Layers, new: Layers, share: float) -> Layers:
 def shown_colour(layers: Layers, rows: range) -> Array:
     """Some rows of "colour", without the light that the firefly filter doubts, and clipped at zero."""
     colour, first = layers["colour"][rows.start : rows.stop].copy(), max(rows.start - REACH, 0)
-    for doubted, names in ((doubted_fireflies, OUTLIERS[:2]), (doubted_fire, OUTLIERS[2:])):
-        if names[0] in layers:
-            means, squares = (layers[name][first : rows.stop + REACH] for name in names)
-            if squares.any():
-                colour[..., :3] -= doubted(means, squares)[rows.start - first :][: len(colour)]
+    if OUTLIERS[0] in layers:
+        parts = [layers[name][first : rows.stop + REACH, :, :3] for name in ("colour", *OUTLIERS)]
+        colour[..., :3] -= doubted(*parts)[rows.start - first :][: len(colour)]
     return colour.clip(0, out=colour)
 
 

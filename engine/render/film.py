@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..device import Array, Device, Resident, Workers
 from ..kernel.camera.aovs import ALBEDO_ROW, ALL_ROWS, GUIDE_ROW, GUIDE_ROWS
@@ -11,13 +10,11 @@ from ..kernel.camera.outliers import FIRE_ROW, FIREFLY_ROW, OUTLIER_ROWS
 from ..kernel.camera.records import Film as KernelFilm
 from ..scene.description import Camera, Settings
 from .aovs import AOVS, OUTLIERS, Layers, Merge, shown, shown_colour
+from .convergence import Convergence, tiles
 from .outliers import REACH
+from .sharing import net_inflow
 
 BLOCKS = 2048  # about how many `block_levels` gives. Each pools enough pixels to be steady after one sample
-FEWEST_JUDGED = 16  # samples, before which the variance is taken to be infinite: two halves of 8 say little
-BAND = 128  # rows, which at 4K take about one step
-TILE = 4  # pixels that stop together. With its neighbours a tile has 144, so one lucky pixel stops nothing
-FEWEST_SAMPLES = 32  # before any may stop, so that a light that few paths find has been seen
 # The brightest splat so far is about 2 ** SPLAT_BITS in fixed point. That leaves 31 bits for a pixel's sum,
 # and 32 for fainter splats. The unit changes only once it is wrong by more than SPLAT_SLACK bits.
 SPLAT_BITS, SPLAT_SLACK = 32, 6
@@ -34,6 +31,7 @@ class Film:
         aov_rows: int = 0,
         lamps: int = 0,
         has_outliers: bool = False,
+        is_shared: bool = False,
     ) -> None:
         self.device, self.width, self.height = device, width, height
         self.samples, self.light_iterations = 0, 0.0
@@ -41,12 +39,12 @@ class Film:
         self._means = np.zeros((height, width, 4), "f4")
         self._aovs = np.zeros((height, width, aov_rows, 4), "f4")
         self._outliers = np.zeros((height, width, OUTLIER_ROWS * has_outliers, 4), "f4")
+        self._flows = np.zeros((height, width, 4 * is_shared, 4), "f4")
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self.splat_unit = 2.0**SPLAT_BITS
-        self._stopped_at = np.zeros((height, width), "i4")
-        self._variance = np.full((height, width), 1e20, "f4")  # of one sample
+        self._convergence = Convergence(width, height)
+        self._stopped_at = self._convergence.stopped_at
         self._splats: Array | None = None
-        self._earlier = np.zeros((2, height, width), "f4")  # brightness and alpha when last judged
         self.resident = Resident(
             KernelFilm,
             means=self._means,
@@ -54,6 +52,8 @@ class Film:
             outliers=self._outliers,
             has_outliers=has_outliers,
             stopped_at=self._stopped_at,
+            flows=self._flows,
+            is_shared=is_shared,
         )
 
     def splats(self) -> Array:
@@ -91,20 +91,24 @@ class Film:
         counts = np.where(stopped_at, stopped_at, self.samples + self.samples_ahead * is_ahead)
         return np.maximum(counts, 1).astype("f4")
 
-    def _colour_layers(self, band: slice) -> Layers:
+    def _colour_layers(self, band: slice, is_draft: bool = False) -> Layers:
         """Of some rows: "colour" with its sign, and the outliers in it."""
-        layers = {"colour": self._develop(self.device.read(self._means), band)}
+        means, counts = self.device.read(self._means), self._sample_counts(band)[..., None]
+        layers = {"colour": self._develop(means, band)}
         if self._outliers.size:
-            sums, share = self.device.read(self._outliers)[band], 1 / self._sample_counts(band)[..., None]
-            for row, (means, squares) in ((FIREFLY_ROW, OUTLIERS[:2]), (FIRE_ROW, OUTLIERS[2:])):
-                layers |= {means: sums[:, :, row, :3] * share, squares: sums[:, :, row, 3:] * share**2}
+            sums = self.device.read(self._outliers)[band]
+            for row, (name, squares) in ((FIREFLY_ROW, OUTLIERS[:2]), (FIRE_ROW, OUTLIERS[2:])):
+                layers |= {name: sums[:, :, row, :3] / counts, squares: sums[:, :, row, 3:] / counts**2}
+        if self._flows.size and not is_draft:
+            shared = means[band, :, :3] - layers.get("fireflies", 0) - layers.get("fire", 0)
+            layers["colour"][..., :3] += net_inflow(shared, self.device.read(self._flows)[band], counts)
         return layers
 
-    def pixels(self, rows: range | None = None) -> Array:
-        """Linear, premultiplied RGBA, with the bottom row first."""
-        rows = rows or range(self.height)
-        first = max(rows.start - REACH, 0)
-        layers = self._colour_layers(slice(first, rows.stop + REACH))
+    def pixels(self, rows: range | None = None, is_draft: bool = False) -> Array:
+        """Linear, premultiplied RGBA, with the bottom row first. A draft is quicker: it shares nothing."""
+        rows, margin = rows or range(self.height), REACH + 1  # the filter's rows need those they share with
+        first = max(rows.start - margin, 0)
+        layers = self._colour_layers(slice(first, rows.stop + margin), is_draft)
         return shown_colour(layers, range(rows.start - first, rows.stop - first))
 
     def layers(self) -> Layers:
@@ -122,8 +126,8 @@ class Film:
                 layers[name] = self._develop(values) if aov.merge is Merge.LIGHT else values
         if rows.size:
             counts = self._sample_counts(slice(None))
-            # `_variance` covers splats too, but knows nothing of a firefly since it was last measured.
-            variance = np.maximum(self._variance, rows[:, :, GUIDE_ROW, 3] / counts) / counts
+            # The first covers splats too, but knows nothing of a firefly since it was last measured.
+            variance = np.maximum(self._convergence.variance, rows[:, :, GUIDE_ROW, 3] / counts) / counts
             layers |= {"albedo": layers["albedo"].clip(0, 1), "variance": variance[..., None]}
         return layers
 
@@ -131,34 +135,15 @@ class Film:
         """The side of a square block of pixels, and each block's brightness, from up to 16 of them."""
         step = int(np.sqrt(self.width * self.height / BLOCKS) / 4) + 1
         some = self._develop(self.device.read(self._means), *[slice(None, None, step)] * 2)
-        return 4 * step, _tiles(some[..., :3].clip(0).mean(2), 4).mean((1, 3))
+        return 4 * step, tiles(some[..., :3].clip(0).mean(2), 4).mean((1, 3))
 
     def judge_convergence(self, threshold: float) -> Iterator[None]:
-        """Adaptive sampling. Run it whenever the samples have doubled; it yields after each band of rows.
-
-        The change since the last time estimates the error. A tile stops when it and its neighbours have
-        changed by less than threshold × √brightness. Its splats stop with it: MIS weights change from epoch
-        to epoch, and add up to one only over the same iterations.
-        """
-        if 2 * self.samples < FEWEST_JUDGED or not (threshold or self._aovs.size):
-            return
-        errors = []
-        self.device.read(self._means)
-        for band in (slice(top, top + BAND) for top in range(0, self.height, BAND)):
-            pixels, earlier = self._develop(self._means, band), self._earlier[:, band]
-            now = pixels[..., :3].clip(0).mean(2), pixels[..., 3]
-            change = now - earlier
-            if self.samples >= FEWEST_JUDGED:
-                variance = np.minimum(abs(change[0]), 1e15) ** 2 * self.samples  # within float32
-                np.copyto(self._variance[band], variance, where=self._stopped_at[band] == 0)
-            error = abs(change[0] + change[1] / 3) / np.sqrt(now[0] + 1e-4)
-            errors.append(_tiles(error, TILE).max((1, 3)))
-            earlier[:] = now
-            yield
-        if self.samples >= FEWEST_SAMPLES:
-            worst = sliding_window_view(np.pad(np.vstack(errors), 1), (3, 3)).max((2, 3))
-            is_clean = (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[: self.height, : self.width]
-            np.copyto(self._stopped_at, self.samples, where=is_clean & (self._stopped_at == 0))
+        """Stop the pixels that are clean. Run it whenever the samples have doubled."""
+        if threshold or self._aovs.size:
+            means = self.device.read(self._means)
+            yield from self._convergence.judge(
+                lambda band: self._develop(means, band), self.samples, threshold
+            )
             self.device.write(self._stopped_at)
 
     @property
@@ -177,8 +162,3 @@ def layer_shapes(camera: Camera, settings: Settings) -> dict[str, tuple[int, ...
     with Workers(1) as workers:
         layers = Film(workers, 1, 1, aov_rows(settings), 0, settings.has_firefly_filter).signed_layers()
     return {name: (height, width, layer.shape[2]) for name, layer in layers.items()}
-
-
-def _tiles(values: Array, side: int) -> Array:
-    values = np.pad(values, [(0, -size % side) for size in values.shape], "edge")
-    return values.reshape(len(values) // side, side, -1, side)

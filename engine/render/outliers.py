@@ -10,17 +10,18 @@ import numpy as np
 
 from ..device import Array
 
-# A bright sample is kept whole if the outliers within so many pixels add up to so many more of its size.
-# Asking for twice as many, or looking half as far, visibly dims the sparkle of small stones.
-FIREFLY_REACH, FIREFLY_SUPPORT = 4, 4
-# Colour from dispersion is kept whole if so many more samples within so many pixels agree on it. Noise alone
-# gives an effective count near one, and seldom above three. The reach is small, as flashes of fire are.
-FIRE_REACH, FIRE_SUPPORT = 1, 6
-REACH = max(FIREFLY_REACH, FIRE_REACH)
+# Samples within so many pixels vouch for each other. Farther ones would let a spray of dots vouch for itself.
+REACH = 1
+# A bright sample is kept whole if so many more of its size are in its own pixel, or so many within the reach.
+# Asking for twice as many visibly dims the sparkle of small stones.
+OWN_SUPPORT, FIREFLY_SUPPORT = 1, 12
+# Colour from dispersion is kept whole if so many more samples agree on it. Noise alone gives an effective
+# count near one, and seldom above three.
+FIRE_SUPPORT = 12
 TINY = np.float32(1e-36)  # in place of a zero that would be divided by
 
 
-def _pooled(values: Array, reach: int) -> Array:
+def pooled(values: Array, reach: int = REACH) -> Array:
     """The sum over a square round each pixel. Running sums would lose faint light beside a firefly."""
     for _ in range(2):
         sums = values.copy()
@@ -31,26 +32,34 @@ def _pooled(values: Array, reach: int) -> Array:
     return values
 
 
-def _squared_lengths(rgb: Array) -> Array:
-    return np.asarray(np.einsum("...i,...i", rgb, rgb))[..., None]
+def _lengths(rgb: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("...i,...i", rgb, rgb)))[..., None]
 
 
-def _doubted(count: Array, support: int) -> Array:
-    """All that rests on one sample, and none of what `support` more agree with."""
-    return np.asarray(1 - (np.nan_to_num(count) - 1) / support).clip(0, 1)
+def _trusted(sums: Array, squares: Array, support: int) -> Array:
+    """By the effective count, (Σ term)² / Σ term²: nothing for one sample, and all for `support` more."""
+    return np.asarray((np.nan_to_num(sums**2 / (squares + TINY)) - 1) / support).clip(0, 1)
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a count that overflows is enough
-def doubted_fireflies(means: Array, squares: Array) -> Array:
-    """The light to hold back. `squares` is the sum of the squared lengths of the terms of `means`."""
-    lengths = np.sqrt(_squared_lengths(means))
-    one_sample = (squares + TINY) / (lengths + TINY)
-    return np.asarray(means * _doubted(_pooled(lengths, FIREFLY_REACH) / one_sample, FIREFLY_SUPPORT))
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def doubted_fire(means: Array, squares: Array) -> Array:
-    """The colour to hold back, by the effective count of samples that agree: |Σ term|² / Σ |term|²."""
-    own = _squared_lengths(means) / (squares + TINY)
-    pooled = _squared_lengths(_pooled(means, FIRE_REACH)) / (_pooled(squares, FIRE_REACH) + TINY)
-    return np.asarray(means * _doubted(np.fmax(own, pooled), FIRE_SUPPORT))
+def doubted(
+    colour: Array, fireflies: Array, firefly_squares: Array, fire: Array, fire_squares: Array
+) -> Array:
+    """The part of `colour` to hold back. The squares sum the squared lengths of the terms of each mean."""
+    lengths = _lengths(fireflies)
+    held = fireflies * (
+        1
+        - np.fmax(
+            _trusted(lengths, firefly_squares, OWN_SUPPORT),
+            _trusted(pooled(lengths), pooled(firefly_squares), FIREFLY_SUPPORT),
+        )
+    )
+    if not fire_squares.any():
+        return np.asarray(held)
+    agreed = np.fmax(
+        _trusted(_lengths(fire), fire_squares, FIRE_SUPPORT),
+        _trusted(_lengths(pooled(fire)), pooled(fire_squares), FIRE_SUPPORT),
+    )
+    # Fire is the colour of the undispersed light, so it is dimmed with that.
+    kept = np.nan_to_num(1 - _lengths(held) / (_lengths(colour - fire) + TINY)).clip(0)
+    return np.asarray(held + fire * (1 - agreed * kept))

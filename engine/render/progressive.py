@@ -55,6 +55,8 @@ class ProgressiveRender:
             kernel_scene["aov_rows"],
             lamps,
             settings.has_firefly_filter,
+            # A denoiser takes noise that neighbouring pixels share for detail, and alpha is not shared.
+            is_shared=camera["filter_reach"] > 0.5 and not (settings.has_guides or settings.is_transparent),
         )
         kernel_scene.update(non_finite=self.film.non_finite)
         self.done = 0.0

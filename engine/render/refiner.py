@@ -112,8 +112,10 @@ class Refiner:
             if film and denoise and (progress.samples >= due or progress.share == 1):
                 smooth, due = denoise(film.layers(), self._is_wanted), 4 * progress.samples
                 pixels = pixels if smooth is None else smooth
+            elif film and progress.share == 1:
+                pixels = film.pixels()
             elif film and progress.rows and due == FIRST_DENOISED:
-                canvas[progress.rows.start : progress.rows.stop] = film.pixels(progress.rows)
+                canvas[progress.rows.start : progress.rows.stop] = film.pixels(progress.rows, is_draft=True)
                 pixels = canvas.view()
             if progress.share == 1 or time.monotonic() > shown_at + REFRESH_SECONDS:
                 self.state, shown_at = State(progress.status, pixels, camera), time.monotonic()

@@ -25,13 +25,20 @@ def _add(film: Film, index: int, rgb: Vec3) -> None:
 
 
 @inlined
+def outlier_limit_at(scene: KernelScene, column: int, row: int) -> float:
+    """0 for none. Fireflies are looked for only in a scene with casters, and so with light paths."""
+    return scene.photons.outlier_limits[block_at(scene, column, row)] if scene.photons.paths else 0.0
+
+
+@inlined
 def record_outliers(
     scene: KernelScene, film: Film, column: int, row: int, wavelengths: Wavelengths, light: Tally
-) -> None:
-    """Fireflies are looked for only in a scene with light paths, which is one that has casters."""
+) -> Vec3:
+    """Returns the undispersed RGB."""
     first, rgb = OUTLIER_ROWS * (row * scene.camera.width + column), to_rgb(wavelengths, light.undispersed)
-    limit = scene.photons.outlier_limits[block_at(scene, column, row)] if scene.photons.paths else 0.0
+    limit = outlier_limit_at(scene, column, row)
     if 0.0 < limit < largest(rgb):
         _add(film, first + FIREFLY_ROW, rgb * (1.0 - limit / largest(rgb)))
     if largest(abs(light.radiance - light.undispersed)) > 0.0:
         _add(film, first + FIRE_ROW, to_rgb(wavelengths, light.radiance) - rgb)
+    return rgb

@@ -20,6 +20,8 @@ class Camera(Record):
     filter_offsets: Table[float]  # the pixel filter's inverse distribution
     filter_reach: float
     filter_weights: Table[float]  # its density, from the centre out to its reach
+    # For each step of `filter_offsets`, the shares of the pixel before, the one after and its own: sharing.py
+    filter_shares: Table[Float4]
     pixel_side: float  # a pixel's side at depth one
     width: int
     height: int
@@ -33,3 +35,5 @@ class Film(Record):
     outliers: Table[Float4]  # [pixel, row]: see outliers.py
     has_outliers: bool  # whether it keeps those
     stopped_at: Table[int]  # [pixel]: the samples at which adaptive sampling stopped it; or 0
+    flows: Table[Float4]  # [pixel, side]: the sums of share × RGB, and of the shares: see sharing.py
+    is_shared: bool  # whether it keeps those

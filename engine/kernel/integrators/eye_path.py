@@ -5,6 +5,7 @@ from ..camera.aovs import Aovs, record_bounce, record_surface, start_aovs, write
 from ..camera.lens import camera_ray
 from ..camera.outliers import record_outliers
 from ..camera.records import Film
+from ..camera.sharing import share_sample, sharing_limits
 from ..camera.tally import is_finite
 from ..geometry.surface import Surface, surface_at_hit
 from ..geometry.traverse import Hit, nearest_hit
@@ -186,10 +187,12 @@ def render_pixels(scene: KernelScene, film: Film, first: int, count: int, start:
         stream = camera.first_pixel + row * camera.frame_width + column
         average, tile = film.means[pixel], tile_at(scene, column, row)
         path.pixel, path.importance = pixel, importance_at(scene, column, row)
+        limits = sharing_limits(scene, film, column, row)
         for index in range(first, first + count):
             path.wavelengths = scene.wavelengths[(scene.first_sample + index) % WAVELENGTH_SETS]
             start_sampler(path.sampler, scene.sobol, scene.seed, stream, scene.first_sample + index)
-            origin, direction, t_max = camera_ray(camera, column, row, next_4d(path.sampler))
+            u = next_4d(path.sampler)
+            origin, direction, t_max = camera_ray(camera, column, row, u)
             start_path(scene, path, origin, direction, CAMERA_RAY)
             start_aovs(aovs)
             find_stack(scene, origin, path.stack)
@@ -202,7 +205,9 @@ def render_pixels(scene: KernelScene, film: Film, first: int, count: int, start:
                 grey = (error.x + error.y + error.z) / 3.0
                 variance += eye_variance(path, grey) if index else 0
                 if film.has_outliers:
-                    record_outliers(scene, film, column, row, path.wavelengths, aovs.light)
+                    rgb = record_outliers(scene, film, column, row, path.wavelengths, aovs.light)
+                if film.is_shared:
+                    share_sample(camera, film, pixel, u, rgb, limits)
                 if scene.aov_rows:
                     write_aovs(scene, path, aovs, film.aovs, index, grey)
         film.means[pixel] = average
