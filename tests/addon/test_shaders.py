@@ -207,7 +207,8 @@ def test_a_bumped_plane_casts_the_ripples_of_its_bumps():
     studio.model("Floor", level(3), paint(1))
     studio.lamp("SUN", np.pi, (0, 0, 1), angle=0)
     studio.assign(studio.camera((0, 0, 0.5), (0, 0, 0), 40).data, type="ORTHO", ortho_scale=np.pi / 5)
-    floor, bending = studio.render()[..., 1].mean(0), 0.001 * 20**2 * (1 - 3 / 4)
+    # The middle period: the guide sends few photons to the frame's edge, so its columns are noisy.
+    floor, bending = studio.render()[:, 16:48, 1].mean(0), 0.001 * 20**2 * (1 - 3 / 4)
     assert (floor.max(), floor.min()) == pytest.approx(
         floor.mean() / np.array([1 - bending, 1 + bending]), rel=0.02
     )

@@ -241,8 +241,8 @@ def _land(
 def trace_light_path(scene: KernelScene, path: Path, state: LightPathState) -> None:
     hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
     next_event_ratio = _emit(scene, path, state, surface)
-    path.cost += 3  # its start, its lamp and the shadow ray between, which many paths get no further than
     if not (is_finite(scene, state.power, state.lamp) and largest(state.power) > 0.0):
+        path.cost += 3  # its start, its lamp and the shadow ray between
         return
     for _ in range(MAX_STEPS):
         path.cost += 2
