@@ -10,8 +10,9 @@ import bpy
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..engine import Array, Denoise, SceneError
+from ..engine import Array, Denoise, SceneError, Settings
 from ..engine.device.cores import usable_cores
+from ..engine.render.subpixels import filtered
 
 ABSENT = "This Blender has no Open Image Denoise, so nothing was denoised. Builds from blender.org have it"
 CPU, FLOAT3, BALANCED, HIGH, CANCELLED = 1, 3, 5, 6, 6  # as the library numbers them
@@ -37,39 +38,49 @@ def _blurred(values: Array) -> Array:
     return values
 
 
-def _with_detail(layers: Mapping[str, Array], smooth: Array) -> Array:
-    """Put back as much of what was removed as the noise cannot explain. That keeps caustics crisp."""
-    colour = layers["colour"]
+def _with_detail(colour: Array, variance: Array, smooth: Array) -> Array:
+    """Put back as much of what was removed as the noise cannot explain. That keeps caustics crisp.
+
+    The power of what was removed is found from its mean magnitude, which a lone dot hardly raises.
+    """
     removed = colour - smooth
-    explained = (
-        2 * _blurred(layers["variance"][..., 0]) / (_blurred(removed[..., :3].mean(2, "f8") ** 2) + 1e-20)
-    )
+    power = np.pi / 2 * _blurred(abs(removed[..., :3].mean(2, "f8"))) ** 2  # exact for Gaussian noise
+    explained = 2 * _blurred(variance[..., 0]) / (power + 1e-20)
     restored = smooth + removed * (1 - explained[..., None]).clip(0).astype("f4")
     return np.where(colour.any(2, keepdims=True), restored, colour)  # what is empty stays so
 
 
-def find_denoiser(threads: int, is_final: bool) -> Denoise | None:
+def has_denoiser() -> bool:
+    return _library() is not None
+
+
+def find_denoiser(settings: Settings, is_final: bool) -> Denoise | None:
     """None if this Blender has none."""
     library = _library()
-    return functools.partial(_denoise, library, threads, is_final) if library else None
+    return functools.partial(_denoise, library, settings, is_final) if library else None
 
 
 def _denoise(
     library: ctypes.CDLL,
-    threads: int,
+    settings: Settings,
     is_final: bool,
     layers: Mapping[str, Array],
     is_wanted: Callable[[], bool],
 ) -> Array | None:
     """A final picture's guides are denoised first. It takes longer, but keeps their noise out of it."""
-    run = functools.partial(_run_filter, library, threads, HIGH if is_final else BALANCED, is_wanted)
-    images = {b"color": layers["colour"]}
-    for name, guide in ((b"albedo", layers["albedo"]), (b"normal", layers["guide"])):
+    run = functools.partial(_run_filter, library, settings.threads, HIGH if is_final else BALANCED, is_wanted)
+    scale = "fine_" if "fine_colour" in layers else ""
+    colour = layers[f"{scale}colour"]
+    images = {b"color": colour}
+    for name, guide in ((b"albedo", layers[f"{scale}albedo"]), (b"normal", layers[f"{scale}guide"])):
         if (clean := run({name: guide}, {}) if is_final else guide) is None:
             return None
         images[name] = clean
-    smooth = run(images, {b"hdr": True, b"cleanAux": is_final})
-    return None if smooth is None else _with_detail(layers, smooth)
+    if (smooth := run(images, {b"hdr": True, b"cleanAux": is_final})) is None:
+        return None
+    if scale and settings.filter_width:
+        colour, smooth = (filtered(each, settings.filter_width) for each in (colour, smooth))
+    return _with_detail(colour, layers["variance"], smooth)
 
 
 def _run_filter(

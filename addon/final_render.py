@@ -68,11 +68,11 @@ class FinalRender:
         layers = finished_layers(parts, {})
         if self._depsgraph.scene_eval.cardioid.use_denoising and not self._engine.test_break():
             self._show({"Combined": layers["noisy"]})
-            layers = finished_layers(parts, self._denoised(parts, settings.threads))
+            layers = finished_layers(parts, self._denoised(parts, settings))
         self._show({each.name: layers[each.layer] for each in wanted_passes(self._depsgraph.view_layer)})
 
-    def _denoised(self, parts: dict[str, Layers], threads: int) -> dict[str, Array]:
-        if not (denoise := find_denoiser(threads, is_final=True)):
+    def _denoised(self, parts: dict[str, Layers], settings: Settings) -> dict[str, Array]:
+        if not (denoise := find_denoiser(settings, is_final=True)):
             self._warn(ABSENT)
             return {}
         self._engine.update_stats("", "Denoising")

@@ -96,7 +96,7 @@ class Viewport:
         request = self._session, settings, vars(camera) | {"transform": camera.transform.tolist()}
         if request != self._request:
             self._request = request
-            denoise = find_denoiser(settings.threads, is_final=False) if settings.has_guides else None
+            denoise = find_denoiser(settings, is_final=False) if settings.has_guides else None
             if settings.has_guides and not denoise and ABSENT not in self._notes:
                 self._notes.append(ABSENT)
             self._refiner.start(self._session, camera, settings, denoise)

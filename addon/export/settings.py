@@ -3,9 +3,13 @@
 import bpy
 
 from ...engine import MAX_SAMPLES, Settings, Warn
+from ..denoiser import has_denoiser
 from ..passes import wanted_passes
 from ..properties import FORMAT_VERSION
 from .colour_space import TO_REC709, working_space
+
+# Samples. Subpixels make the denoiser four times as slow, which costs about as much as eight more samples.
+FEWEST_SUPERSAMPLED = 16
 
 
 def _warn_of_absent_features(depsgraph: bpy.types.Depsgraph, warn: Warn) -> None:
@@ -20,8 +24,11 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
     _warn_of_absent_features(depsgraph, warn)
     scene, is_final = depsgraph.scene_eval, depsgraph.mode == "RENDER"
     own, layer_samples = scene.cardioid, min(depsgraph.view_layer.samples, MAX_SAMPLES)
+    samples = (layer_samples or own.samples) if is_final else (own.preview_samples or MAX_SAMPLES)
+    # A moment of a shutter has too few samples to fill its subpixels.
+    has_enough = samples >= FEWEST_SUPERSAMPLED and not scene.render.use_motion_blur
     return Settings(
-        samples=(layer_samples or own.samples) if is_final else (own.preview_samples or MAX_SAMPLES),
+        samples=samples,
         time_limit=own.time_limit if is_final else 0.0,
         seed=own.seed + own.use_animated_seed * 7919 * scene.frame_current,
         max_bounces=own.max_bounces,
@@ -33,6 +40,7 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
         noise_threshold=own.adaptive_threshold * own.use_adaptive_sampling,
         has_firefly_filter=own.use_firefly_filter,
         has_guides=own.use_denoising if is_final else own.use_preview_denoising,
+        is_supersampled=is_final and own.use_denoising and has_enough and has_denoiser(),
         has_passes=is_final
         and any(
             each.layer not in ("colour", "noisy", "catch") for each in wanted_passes(depsgraph.view_layer)

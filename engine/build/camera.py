@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..device import Resident
+from ..device import Array, Resident
 from ..kernel.camera.lens import FILTER_STEPS
 from ..kernel.camera.records import Camera as KernelCamera
 from ..kernel.geometry.triangles import MAX_COORDINATE
@@ -14,20 +14,25 @@ from .transforms import determinants, unit
 
 MAX_PIXELS = 1 << 27  # 16384 × 8192
 WIDEST_FILTER = 100  # pixels, ten times Blender's limit. A splat visits every pixel within it
+FILTER_DEVIATION = 0.278  # the standard deviation of `blackman_harris`
 SMALLEST_PIXEL = 1e-15  # at a depth of one metre. The area of a smaller one underflows in float32
+
+
+def blackman_harris(offsets: Array) -> Array:
+    """The window, which reaches from -1 to 1."""
+    return np.asarray(np.cos(np.outer(np.pi * offsets, np.arange(4))) @ (0.35875, 0.48829, 0.14128, 0.01168))
 
 
 def _pixel_filter(width: float | None) -> dict[str, Any]:
     """Blackman-Harris, or a box."""
-    terms, reach = ((0.35875, -0.48829, 0.14128, -0.01168), width) if width else ((1,), 0.5)
-    turn = np.pi * (np.arange(2 * FILTER_STEPS) + 0.5) / FILTER_STEPS
-    window = np.cos(np.outer(turn, np.arange(len(terms)))) @ terms
+    reach, places = width or 0.5, (np.arange(2 * FILTER_STEPS) + 0.5) / FILTER_STEPS - 1
+    window = blackman_harris(places) if width else np.ones_like(places)
     cdf = np.concatenate([[0], np.cumsum(window) / window.sum()])
     offsets = np.interp(np.linspace(0, 1, FILTER_STEPS + 1), cdf, np.linspace(-reach, reach, len(cdf)))
     weights = window[FILTER_STEPS:] / (window.mean() * 2 * reach)
     middles, others = (offsets[:-1] + offsets[1:])[:, None] / 2, np.arange(2, 2 * reach + 1)
     pixels = np.array([-1, 1, 0, *others, *-others])
-    densities = np.interp(middles - pixels, reach * (turn / np.pi - 1), window, 0, 0)
+    densities = np.interp(middles - pixels, reach * places, window, 0, 0)
     return dict(
         filter_offsets=offsets.astype("f4"),
         filter_reach=reach,

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..render.aovs import OUTLIERS, Layers
 from ..render.film import layer_shapes
+from ..render.subpixels import SUBPIXEL_CHANNELS
 from ..scene.description import SceneError, Warn
 from .accumulation import Accumulation
 from .codec import Put, decode_array, digest_of, encode_array, put_by_digest
@@ -53,7 +54,10 @@ def _restored(stored: dict[str, Any], file: Reader, shot: Shot) -> Accumulation:
     }
     shapes = layer_shapes(shot.moments[0].camera, shot.settings)
     means = {part: _with_outliers(layers, shapes) for part, layers in means.items()}
-    if any({name: array.shape for name, array in layers.items()} != shapes for layers in means.values()):
+    suitable = shapes, shapes | {"subpixels": (*shapes["colour"][:2], SUBPIXEL_CHANNELS)}
+    if any(
+        {name: array.shape for name, array in layers.items()} not in suitable for layers in means.values()
+    ):
         raise ValueError("its layers do not suit the picture")
     if {sample_range.part for sample_range in ranges} != set(means) or any(
         min(sample_range[1:]) < 0 for sample_range in ranges

@@ -5,7 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 from ..device import Array
 from ..kernel.camera.aovs import ALBEDO_ROW, CAUSTICS_ROW, DATA_ROW, GUIDE_ROW, NORMAL_ROW
-from .outliers import REACH, doubted
+from .outliers import REACH, doubts
+from .subpixels import fine_layers
 
 Layers: TypeAlias = dict[str, Array]  # AOVs by their keys in the table, as (height, width, channels)
 
@@ -40,6 +41,10 @@ AOVS = {  # checkpoints store these keys
     "firefly_squares": Aov(None, "Y", Merge.VARIANCE),
     "fire": Aov(None, "RGB", Merge.MEAN),
     "fire_squares": Aov(None, "Y", Merge.VARIANCE),
+    "subpixels": Aov(None, "", Merge.MEAN),  # see subpixels.py. The next three are made from it
+    "fine_colour": Aov(None, "RGBA", Merge.NEVER),
+    "fine_albedo": Aov(None, "RGB", Merge.NEVER),
+    "fine_guide": Aov(None, "XYZ", Merge.NEVER),
     "noisy": Aov("Noisy Image", "RGBA", Merge.NEVER),
     "caustics": Aov("Caustics", "RGB", Merge.LIGHT, CAUSTICS_ROW),
     "catch": Aov("Shadow Catcher", "RGB", Merge.NEVER),
@@ -56,23 +61,38 @@ def merged(old: Layers, new: Layers, share: float) -> Layers:
         is_kept = AOVS[name].merge is Merge.FIRST
         return old[name] if is_kept else old[name] * (1 - share) ** power + new[name] * share**power
 
-    return {name: merge(name) for name in new} if old else new
+    if not old:
+        return new
+    layers = {name: merge(name) for name in new if name in old}
+    # A range of under four samples has no subpixels, and nor has one from an earlier release.
+    heavier = new if share > 0.5 else old
+    return {name: heavier[name] for name in heavier.keys() & {"subpixels"}} | layers
+
+
+def _doubts(layers: Layers, band: slice) -> tuple[Array, Array] | None:
+    return doubts(*(layers[name][band] for name in ("colour", *OUTLIERS))) if OUTLIERS[0] in layers else None
+
+
+def _trusted_colour(layers: Layers, band: slice, held: tuple[Array, Array] | None) -> Array:
+    colour = layers["colour"][band].copy()
+    for name, doubt in zip(OUTLIERS[::2], held or (), strict=False):
+        colour[..., :3] -= layers[name][band] * doubt
+    return colour.clip(0, out=colour)
 
 
 def shown_colour(layers: Layers, rows: range) -> Array:
     """Some rows of "colour", without the light that the firefly filter doubts, and clipped at zero."""
-    colour, first = layers["colour"][rows.start : rows.stop].copy(), max(rows.start - REACH, 0)
-    if OUTLIERS[0] in layers:
-        parts = [layers[name][first : rows.stop + REACH, :, :3] for name in ("colour", *OUTLIERS)]
-        colour[..., :3] -= doubted(*parts)[rows.start - first :][: len(colour)]
-    return colour.clip(0, out=colour)
+    band = slice(max(rows.start - REACH, 0), rows.stop + REACH)
+    return _trusted_colour(layers, band, _doubts(layers, band))[rows.start - band.start :][: len(rows)]
 
 
 def shown(layers: Layers) -> Layers:
     """Single wavelengths lie outside RGB, so light is summed with its sign, and clipped only at the end."""
-    colour = shown_colour(layers, range(len(layers["colour"])))
-    return {"colour": colour} | {
+    held = _doubts(layers, slice(None))
+    fine = fine_layers(layers["subpixels"], held) if "subpixels" in layers else {}
+    others = {
         name: each.clip(0) if AOVS[name].merge is Merge.LIGHT else each
         for name, each in layers.items()
-        if name not in ("colour", *OUTLIERS)
+        if name not in ("colour", "subpixels", *OUTLIERS)
     }
+    return {"colour": _trusted_colour(layers, slice(None), held)} | others | fine

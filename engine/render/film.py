@@ -8,11 +8,13 @@ from ..device import Array, Device, Resident, Workers
 from ..kernel.camera.aovs import ALBEDO_ROW, ALL_ROWS, GUIDE_ROW, GUIDE_ROWS
 from ..kernel.camera.outliers import FIRE_ROW, FIREFLY_ROW, OUTLIER_ROWS
 from ..kernel.camera.records import Film as KernelFilm
+from ..kernel.camera.subpixels import SUBPIXEL_ROWS, SUBPIXELS
 from ..scene.description import Camera, Settings
 from .aovs import AOVS, OUTLIERS, Layers, Merge, shown, shown_colour
 from .convergence import Convergence, tiles
 from .outliers import REACH
 from .sharing import net_inflow
+from .subpixels import subpixel_layer
 
 BLOCKS = 2048  # about how many `block_levels` gives. Each pools enough pixels to be steady after one sample
 # The brightest splat so far is about 2 ** SPLAT_BITS in fixed point. That leaves 31 bits for a pixel's sum,
@@ -32,6 +34,7 @@ class Film:
         lamps: int = 0,
         has_outliers: bool = False,
         is_shared: bool = False,
+        has_subpixels: bool = False,
     ) -> None:
         self.device, self.width, self.height = device, width, height
         self.samples, self.light_iterations = 0, 0.0
@@ -40,6 +43,7 @@ class Film:
         self._aovs = np.zeros((height, width, aov_rows, 4), "f4")
         self._outliers = np.zeros((height, width, OUTLIER_ROWS * has_outliers, 4), "f4")
         self._flows = np.zeros((height, width, 4 * is_shared, 4), "f4")
+        self._subpixels = np.zeros((height, width, SUBPIXELS * has_subpixels, SUBPIXEL_ROWS, 4), "f4")
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self.splat_unit = 2.0**SPLAT_BITS
         self._convergence = Convergence(width, height)
@@ -54,11 +58,13 @@ class Film:
             stopped_at=self._stopped_at,
             flows=self._flows,
             is_shared=is_shared,
+            subpixels=self._subpixels,
+            has_subpixels=has_subpixels,
         )
 
     def splats(self) -> Array:
         if self._splats is None:
-            self._splats = np.zeros((self.height, self.width, 3), "i8")
+            self._splats = np.zeros((self.height, self.width, self._subpixels.shape[2] or 1, 3), "i8")
         return self._splats
 
     def fit_splats(self, brightest: float) -> None:
@@ -75,13 +81,19 @@ class Film:
         """How many contributions were left out for being infinite or NaN."""
         return int(self.device.read(self.non_finite).sum())
 
+    def _splat_light(self, *where: slice) -> Array:
+        """As [row, column, subpixel, RGB]: what each subpixel adds to its pixel."""
+        if self._splats is None or not self.light_iterations:
+            return np.zeros((1, 1, 1, 3), "f4")
+        stopped_at = self._stopped_at[where][..., None, None]
+        iterations = np.where(stopped_at, stopped_at, self.light_iterations).astype("f4")
+        splats = self.device.read(self._splats)[where].astype("f4")
+        return np.asarray(splats * np.float32(1 / self.splat_unit) / iterations)
+
     def _develop(self, means: Array, *where: slice) -> Array:
         pixels = means[where].copy()
-        if self._splats is not None and self.light_iterations:
-            splats = self.device.read(self._splats)[where]
-            stopped_at = self._stopped_at[where][..., None]
-            iterations = np.where(stopped_at, stopped_at, self.light_iterations).astype("f4")
-            pixels[..., :3] += splats.astype("f4") * np.float32(1 / self.splat_unit) / iterations
+        for light in np.moveaxis(self._splat_light(*where), 2, 0):
+            pixels[..., :3] += light
         return pixels
 
     def _sample_counts(self, band: slice) -> Array:
@@ -129,6 +141,9 @@ class Film:
             # The first covers splats too, but knows nothing of a firefly since it was last measured.
             variance = np.maximum(self._convergence.variance, rows[:, :, GUIDE_ROW, 3] / counts) / counts
             layers |= {"albedo": layers["albedo"].clip(0, 1), "variance": variance[..., None]}
+        if self._subpixels.size and self.samples >= SUBPIXELS:
+            sums, splats = self.device.read(self._subpixels), self._splat_light(slice(None))
+            layers["subpixels"] = subpixel_layer(sums, self._means, splats)
         return layers
 
     def block_levels(self) -> tuple[int, Array]:
@@ -157,7 +172,7 @@ def aov_rows(settings: Settings) -> int:
 
 
 def layer_shapes(camera: Camera, settings: Settings) -> dict[str, tuple[int, ...]]:
-    """Of the layers that a render will have."""
+    """Of the layers that a render will have. It may have "subpixels" too."""
     width, height = camera.region[2:]
     with Workers(1) as workers:
         layers = Film(workers, 1, 1, aov_rows(settings), 0, settings.has_firefly_filter).signed_layers()

@@ -42,24 +42,24 @@ def _trusted(sums: Array, squares: Array, support: int) -> Array:
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a count that overflows is enough
-def doubted(
+def doubts(
     colour: Array, fireflies: Array, firefly_squares: Array, fire: Array, fire_squares: Array
-) -> Array:
-    """The part of `colour` to hold back. The squares sum the squared lengths of the terms of each mean."""
+) -> tuple[Array, Array]:
+    """The shares of each pixel's fireflies and fire to hold back.
+
+    The squares sum the squared lengths of the terms of each mean.
+    """
     lengths = _lengths(fireflies)
-    held = fireflies * (
-        1
-        - np.fmax(
-            _trusted(lengths, firefly_squares, OWN_SUPPORT),
-            _trusted(pooled(lengths), pooled(firefly_squares), FIREFLY_SUPPORT),
-        )
+    doubt = 1 - np.fmax(
+        _trusted(lengths, firefly_squares, OWN_SUPPORT),
+        _trusted(pooled(lengths), pooled(firefly_squares), FIREFLY_SUPPORT),
     )
     if not fire_squares.any():
-        return np.asarray(held)
+        return doubt, fire_squares
     agreed = np.fmax(
         _trusted(_lengths(fire), fire_squares, FIRE_SUPPORT),
         _trusted(_lengths(pooled(fire)), pooled(fire_squares), FIRE_SUPPORT),
     )
     # Fire is the colour of the undispersed light, so it is dimmed with that.
-    kept = np.nan_to_num(1 - _lengths(held) / (_lengths(colour - fire) + TINY)).clip(0)
-    return np.asarray(held + fire * (1 - agreed * kept))
+    kept = np.nan_to_num(1 - lengths * doubt / (_lengths(colour[..., :3] - fire) + TINY)).clip(0)
+    return doubt, 1 - agreed * kept

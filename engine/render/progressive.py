@@ -57,6 +57,7 @@ class ProgressiveRender:
             settings.has_firefly_filter,
             # A denoiser takes noise that neighbouring pixels share for detail, and alpha is not shared.
             is_shared=camera["filter_reach"] > 0.5 and not (settings.has_guides or settings.is_transparent),
+            has_subpixels=settings.is_supersampled,
         )
         kernel_scene.update(non_finite=self.film.non_finite)
         self.done = 0.0
@@ -92,7 +93,7 @@ class ProgressiveRender:
         )
         pilot_film = Film(self._device, pilot_scene["camera"]["width"], pilot_scene["camera"]["height"])
         guide = GuideLearner(casters, camera["position"], pilot_film.width * pilot_film.height)
-        splits = SplittingLearner(pilot_film.width, pilot_film.height)
+        splits = SplittingLearner(pilot_film.width, pilot_film.height, self._settings.has_guides)
         pilot = PhotonScheduler(
             guide, splits, pilot_film, pilot_film.width, self._settings.technique, Budget()
         )

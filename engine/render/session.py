@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..build.camera import WIDEST_FILTER, build_camera
@@ -18,6 +18,7 @@ from .compilation import is_compiled, load_kernels
 from .diagram import Strokes, trace
 from .film import Film, aov_rows
 from .progressive import STEP_SECONDS, ProgressiveRender
+from .subpixels import has_subpixels
 
 COMPILING = "Compiling kernels. This takes up to a minute, and happens only once"
 DROPPED = "gives light that overflows to infinity or NaN, which was left out. Lower its strength"
@@ -59,7 +60,8 @@ class Session:
             raise SceneError(
                 f"The filter's width must be from 0 to {WIDEST_FILTER} pixels, not {settings.filter_width}"
             )
-        lens = build_camera(camera, settings.filter_width)
+        settings = replace(settings, is_supersampled=has_subpixels(camera, settings))
+        lens = build_camera(camera, None if settings.is_supersampled else settings.filter_width)
         gpu = None if settings.device == "CPU" else _open_gpu()
         status = "Loading kernels" if is_compiled(settings.device) else COMPILING
         yield from _await(status, load_kernels(settings.device))

@@ -15,7 +15,7 @@ def net_inflow(means: Array, flows: Array, counts: Array) -> Array:
     Two pixels hand each other equal shares only on average. The light that they have in common serves as a
     control variate for the difference, so an even picture stays exactly even.
     """
-    gains, has_samples = np.zeros_like(means), flows[..., 3].any(2, keepdims=True)
+    gains, has_samples = np.zeros_like(means), flows[..., 3].sum(2, keepdims=True) > 0
     for first, onward, second, back in PAIRS:
         net = flows[first][:, :, onward] / counts[first] - flows[second][:, :, back] / counts[second]
         common = np.minimum(means[first], means[second]).clip(0)

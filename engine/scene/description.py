@@ -325,3 +325,5 @@ class Settings:
     has_passes: bool = False  # it keeps all its layers
     # Holds back bright samples, and colour from dispersion, until other samples nearby agree with them.
     has_firefly_filter: bool = field(default=False, metadata={"is_in_digest": False})
+    # With guides, the film also keeps four subpixels for the denoiser, and leaves the pixel filter to that.
+    is_supersampled: bool = field(default=False, metadata={"is_in_digest": False})

@@ -36,11 +36,31 @@ def test_text_behind_a_pane_is_legible_at_16_samples():
     assert squared_error(denoised, clean) < squared_error(noisy, clean) / 3
 
 
-def test_without_the_library_there_is_one_warning_and_the_plain_picture(monkeypatch, console):
-    scene = stage(samples=4)
-    plain, scene.cardioid.use_denoising = studio.render(), True
+def test_the_denoiser_leaves_an_edge_as_wide_as_the_pixel_filter_makes_it():
+    scene = plain_scene((32, 32), samples=1024)
+    studio.model("Card", box((-0.31, -0.2, 0), (0.23, 0.36, 0.01)), paint(0.8))
+    studio.lamp("SUN", np.pi, (0, 0, 1), angle=0)
+    studio.camera((0, 0, 2), (0, 0, 0), 30)
+    studio.assign(scene.cardioid, pixel_filter_type="BLACKMAN_HARRIS", filter_width=2.5)
+    plain = studio.render()
+    studio.assign(scene.cardioid, use_denoising=True, samples=64)
+    np.testing.assert_allclose(studio.render(), plain, atol=0.05)
+
+
+def test_detail_is_put_back_after_denoising_but_a_lone_dot_is_not():
+    smooth, variance = np.ones((32, 32, 4), "f4"), np.full((32, 32, 1), 0.01, "f4")
+    colour = smooth.copy()
+    colour[6, 6, :3] += 2
+    colour[:, 20:22, :3] += 2
+    restored = denoiser._with_detail(colour, variance, smooth)
+    assert restored[6, 6, 0] == 1 and restored[16, 20, 0] == pytest.approx(3, rel=0.02)
+
+
+def test_without_the_library_there_is_one_warning_and_the_plain_picture(monkeypatch, console, tmp_path):
+    stage(samples=4).cardioid.use_denoising = bpy.context.view_layer.cardioid.use_pass_noisy = True
+    plain = passes(tmp_path)["noisy"]
     monkeypatch.setattr(denoiser, "_library", lambda: None)
-    assert (studio.render() == plain).all()
+    assert (passes(tmp_path)["colour"] == plain).all()
     assert console().count(denoiser.ABSENT) == 1
 
 
@@ -66,7 +86,7 @@ def passes(tmp_path):
     }
 
 
-def test_the_passes(tmp_path):
+def test_the_passes(tmp_path, monkeypatch):
     scene = plain_scene((16, 16), samples=256)
     studio.model("Floor", level(1), paint((0.05, 0.04, 0.03))).pass_index = 7
     studio.model("Skylight", box((-1, -1, 2), (0, 1, 2.1)), glass())
@@ -76,8 +96,10 @@ def test_the_passes(tmp_path):
         bpy.context.view_layer, use_pass_z=True, use_pass_normal=True, use_pass_object_index=True
     )
     studio.assign(layer.cardioid, use_pass_albedo=True, use_pass_noisy=True, use_pass_caustics=True)
-    plain, scene.cardioid.use_denoising = studio.render(), True
+    studio.assign(scene.cardioid, use_denoising=True, pixel_filter_type="BOX")
     found = passes(tmp_path)
+    monkeypatch.setattr(denoiser, "_library", lambda: None)
+    plain = passes(tmp_path)["colour"]
     for name, value in {
         "depth": 1.5,
         "normal": (0, 0, 1),

@@ -81,16 +81,18 @@ def record_bounce(path: Path, bsdf: Bsdf, bsdf_sample: BsdfSample, aovs: Aovs) -
 @aside
 def write_aovs(
     scene: KernelScene, path: Path, aovs: Aovs, rows: Table[Float4], index: int, error: float
-) -> None:
+) -> Float4:
     """Add a sample to its pixel's rows. Its brightness differs by `error` from the mean of the earlier ones.
 
-    Where there is no albedo, as on a lamp, the radiance stands in.
+    Where there is no albedo, as on a lamp, the radiance stands in. Returns what the albedo's row gained.
     """
     first, share = path.pixel * scene.aov_rows, 1.0 / to_float(index + 1)
     albedo = aovs.albedo if mean(aovs.albedo) > 0.0 else minimum(aovs.light.undispersed, Float8(1.0))
     rows[first + GUIDE_ROW] += Float4(0.0, 0.0, 0.0, error * error * (1.0 - share))  # Welford 1962
+    counted = Float4(0.0)
     if not aovs.has_no_guides:  # these are sums, and the albedo's last lane counts them
-        rows[first + ALBEDO_ROW] += widened(to_rgb(path.wavelengths, albedo)) + Float4(0.0, 0.0, 0.0, 1.0)
+        counted = widened(to_rgb(path.wavelengths, albedo)) + Float4(0.0, 0.0, 0.0, 1.0)
+        rows[first + ALBEDO_ROW] += counted
         rows[first + GUIDE_ROW] += widened(aovs.normal)
     if scene.aov_rows == ALL_ROWS:
         caustics = widened(to_rgb(path.wavelengths, aovs.light.caustics))
@@ -98,3 +100,4 @@ def write_aovs(
         rows[first + CAUSTICS_ROW] += (caustics - rows[first + CAUSTICS_ROW]) * share
         if index == 0:
             rows[first + DATA_ROW] = Float4(aovs.depth, to_float(aovs.index), 0.0, 0.0)
+    return counted

@@ -33,12 +33,14 @@ def outlier_limit_at(scene: KernelScene, column: int, row: int) -> float:
 @inlined
 def record_outliers(
     scene: KernelScene, film: Film, column: int, row: int, wavelengths: Wavelengths, light: Tally
-) -> Vec3:
-    """Returns the undispersed RGB."""
+) -> tuple[Vec3, Vec3]:
+    """Returns the two parts."""
     first, rgb = OUTLIER_ROWS * (row * scene.camera.width + column), to_rgb(wavelengths, light.undispersed)
-    limit = outlier_limit_at(scene, column, row)
+    limit, firefly, fire = outlier_limit_at(scene, column, row), Vec3(0.0), Vec3(0.0)
     if 0.0 < limit < largest(rgb):
-        _add(film, first + FIREFLY_ROW, rgb * (1.0 - limit / largest(rgb)))
+        firefly = rgb * (1.0 - limit / largest(rgb))
+        _add(film, first + FIREFLY_ROW, firefly)
     if largest(abs(light.radiance - light.undispersed)) > 0.0:
-        _add(film, first + FIRE_ROW, to_rgb(wavelengths, light.radiance) - rgb)
-    return rgb
+        fire = to_rgb(wavelengths, light.radiance) - rgb
+        _add(film, first + FIRE_ROW, fire)
+    return firefly, fire

@@ -37,3 +37,5 @@ class Film(Record):
     stopped_at: Table[int]  # [pixel]: the samples at which adaptive sampling stopped it; or 0
     flows: Table[Float4]  # [pixel, side]: the sums of share × RGB, and of the shares: see sharing.py
     is_shared: bool  # whether it keeps those
+    subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
+    has_subpixels: bool

@@ -2,7 +2,7 @@
 
 Pixel p draws the point x with the density w(x - p), and its neighbour q could have drawn it with w(x - q).
 By the balance heuristic, p hands q the share w(x - q) / Σ w of the sample. The light that p expects to hand
-to q is that which it expects back, so the picture converges to the same one, with about half the variance.
+to q is that which it expects back, so the picture converges to the same one, with less variance.
 
 A pixel only sums what it hands to each of its four neighbours, so no two threads write to one place.
 render/sharing.py settles the accounts when the film is read.
@@ -26,14 +26,12 @@ def _neighbour_shares(camera: Camera, u: Float4) -> Float4:
 
 
 @inlined
-def sharing_limits(scene: KernelScene, film: Film, column: int, row: int) -> Float4:
+def _limits(scene: KernelScene, column: int, row: int) -> Float4:
     """The most radiance to share with each side; 0 for no limit.
 
     A firefly stays in its pixel, where the filter can judge it. Both pixels of a pair take the lower of
     their limits, or they would not expect the same from each other.
     """
-    if not (film.is_shared and film.has_outliers):
-        return Float4(0.0)
     around = Float4(
         outlier_limit_at(scene, max(column - 1, 0), row),
         outlier_limit_at(scene, min(column + 1, scene.camera.width - 1), row),
@@ -44,8 +42,9 @@ def sharing_limits(scene: KernelScene, film: Film, column: int, row: int) -> Flo
 
 
 @inlined
-def share_sample(camera: Camera, film: Film, pixel: int, u: Float4, rgb: Vec3, limits: Float4) -> None:
-    shares = _neighbour_shares(camera, u)
+def share_sample(scene: KernelScene, film: Film, column: int, row: int, u: Float4, rgb: Vec3) -> None:
+    shares, pixel = _neighbour_shares(scene.camera, u), row * scene.camera.width + column
+    limits = _limits(scene, column, row) if film.has_outliers else Float4(0.0)
     for side in range(4):
         value = rgb * (limits[side] / largest(rgb)) if 0.0 < limits[side] < largest(rgb) else rgb
         film.flows[4 * pixel + side] += Float4(value.x, value.y, value.z, 1.0) * shares[side]

@@ -1,11 +1,10 @@
 """The path tracer: from a pixel, through the scene, to the film. `_trace` is the loop."""
 
-from ...device import Float4, Float8, atomic_add, entry, inlined, minimum, to_float
-from ..camera.aovs import Aovs, record_bounce, record_surface, start_aovs, write_aovs
+from ...device import Float8, atomic_add, entry, inlined
+from ..camera.aovs import Aovs, record_bounce, record_surface, start_aovs
+from ..camera.film import add_sample
 from ..camera.lens import camera_ray
-from ..camera.outliers import record_outliers
 from ..camera.records import Film
-from ..camera.sharing import share_sample, sharing_limits
 from ..camera.tally import is_finite
 from ..geometry.surface import Surface, surface_at_hit
 from ..geometry.traverse import Hit, nearest_hit
@@ -19,7 +18,7 @@ from ..photons.statistics import eye_variance, importance_at, record_branch, til
 from ..rays import CAMERA_RAY
 from ..sampler import next_4d, start_sampler
 from ..scene import KernelScene
-from ..spectrum import WAVELENGTH_SETS, to_rgb
+from ..spectrum import WAVELENGTH_SETS
 from .emitted import add_background_emission, add_lamp_emission_along, add_surface_emission
 from .hit import shade_hit
 from .mis import mis_term, update_mis_at_surface, update_mis_in_medium
@@ -185,9 +184,8 @@ def render_pixels(scene: KernelScene, film: Film, first: int, count: int, start:
             continue
         row, column = pixel // camera.width, pixel % camera.width
         stream = camera.first_pixel + row * camera.frame_width + column
-        average, tile = film.means[pixel], tile_at(scene, column, row)
+        tile = tile_at(scene, column, row)
         path.pixel, path.importance = pixel, importance_at(scene, column, row)
-        limits = sharing_limits(scene, film, column, row)
         for index in range(first, first + count):
             path.wavelengths = scene.wavelengths[(scene.first_sample + index) % WAVELENGTH_SETS]
             start_sampler(path.sampler, scene.sobol, scene.seed, stream, scene.first_sample + index)
@@ -198,19 +196,9 @@ def render_pixels(scene: KernelScene, film: Film, first: int, count: int, start:
             find_stack(scene, origin, path.stack)
             path.t_max = t_max
             trace_eye_path(scene, path, tile, aovs)
-            rgb = to_rgb(path.wavelengths, aovs.light.radiance)
             if is_finite(scene, aovs.light.radiance, NONE):  # finite terms can have a sum that is not
-                error = Float4(rgb.x, rgb.y, rgb.z, minimum(aovs.alpha, 1.0)) - average
-                average += error / to_float(index + 1)
-                grey = (error.x + error.y + error.z) / 3.0
-                variance += eye_variance(path, grey) if index else 0
-                if film.has_outliers:
-                    rgb = record_outliers(scene, film, column, row, path.wavelengths, aovs.light)
-                if film.is_shared:
-                    share_sample(camera, film, pixel, u, rgb, limits)
-                if scene.aov_rows:
-                    write_aovs(scene, path, aovs, film.aovs, index, grey)
-        film.means[pixel] = average
+                error = add_sample(scene, film, path, aovs, u, index)
+                variance += eye_variance(path, error) if index else 0
     if scene.photons.paths:
         atomic_add(scene.photons.technique_variances, 0, variance)
         atomic_add(scene.photons.technique_costs, 0, path.cost)

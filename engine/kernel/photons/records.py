@@ -95,8 +95,9 @@ class Photons(Record):
     is_pilot: bool
     footprints: Table[Footprint]  # [pixel]
     branch_radiances: Table[float]  # [pixel]: what its first branch brought in the last iteration
-    splats: Table[Long]  # [pixel, RGB]: sums in fixed point, which do not depend on the threads' order
+    splats: Table[Long]  # [pixel, subpixel, RGB]: sums in fixed point, which the threads' order cannot change
     splat_unit: float  # the integer that stands for a radiance of one there
+    has_subpixels: bool  # whether it has four of those, as in camera/subpixels.py, or one
     has_white_splats: bool  # whether each lands on one pixel, so that their noise is white: see splat.py
     peaks: Table[Long]  # [float32 exponent]: not zero for that of the brightest splat, and zero above it
     stopped_at: Table[int]  # as in `Film`

@@ -17,7 +17,6 @@ from ...device import (
     to_int,
 )
 from ..camera.lens import (
-    filter_offset,
     filter_weight,
     is_in_view,
     line_of_sight,
@@ -25,6 +24,8 @@ from ..camera.lens import (
     point_on_lens,
     stretch_in_view,
 )
+from ..camera.records import Camera
+from ..camera.subpixels import SUBPIXELS, subpixel_at
 from ..camera.tally import PathKind, Tally, add_light, clear_tally
 from ..geometry.surface import Surface, offset_origin
 from ..integrators.mis import LandingAreas, evaluate_landing, mis_term, mis_weight
@@ -49,14 +50,15 @@ LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pix
 
 
 @inlined
-def _add_to_pixel(scene: KernelScene, column: int, row: int, rgb: Vec3) -> bool:
+def _add_to_pixel(scene: KernelScene, column: int, row: int, subpixel: int, rgb: Vec3) -> bool:
     """Returns whether the pixel took it."""
     camera = scene.camera
     pixel = row * camera.width + column
     if not (0 <= column < camera.width and 0 <= row < camera.height) or scene.photons.stopped_at[pixel]:
         return False
+    first = 3 * (pixel * SUBPIXELS + subpixel if scene.photons.has_subpixels else pixel)
     for channel in range(3):
-        atomic_add(scene.photons.splats, 3 * pixel + channel, to_int(rgb[channel]))
+        atomic_add(scene.photons.splats, first + channel, to_int(rgb[channel]))
     return True
 
 
@@ -69,8 +71,26 @@ def _add_by_filter(scene: KernelScene, x: float, y: float, rgb: Vec3) -> float:
         share = filter_weight(camera, y - to_float(row))
         for column in range(to_int(floor(x - reach)) + 1, to_int(floor(x + reach)) + 1):
             weight = share * filter_weight(camera, x - to_float(column))
-            squares += weight * weight if _add_to_pixel(scene, column, row, rgb * weight) else 0.0
+            squares += weight * weight if _add_to_pixel(scene, column, row, 0, rgb * weight) else 0.0
     return squares
+
+
+@inlined
+def _pick_by_filter(camera: Camera, place: float, u: float) -> tuple[int, float]:
+    """Along one axis: a pixel in proportion to its filter's weight at the place, and the weights' sum."""
+    first, stop = (
+        to_int(floor(place - camera.filter_reach)) + 1,
+        to_int(floor(place + camera.filter_reach)) + 1,
+    )
+    whole = 0.0
+    for pixel in range(first, stop):
+        whole += filter_weight(camera, place - to_float(pixel))
+    left = u * whole
+    for pixel in range(first, stop):
+        left -= filter_weight(camera, place - to_float(pixel))
+        if left < 0.0:
+            return pixel, whole
+    return first, 0.0
 
 
 @inlined
@@ -80,9 +100,17 @@ def _add_at_random(scene: KernelScene, x: float, y: float, rgb: Vec3, u: Float4)
     The mean is that of `_add_by_filter`, with more noise. But neighbouring pixels do not share that noise,
     and a denoiser takes any that they share for detail.
     """
-    column = to_int(floor(x + filter_offset(scene.camera, u.x) + 0.5))
-    row = to_int(floor(y + filter_offset(scene.camera, u.y) + 0.5))
-    return 1.0 if _add_to_pixel(scene, column, row, rgb) else 0.0
+    column, across = _pick_by_filter(scene.camera, x, u.x)
+    row, up = _pick_by_filter(scene.camera, y, u.y)
+    weight = across * up
+    return weight * weight if _add_to_pixel(scene, column, row, 0, rgb * weight) else 0.0
+
+
+@inlined
+def _add_to_subpixel(scene: KernelScene, x: float, y: float, rgb: Vec3) -> float:
+    column, row = floor(x + 0.5), floor(y + 0.5)
+    subpixel = subpixel_at(x + 0.5 - column, y + 0.5 - row)
+    return 1.0 if _add_to_pixel(scene, to_int(column), to_int(row), subpixel, rgb) else 0.0
 
 
 @kernel
@@ -100,7 +128,9 @@ def _deposit(scene: KernelScene, path: Path, state: LightPathState, seen: Float4
     state.brightest = maximum(state.brightest, grey)
     rgb = to_rgb(path.wavelengths, tally.radiance) * minimum(scene.photons.splat_unit, LARGEST_SPLAT / grey)
     x, y = seen.x / seen.z - 0.5, seen.y / seen.z - 0.5
-    if scene.photons.has_white_splats:
+    if scene.photons.has_subpixels:
+        squares = _add_to_subpixel(scene, x, y, rgb)
+    elif scene.photons.has_white_splats:
         squares = _add_at_random(scene, x, y, rgb, next_4d(path.sampler))
     else:
         squares = _add_by_filter(scene, x, y, rgb)

@@ -98,6 +98,7 @@ class PhotonScheduler:
             footprints=Footprint.zeros(self._pixels),
             branch_radiances=np.zeros(self._pixels, "f4"),
             splats=film.splats(),
+            has_subpixels=film.resident["has_subpixels"],
             splat_unit=film.splat_unit,
             peaks=np.zeros(256, "i8"),
             stopped_at=film.resident["stopped_at"],

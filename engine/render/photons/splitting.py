@@ -3,6 +3,9 @@
 Beside a caustic lies a shadow, whose only light has bounced and is noisy. The count that minimises variance
 × cost is √(a branch's variance / its cost × the whole's cost / its variance) (Rath et al., "EARS:
 Efficiency-Aware Russian Roulette and Splitting", 2022).
+
+A picture that will be denoised is not split. Bounced light is what a denoiser cleans best, and the time is
+better spent on more camera rays, which its guides and the fine detail need.
 """
 
 import numpy as np
@@ -26,7 +29,8 @@ def _forecast(total: int, changes: Array) -> float:
 class SplittingLearner:
     """Its tiles are shares of the picture, so what a pilot taught serves a film of any size."""
 
-    def __init__(self, width: int, height: int) -> None:
+    def __init__(self, width: int, height: int, is_denoised: bool) -> None:
+        self._is_denoised = is_denoised
         side = max(np.sqrt(width * height / SPLITTING_TILES), 1)
         rows, columns = (max(int(size / side), 1) for size in (height, width))
         self._sums = np.zeros((2, rows, columns))
@@ -40,7 +44,7 @@ class SplittingLearner:
         """From the first branches' statistics, and the variance and cost of the whole eye paths."""
         fresh, earlier = device.read(self.resident["sums"]), self.resident["branches"]
         branches = earlier
-        if variance and fresh.any():
+        if variance and fresh.any() and not self._is_denoised:
             self._sums = self._sums * FORGETTING + fresh
             ratios = _smoothed(self._sums[0]) / np.maximum(_smoothed(self._sums[1]), 1)
             for _ in range(2):

@@ -66,6 +66,15 @@ def test_a_checkpoint_resumes_whether_or_not_it_had_the_firefly_filter(tmp_path)
         checkpoint.save()
 
 
+def test_a_checkpoint_keeps_its_subpixels(tmp_path):
+    shot = shot_of(samples=8, has_guides=True, is_supersampled=True, filter_width=1.5)
+    checkpoint = Checkpoint(tmp_path / "a.checkpoint", 60, False, print)
+    filled(saved := checkpoint.accumulation_for(shot), shot)
+    checkpoint.save()
+    resumed = Checkpoint(checkpoint.path, 60, True, print).accumulation_for(shot)
+    assert (resumed.parts()["subject"]["fine_colour"] == saved.parts()["subject"]["fine_colour"]).all()
+
+
 def newer(source, target):
     rewrite(source, target, lambda _, content: content.replace(b'"version": 1', b'"version": 99'))
 

@@ -1,0 +1,31 @@
+"""Adds an eye path's sample to the film: its pixel's mean, outliers and AOVs, and what neighbours share."""
+
+from ...device import Float4, Vec3, inlined, minimum, to_float
+from ..integrators.path import Path
+from ..scene import KernelScene
+from ..spectrum import to_rgb
+from .aovs import Aovs, write_aovs
+from .outliers import record_outliers
+from .records import Film
+from .sharing import share_sample
+from .subpixels import add_to_subpixel
+
+
+@inlined
+def add_sample(scene: KernelScene, film: Film, path: Path, aovs: Aovs, u: Float4, index: int) -> float:
+    """Returns how much brighter it is than the pixel's `index` earlier samples. `u` made its camera ray."""
+    pixel, rgb = path.pixel, to_rgb(path.wavelengths, aovs.light.radiance)
+    row, column = pixel // scene.camera.width, pixel % scene.camera.width
+    colour, firefly, fire = Float4(rgb.x, rgb.y, rgb.z, minimum(aovs.alpha, 1.0)), Vec3(0.0), Vec3(0.0)
+    error = colour - film.means[pixel]
+    film.means[pixel] += error / to_float(index + 1)
+    grey = (error.x + error.y + error.z) / 3.0
+    if film.has_outliers:
+        firefly, fire = record_outliers(scene, film, column, row, path.wavelengths, aovs.light)
+    if film.is_shared:
+        share_sample(scene, film, column, row, u, rgb - fire)
+    if scene.aov_rows:
+        albedo = write_aovs(scene, path, aovs, film.aovs, index, grey)
+        if film.has_subpixels:
+            add_to_subpixel(film, pixel, u, colour, albedo, aovs.normal, firefly, fire)
+    return grey
