@@ -8,10 +8,12 @@ import os
 import re
 from pathlib import Path
 
-from tools.benchmark import race, rays, waits
+from tools.benchmark import noise, race, rays, waits
 
 DOCS = Path(__file__).parents[2] / "docs"
+SHEETS = {"jobs": noise.SHEET, "race": race.SHEET}
 PARTS = {
+    "jobs": noise.table,
     "race": race.table,
     "mitsuba": race.mitsuba_table,
     "rays": rays.table,
@@ -41,8 +43,8 @@ def main() -> None:
             page.write_text(
                 re.sub(rf"(?<=<!-- {part} -->\n)(\|.*\n)*", table, page.read_text("utf-8")), "utf-8"
             )
-            if part == "race":
-                race.SHEET.replace(DOCS / "images" / race.SHEET.name)
+            if part in SHEETS:
+                SHEETS[part].replace(DOCS / "images" / SHEETS[part].name)
 
 
 if __name__ == "__main__":

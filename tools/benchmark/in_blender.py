@@ -14,6 +14,7 @@ from cardioid.addon.driver import driver
 from cardioid.addon.export import Library, export_scene
 from cardioid.engine import Camera, Refiner, Session, Settings
 from tools import studio
+from tools.benchmark.jobs import JOBS
 from tools.benchmark.scenes import BOUNCES, COURSES, SIZE, Course, Solid
 from tools.shapes import panel, trefoil
 
@@ -74,6 +75,22 @@ def race(name: str, mode: str, seconds: float) -> tuple[NDArray, float]:
     build(COURSES[name](), mode, samples=1 << 20, time_limit=seconds)
     started = time.perf_counter()
     return studio.render()[..., :3], time.perf_counter() - started
+
+
+def job(name: str, engine: str, size: tuple[int, int], seconds: float) -> tuple[NDArray, float]:
+    """Pictures by [raw or denoised, seed], and a raw one's seconds. Each engine has its own defaults."""
+    scene = studio.new_scene(size, max_bounces=BOUNCES, samples=1)
+    JOBS[name]()
+    if engine == "CYCLES":
+        studio.switch_to_cycles(sample_clamp_indirect=10, blur_glossy=1, use_adaptive_sampling=True)
+    _timed()  # loads the kernels
+    own, pictures, times = getattr(scene, engine.lower()), [], []
+    for is_denoised, seed in itertools.product((False, True), (1, 2)):
+        studio.assign(own, samples=1 << 15, time_limit=seconds, use_denoising=is_denoised, seed=seed)
+        started = time.perf_counter()
+        pictures.append(studio.render()[..., :3])
+        times.append(time.perf_counter() - started)
+    return np.reshape(pictures, (2, 2, *pictures[0].shape)), float(np.mean(times[:2]))
 
 
 def save_large(path: Path, mode: str, triangles: int, instances: int) -> None:

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from tools.benchmark.isolation import apart
-from tools.benchmark.scenes import SIZE
 
 SECONDS = 5.0
 SHEET = Path("out/race.jpg")
@@ -21,24 +20,29 @@ BEST_MODES = {  # of Cycles and of LuxCore
 }
 
 
-def _toned(pixels: NDArray) -> NDArray:
+def toned(pixels: NDArray) -> NDArray:
     return np.sqrt(1 - 1 / (1 + pixels.clip(0)))
 
 
 def squared_error(pixels: NDArray, reference: NDArray) -> float:
     """Without the worst thousandth of the pixels, so that a glint of the lamp decides nothing."""
-    errors = ((_toned(pixels) - _toned(reference)) ** 2).mean(2).ravel()
+    errors = ((toned(pixels) - toned(reference)) ** 2).mean(2).ravel()
     return float(np.sort(errors)[: errors.size * 999 // 1000].mean())
 
 
-def _write_sheet(rows: list[list[NDArray]]) -> None:
-    sheet = Image.fromarray((255 * _toned(np.vstack([np.hstack(row) for row in rows]))).astype("u1"))
-    for column, label in enumerate(("Cardioid", "Cycles", "LuxCore", "Reference")):
+def write_sheet(path: Path, rows: list[list[NDArray]], labels: tuple[str, ...]) -> None:
+    sheet = Image.fromarray((255 * toned(np.vstack([np.hstack(row) for row in rows]))).astype("u1"))
+    for column, label in enumerate(labels):
         ImageDraw.Draw(sheet).text(
-            (column * SIZE[0] + 4, 2), label, "yellow", font_size=14, stroke_width=2, stroke_fill="black"
+            (column * sheet.width // len(labels) + 4, 2),
+            label,
+            "yellow",
+            font_size=14,
+            stroke_width=2,
+            stroke_fill="black",
         )
-    SHEET.parent.mkdir(exist_ok=True)
-    sheet.save(SHEET, quality=92)
+    path.parent.mkdir(exist_ok=True)
+    sheet.save(path, quality=92)
 
 
 def _reference(name: str) -> NDArray:
@@ -64,7 +68,7 @@ def table() -> list[list[str]]:
         denoised, _ = apart("in_blender.race", name, "denoised", SECONDS)
         rows.append([name, *figures, f"{squared_error(denoised, _reference(name)) ** 0.5:.4f}"])
         sheet.append([*pictures, _reference(name)])
-    _write_sheet(sheet)
+    write_sheet(SHEET, sheet, ("Cardioid", "Cycles", "LuxCore", "Reference"))
     return rows
 
 

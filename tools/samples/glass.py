@@ -3,7 +3,7 @@
 import numpy as np
 
 from tools.samples.props import SIZE, animate, cube, floor, pawn, sphere
-from tools.shapes import ball, inside_out, joined, lathe, panel, trefoil, turns
+from tools.shapes import Shape, ball, inside_out, joined, lathe, panel, trefoil, turns
 from tools.studio import assign, camera, lamp, look, model, new_scene
 
 
@@ -81,16 +81,19 @@ def drink() -> None:
     camera((-0.04, -0.36, 0.2), (0.04, -0.015, 0.03), 39)
 
 
-def gem() -> None:
-    new_scene(SIZE, 0.04)
-    floor(20, (0.16, 0.16, 0.2))
-    # A brilliant's rings of facets: every other ring is turned by half a step.
+def brilliant() -> Shape:
+    """Of radius one. Every other ring of its facets is turned by half a step."""
     rings = (0, -0.86), (0.45, -0.5), (1, -0.02), (1, 0.02), (0.8, 0.2), (0.55, 0.32), (0, 0.32)
     points, triangles = lathe(rings, 12)
     twist = np.exp(1j * np.pi / 12 * np.isin(points[:, 2].round(3), (-0.5, 0.2)))
     turned = (points[:, 0] + 1j * points[:, 1]) * twist
-    shape = np.stack([turned.real, turned.imag, points[:, 2]], 1), triangles
-    stone = model("Diamond", shape, look("Diamond", "GLASS", preset="DIAMOND"))
+    return np.stack([turned.real, turned.imag, points[:, 2]], 1), triangles
+
+
+def gem() -> None:
+    new_scene(SIZE, 0.04)
+    floor(20, (0.16, 0.16, 0.2))
+    stone = model("Diamond", brilliant(), look("Diamond", "GLASS", preset="DIAMOND"))
     assign(stone, location=(0, 0, 0.68), rotation_euler=(0.7, 0, 0.5))
     lamp("SPOT", 3000, (-4, -2, 4.5), (0, 0, 0.68), spot_size=0.45, spot_blend=1, shadow_soft_size=0.02)
     for at in (4, -3, 4), (0, 4, 5), (-1, -5, 2.5), (2, -1, 6), (-5, 0, 3):
