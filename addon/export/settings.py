@@ -25,8 +25,6 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
     scene, is_final = depsgraph.scene_eval, depsgraph.mode == "RENDER"
     own, layer_samples = scene.cardioid, min(depsgraph.view_layer.samples, MAX_SAMPLES)
     samples = (layer_samples or own.samples) if is_final else (own.preview_samples or MAX_SAMPLES)
-    # A moment of a shutter has too few samples to fill its subpixels.
-    has_enough = samples >= FEWEST_SUPERSAMPLED and not scene.render.use_motion_blur
     return Settings(
         samples=samples,
         time_limit=own.time_limit if is_final else 0.0,
@@ -40,7 +38,7 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
         noise_threshold=own.adaptive_threshold * own.use_adaptive_sampling,
         has_firefly_filter=own.use_firefly_filter,
         has_guides=own.use_denoising if is_final else own.use_preview_denoising,
-        is_supersampled=is_final and own.use_denoising and has_enough and has_denoiser(),
+        is_supersampled=is_final and own.use_denoising and samples >= FEWEST_SUPERSAMPLED and has_denoiser(),
         has_passes=is_final
         and any(
             each.layer not in ("colour", "noisy", "catch") for each in wanted_passes(depsgraph.view_layer)

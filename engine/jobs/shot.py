@@ -75,6 +75,8 @@ def _level(ranges: list[SampleRange], whole: Settings, count: int) -> float:
 def work_left(shot: Shot, ranges: Sequence[SampleRange]) -> Iterator[Work]:
     """What the shot needs beyond these ranges. Its moments share the samples and the time."""
     whole, count = shot.settings, min(len(shot.moments), shot.settings.samples)
+    if count > 1:  # a moment has too few samples to fill its subpixels
+        whole = replace(whole, is_supersampled=False)
     unused, levels = dict[str, int](), dict[str, float]()
     for index in range(count):
         moment, samples = shot.moments[index], len(range(index, whole.samples, count))

@@ -112,8 +112,7 @@ class Film:
             for row, (name, squares) in ((FIREFLY_ROW, OUTLIERS[:2]), (FIRE_ROW, OUTLIERS[2:])):
                 layers |= {name: sums[:, :, row, :3] / counts, squares: sums[:, :, row, 3:] / counts**2}
         if self._flows.size and not is_draft:
-            shared = means[band, :, :3] - layers.get("fireflies", 0) - layers.get("fire", 0)
-            layers["colour"][..., :3] += net_inflow(shared, self.device.read(self._flows)[band], counts)
+            layers["colour"][..., :3] += net_inflow(self.device.read(self._flows)[band], counts)
         return layers
 
     def pixels(self, rows: range | None = None, is_draft: bool = False) -> Array:

@@ -9,17 +9,19 @@ from ..kernel.camera.sharing import ABOVE, BELOW, LEFT, RIGHT
 PAIRS = (np.s_[:, :-1], RIGHT, np.s_[:, 1:], LEFT), (np.s_[:-1], ABOVE, np.s_[1:], BELOW)
 
 
-def net_inflow(means: Array, flows: Array, counts: Array) -> Array:
+def net_inflow(flows: Array, counts: Array) -> Array:
     """The RGB that each pixel gains. `flows` is the film's, and sums `counts` samples.
 
     Two pixels hand each other equal shares only on average. The light that they have in common serves as a
     control variate for the difference, so an even picture stays exactly even.
     """
-    gains, has_samples = np.zeros_like(means), flows[..., 3].sum(2, keepdims=True) > 0
+    sums = flows.sum(2)
+    has_samples, gains = sums[..., 3:] > 0, np.zeros_like(sums[..., :3])
+    means = sums[..., :3] / np.where(has_samples, sums[..., 3:], 1)
     for first, onward, second, back in PAIRS:
         net = flows[first][:, :, onward] / counts[first] - flows[second][:, :, back] / counts[second]
         common = np.minimum(means[first], means[second]).clip(0)
         flow = (net[..., :3] - common * net[..., 3:]) * (has_samples[first] & has_samples[second])
         gains[first] -= flow
         gains[second] += flow
-    return gains
+    return np.asarray(gains)

@@ -23,7 +23,7 @@ def add_sample(scene: KernelScene, film: Film, path: Path, aovs: Aovs, u: Float4
     if film.has_outliers:
         firefly, fire = record_outliers(scene, film, column, row, path.wavelengths, aovs.light)
     if film.is_shared:
-        share_sample(scene, film, column, row, u, rgb - fire)
+        share_sample(scene, film, column, row, u, to_rgb(path.wavelengths, aovs.light.shared))
     if scene.aov_rows:
         albedo = write_aovs(scene, path, aovs, film.aovs, index, grey)
         if film.has_subpixels:

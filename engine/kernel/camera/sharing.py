@@ -4,6 +4,9 @@ Pixel p draws the point x with the density w(x - p), and its neighbour q could h
 By the balance heuristic, p hands q the share w(x - q) / Σ w of the sample. The light that p expects to hand
 to q is that which it expects back, so the picture converges to the same one, with less variance.
 
+Caustics are not shared: a merge's kernel is fitted to its own pixel, and would blur another. Nor is the
+colour from dispersion, which the firefly filter judges where it fell.
+
 A pixel only sums what it hands to each of its four neighbours, so no two threads write to one place.
 render/sharing.py settles the accounts when the film is read.
 """

@@ -27,6 +27,7 @@ class Tally(Record):
     radiance: Float8
     caustics: Float8
     undispersed: Float8  # the radiance, had every wavelength been able to follow the hero
+    shared: Float8  # the part of that which neighbouring pixels may take: see sharing.py
     dispersion: Float8  # the factor between the two for light that is added now: `hero_only`, or 1
 
 
@@ -48,7 +49,7 @@ def is_finite(scene: KernelScene, radiance: Float8, lamp: int) -> bool:
 
 @inlined
 def clear_tally(tally: Tally) -> None:
-    tally.radiance = tally.caustics = tally.undispersed = Float8(0.0)
+    tally.radiance = tally.caustics = tally.undispersed = tally.shared = Float8(0.0)
     tally.dispersion = Float8(1.0)
 
 
@@ -58,6 +59,8 @@ def add_light(scene: KernelScene, tally: Tally, radiance: Float8, lamp: int, kin
     if not is_finite(scene, radiance, lamp):
         return False
     tally.undispersed += radiance
+    if kind != PathKind.CAUSTIC:
+        tally.shared += radiance
     radiance *= tally.dispersion
     tally.radiance += radiance
     if kind == PathKind.CAUSTIC:
@@ -69,6 +72,7 @@ def add_light(scene: KernelScene, tally: Tally, radiance: Float8, lamp: int, kin
 def add_tally(tally: Tally, part: Tally, factor: Float8) -> None:
     """For light whose last factor is known only once it is summed, as a merge's is."""
     tally.undispersed += part.radiance * factor
+    tally.shared += part.shared * factor
     factor *= tally.dispersion
     tally.radiance += part.radiance * factor
     tally.caustics += part.caustics * factor

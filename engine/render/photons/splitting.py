@@ -29,7 +29,7 @@ def _forecast(total: int, changes: Array) -> float:
 class SplittingLearner:
     """Its tiles are shares of the picture, so what a pilot taught serves a film of any size."""
 
-    def __init__(self, width: int, height: int, is_denoised: bool) -> None:
+    def __init__(self, width: int, height: int, is_denoised: bool = False) -> None:
         self._is_denoised = is_denoised
         side = max(np.sqrt(width * height / SPLITTING_TILES), 1)
         rows, columns = (max(int(size / side), 1) for size in (height, width))

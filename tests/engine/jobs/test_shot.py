@@ -39,3 +39,9 @@ def test_runs_add_up(runs, samples):
     assert list(weights.values()) == pytest.approx([weights[0]] * 4)
     numbers = [sample_range.first + index for sample_range in ranges for index in range(sample_range.samples)]
     assert len(numbers) == len(set(numbers)) == samples
+
+
+@pytest.mark.parametrize("moments", [1, 2])
+def test_only_a_still_is_supersampled(moments):
+    shot = Shot("", Settings(is_supersampled=True), [Moment(Scene(), looking((0, 0, 1)))] * moments)
+    assert {work.settings.is_supersampled for work in work_left(shot, [])} == {moments == 1}
