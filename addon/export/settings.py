@@ -8,7 +8,7 @@ from ..passes import wanted_passes
 from ..properties import FORMAT_VERSION
 from .colour_space import TO_REC709, working_space
 
-# Samples. Subpixels make the denoiser four times as slow, which costs about as much as eight more samples.
+# Samples. Subpixels make the denoiser four times as slow, which costs about as much as ten more samples.
 FEWEST_SUPERSAMPLED = 16
 
 

@@ -12,7 +12,7 @@ from ..device import Array
 from ..kernel.camera.subpixels import SUB_ALBEDO, SUB_COLOUR, SUB_FIRE, SUB_FIREFLY, SUB_NORMAL, SUBPIXELS
 from ..scene.description import Camera, Settings
 
-# Subpixels take about 1.3 kB a pixel, with the denoiser's buffers. This admits 2048 × 1080.
+# Subpixels take about a kilobyte a pixel, with the denoiser's pictures. This admits 2048 × 1080.
 MOST_PIXELS = 2_250_000
 # A narrower filter blurs less than the box of a pixel, which is the least that its four subpixels can.
 NARROWEST_FILTER = 1.1
