@@ -22,7 +22,7 @@ def main(names: list[str]) -> None:
         bpy.ops.wm.open_mainfile(filepath=str(ROOT / "sample_blends" / f"{name}.blend"))
         scene, path = bpy.context.scene, ROOT / "docs" / "images" / "gallery" / f"{name}.jpg"
         scene.cardioid.time_limit = SECONDS
-        assign(scene.render, resolution_percentage=PERCENTAGE, filepath=str(path))
+        assign(scene.render, resolution_percentage=PERCENTAGE, filepath=str(path), use_stamp_filename=False)
         assign(scene.render.image_settings, file_format="JPEG", quality=90)
         bpy.ops.render.render(write_still=True)
     cardioid.unregister()
