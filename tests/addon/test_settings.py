@@ -37,7 +37,9 @@ def settings():
 
 def test_released_settings_keep_their_names_defaults_and_numbers():
     now = settings()
-    for name, released in json.loads(Path(__file__).with_name("format_1.json").read_text("utf-8")).items():
+    for name, released in json.loads(
+        (Path(__file__).parent / "released" / "format_1.json").read_text("utf-8")
+    ).items():
         assert (
             released.items() <= now[name].items() if isinstance(released, dict) else released == now[name]
         ), name
