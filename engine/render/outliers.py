@@ -13,7 +13,7 @@ from ..device import Array
 # Samples within so many pixels vouch for each other. Farther ones would let a spray of dots vouch for itself.
 REACH = 1
 # A bright sample is kept whole if so many more of its size are in its own pixel, or so many within the reach.
-# Asking for twice as many visibly dims the sparkle of small stones.
+# Asking for twice as many leaves a seventh less variance on a ring, and takes as much more of its light.
 OWN_SUPPORT, FIREFLY_SUPPORT = 1, 12
 # Colour from dispersion is kept whole if so many more samples agree on it. Noise alone gives an effective
 # count near one, and seldom above three.
@@ -21,11 +21,11 @@ FIRE_SUPPORT = 12
 TINY = np.float32(1e-36)  # in place of a zero that would be divided by
 
 
-def pooled(values: Array, reach: int = REACH) -> Array:
+def _pooled(values: Array) -> Array:
     """The sum over a square round each pixel. Running sums would lose faint light beside a firefly."""
     for _ in range(2):
         sums = values.copy()
-        for shift in range(1, reach + 1):
+        for shift in range(1, REACH + 1):
             sums[shift:] += values[:-shift]
             sums[:-shift] += values[shift:]
         values = sums.swapaxes(0, 1)
@@ -52,13 +52,13 @@ def doubts(
     lengths = _lengths(fireflies)
     doubt = 1 - np.fmax(
         _trusted(lengths, firefly_squares, OWN_SUPPORT),
-        _trusted(pooled(lengths), pooled(firefly_squares), FIREFLY_SUPPORT),
+        _trusted(_pooled(lengths), _pooled(firefly_squares), FIREFLY_SUPPORT),
     )
     if not fire_squares.any():
         return doubt, fire_squares
     agreed = np.fmax(
         _trusted(_lengths(fire), fire_squares, FIRE_SUPPORT),
-        _trusted(_lengths(pooled(fire)), pooled(fire_squares), FIRE_SUPPORT),
+        _trusted(_lengths(_pooled(fire)), _pooled(fire_squares), FIRE_SUPPORT),
     )
     # Fire is the colour of the undispersed light, so it is dimmed with that.
     kept = np.nan_to_num(1 - lengths * doubt / (_lengths(colour[..., :3] - fire) + TINY)).clip(0)
