@@ -1,22 +1,18 @@
-"""Builds the CUDA kernels for an H100 with no GPU at hand, and prints what a thread of each needs.
+"""Assembles the CUDA kernels for an H100 with no GPU at hand, and prints what a thread of each needs.
 
 python -m tools.assemble
 """
 
-import functools
 import re
-from types import SimpleNamespace
+import subprocess
+import tempfile
+from importlib.metadata import files
+from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
-
-from numba.cuda import codegen, dispatcher
-from numba.cuda.cudadrv import driver
 
 from cardioid.engine.device import Entry
-from cardioid.engine.device.gpu import load_for_gpu
+from cardioid.engine.device.ptx import load_ptx
 from cardioid.engine.render.compilation import ON_DEVICE
-
-CAPABILITY = 9, 0
 
 
 class Needs(NamedTuple):
@@ -25,21 +21,15 @@ class Needs(NamedTuple):
 
 
 def assemble(entry: Entry, features: int = 0) -> Needs:
-    """Take numba-cuda's own road to machine code, and stop where it would load that on a GPU."""
-    with (
-        patch.object(
-            dispatcher, "get_current_device", lambda: SimpleNamespace(compute_capability=CAPABILITY)
-        ),
-        patch.object(codegen.CUDACodeLibrary, "_ensure_cc", lambda *_: CAPABILITY),
-        patch.object(dispatcher._Kernel, "bind"),
-        patch.object(driver, "LinkerOptions", functools.partial(driver.LinkerOptions, verbose=True)),
-    ):
-        (kernel,) = load_for_gpu.__wrapped__(entry, features).overloads.values()
-        kernel.library.get_cubin()
-        log = kernel.library.get_linkerinfo(CAPABILITY)
-    if "error" in log:  # the linker may say so and carry on
-        raise RuntimeError(log)
-    return Needs(*map(int, re.findall(r"used (\d+) registers.*?(\d+) stack", log)[-1]))
+    """With NVIDIA's `ptxas`, which is the assembler that a driver has."""
+    (ptxas,) = (each for each in files("nvidia-cuda-nvcc-cu12") or () if each.stem == "ptxas")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "kernel.ptx").write_text(load_ptx(entry, features), "utf-8")
+        command = [ptxas.locate(), "--verbose", "--gpu-name=sm_90", "kernel.ptx"]
+        log = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr
+    return Needs(
+        int(re.findall(r"Used (\d+) registers", log)[0]), int(re.findall(r"(\d+) bytes stack frame", log)[0])
+    )
 
 
 if __name__ == "__main__":

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..device import Array
-from ..kernel.materials.records import MAX_LOBES, Layer, LobeKind
+from ..kernel.materials.layers import VARYING
+from ..kernel.materials.records import LOBES, TWO_LOBED, Layer, LobeKind
 from ..kernel.materials.records import Material as KernelMaterial
-from ..kernel.materials.shading import VARYING
 from ..kernel.maths import NONE
 from ..scene.expressions import Expr, Like, Op, choose, dot, expr, typical_lanes
 from ..scene.indices import D_LINE
@@ -116,17 +116,18 @@ class Materials:
         if material not in self._numbers:
             index = material.medium and material.medium.index
             rows = list(layers_of(material.lobes, float(index(D_LINE)) if index else 0.0))
-            lobes = itertools.accumulate(1 + (row["kind"] in (LobeKind.PANE, LobeKind.GLASS)) for row in rows)
-            fitting = sum(count <= MAX_LOBES for count in lobes)
+            lobes = itertools.accumulate(1 + (row["kind"] in TWO_LOBED) for row in rows)
+            fitting = sum(count <= LOBES.most for count in lobes)
             if fitting < len(rows):
                 self._warn(
-                    f'Material "{material.name}" mixes more than {MAX_LOBES} lobes. The rest were left out'
+                    f'Material "{material.name}" mixes more than {LOBES.most} lobes. The rest were left out'
                 )
             self._numbers[material], rows = len(self._layers), rows[:fitting]
-            outputs = []
+            outputs: list[Like] = []
             for row in rows:
                 names = _varying(row)
                 row["varying"] = sum(1 << VARYING.index(name) for name in names)
+                row["first_output"] = len(outputs)
                 outputs += [row[name] for name in names]
             self._layers.append(rows)
             self._shading.append(self._compile(material, outputs))

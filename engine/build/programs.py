@@ -9,7 +9,7 @@ from ..device import Resident, table_of
 from ..kernel.maths import NONE
 from ..kernel.textures import program
 from ..kernel.textures.noise import gradient_table
-from ..kernel.textures.program import MAX_REGISTERS, Op
+from ..kernel.textures.program import REGISTERS, Op
 from ..scene.description import SceneError
 from ..scene.expressions import Expr, Grid, Image, in_order
 
@@ -73,7 +73,7 @@ class Programs:
         """The program's number; NONE if it is too large."""
         steps = [each for each in in_order(outputs) if each.op is not None]
         registers = _registers(steps, outputs)
-        if len(steps) > LONGEST_PROGRAM or max(registers.values(), default=0) >= MAX_REGISTERS:
+        if len(steps) > LONGEST_PROGRAM or max(registers.values(), default=0) >= REGISTERS.most:
             return NONE
 
         def operand(each: Expr) -> int:

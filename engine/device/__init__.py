@@ -1,23 +1,27 @@
 """All that kernels need from the machine: vectors, memory, compilation and threads."""
 
 from .cache import set_cache_folder
-from .compiler import Entry, aside, entry, inlined, kernel, single
+from .compiler import Entry, aside, entry, inlined, kernel, single, stage
 from .features import Feature, feature_bits
 from .memory import (
     Array,
     Long,
     Record,
+    Reference,
     Short,
     Table,
+    assign,
     atomic_add,
     dtype_of,
     fetch_add,
     lane_of,
     paged_zeros,
     prefetch,
+    rest_of,
     set_lane,
 )
 from .resident import Resident, table_of
+from .room import ROOMY, Room
 from .threads import Device, DeviceError, Workers
 from .vectors import (
     Float4,
@@ -53,6 +57,7 @@ from .vectors import (
 )
 
 __all__ = [
+    "ROOMY",
     "Array",
     "Device",
     "DeviceError",
@@ -63,7 +68,9 @@ __all__ = [
     "Lanes",
     "Long",
     "Record",
+    "Reference",
     "Resident",
+    "Room",
     "Short",
     "Table",
     "V",
@@ -71,6 +78,7 @@ __all__ = [
     "Word4",
     "Workers",
     "aside",
+    "assign",
     "at_most",
     "atomic_add",
     "below",
@@ -95,6 +103,7 @@ __all__ = [
     "paged_zeros",
     "power_of_two",
     "prefetch",
+    "rest_of",
     "reverse_bits",
     "rotate",
     "set_cache_folder",
@@ -103,6 +112,7 @@ __all__ = [
     "single",
     "smallest",
     "sqrt",
+    "stage",
     "swap_halves",
     "table_of",
     "to_float",

@@ -22,14 +22,15 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from . import cache
-from .bounds import BOUNDED_TABLE, IS_CHECKED, raising
+from .bounds import BOUNDED_TABLE, BYTES, IS_CHECKED, raising
 from .denormals import IS_X86, flushing_denormals
 from .memory import Table
 from .resident import Locate, checked, host_address, item_dtype, table_words
-from .signatures import annotated_signature, annotations, declare
+from .signatures import Outside, annotated_signature, annotations, declare
 
 F = TypeVar("F", bound=Callable[..., Any])
 C_TYPES: dict[Any, Any] = {float: ctypes.c_float, int: ctypes.c_int64, type(None): None}
+STAGE = "alwaysinline", "inlinehint"  # the attributes by which ptx.py knows a stage
 BUILD = "checked" if IS_CHECKED else "kernel"  # the kind of file in the cache
 
 
@@ -55,14 +56,6 @@ class _Translation(JITCodeLibrary):
 
     def add_linking_library(self, library: Any) -> None:
         self.callees.append(library)
-
-
-class Outside:
-    """A callee whose definition is chosen only when its caller is linked: see features.py."""
-
-    def resolve(self, features: int | None) -> tuple[str, list[Any]]:
-        """Its LLVM, and the libraries that this calls."""
-        raise NotImplementedError
 
 
 def reached_sources(roots: list[Any], features: int | None) -> list[str]:
@@ -132,11 +125,32 @@ def translate(function: Callable[..., Any], signature: Any, attributes: tuple[st
     )
 
 
+def _call(context: Any, builder: ir.IRBuilder, callee: Any, values: Any) -> Any:
+    """As numba calls, but with the result's memory marked free afterwards, so that all calls share one."""
+    function = context.declare_function(builder.module, callee.fndesc)
+    with builder.goto_entry_block():
+        result, error = (builder.alloca(each.type.pointee) for each in function.args[:2])
+    start, end = (
+        cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(ir.VoidType(), [BYTES]), f"llvm.lifetime.{name}.p0"
+        )
+        for name in ("start", "end")
+    )
+    arguments = context.get_arg_packer(callee.signature.args).as_arguments(builder, values)
+    for place in result, error:
+        builder.call(start, [builder.bitcast(place, BYTES)])
+    builder.call(function, [result, error, *arguments])
+    value = builder.load(result)
+    for place in result, error:
+        builder.call(end, [builder.bitcast(place, BYTES)])
+    return context.get_returned_value(builder, callee.signature.return_type, value)
+
+
 def _declare_kernel(function: F, *attributes: str) -> F:
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         callee = translate(function, signature, attributes)
         context.add_linking_libs([callee.library])
-        return context.call_internal_no_propagate(builder, callee.fndesc, signature, values)[1]
+        return _call(context, builder, callee, values)
 
     declare(function, functools.partial(annotated_signature, function), lower)
     return function
@@ -153,8 +167,13 @@ def inlined(function: F) -> F:
 
 
 def aside(function: F) -> F:
-    """A kernel that most scenes never call, kept out of its callers so that they stay lean."""
+    """A kernel that is kept out of its callers: it is seldom called, or its scratch space is large."""
     return _declare_kernel(function, "noinline")
+
+
+def stage(function: F) -> F:
+    """A large step of a path. The CPU copies it into its caller. A GPU calls it, and so spills far less."""
+    return _declare_kernel(function, *STAGE)
 
 
 def _c_wrapper(name: str, translated: Any, is_for_x86: bool) -> ir.Module:
@@ -191,9 +210,8 @@ class Entry:
         """The LLVM of the C function `name`, and of all that it reaches. By default, for any device."""
         with global_compiler_lock:
             given = (types.none,) * len(annotations(self.function)[0])
-            root = translate(
-                self.function, annotated_signature(self.function, given), ("noinline",) * is_for_x86
-            )
+            inlining = "noinline" if is_for_x86 else "alwaysinline"
+            root = translate(self.function, annotated_signature(self.function, given), (inlining,))
             return [str(_c_wrapper(self.name, root, is_for_x86)), *reached_sources([root.library], features)]
 
     def link(self) -> bytes:

@@ -17,8 +17,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from . import cache
-from .compiler import BUILD, F, Outside, add_object, object_code, reached_sources, translate
-from .signatures import annotated_signature, annotations, declare
+from .compiler import BUILD, F, add_object, object_code, reached_sources, translate
+from .signatures import Outside, annotated_signature, annotations, declare
 
 
 class _Call(Outside):

@@ -2,24 +2,22 @@
 
 import functools
 import os
-import warnings
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from numba import cuda, types
+from numba import cuda
 
 from .compiler import Entry
 from .memory import Array
-from .ptx import OLDEST_GPU, load_ptx
+from .ptx import KERNEL, OLDEST_GPU, load_ptx
 from .resident import Resident, bytes_for
-from .signatures import annotations
 from .threads import ALL_ROWS, DeviceError
 
-BLOCK = 128  # threads, each of which may take all 255 registers
+BLOCK = 128  # threads
 
 
 def why_no_gpu() -> str | None:
@@ -44,32 +42,17 @@ def gpu_names() -> list[str]:
         return [os.fsdecode(each.name) for each in cuda.gpus]
 
 
-def launcher(body: Callable[..., None]) -> Callable[..., None]:
-    """The CUDA kernel that gives each thread one item of an entry."""
-
-    def launch(words: tuple[int, ...], start: int, stop: int) -> None:
-        item = start + cuda.grid(1)
-        if item < stop:
-            body(*(words + (item, item + 1)))  # numba cannot unpack into a tuple
-
-    return launch
-
-
-def device_function(entry: Entry, features: int) -> Callable[..., None]:
-    """The entry as CUDA kernels call it. Addresses and numbers are alike to it."""
-    signature = types.int64(*[types.int64] * len(annotations(entry.function)[0]))
-    return cuda.declare_device(
-        entry.name, signature, cuda.PTXSource(load_ptx(entry, features).encode()), abi="c"
-    )
-
-
 @functools.cache
 def load_for_gpu(entry: Entry, features: int) -> Any:
-    words = types.UniTuple(types.int64, len(annotations(entry.function)[0]) - 2)
+    """The driver assembles it whole, in less stack than numba-cuda's linker takes, and keeps the result."""
+    from cuda.core import ObjectCode
+
+    ptx = load_ptx(entry, features)
     with _reported():
-        return cuda.jit(types.void(words, types.int64, types.int64), lto=False)(
-            launcher(device_function(entry, features))
-        )
+        cuda.current_context()  # for this thread
+        kernel = ObjectCode.from_ptx(ptx.encode()).get_kernel(KERNEL)
+        kernel.occupancy.max_active_blocks_per_multiprocessor(BLOCK, 0)  # or it would wait for a launch
+    return kernel
 
 
 @contextmanager
@@ -109,12 +92,9 @@ class Gpu:
 
     def launch(self, entry: Entry, items: range, *arguments: Any) -> None:
         """The first argument is a record whose `features` are those to link in."""
-        with _reported(), warnings.catch_warnings():
-            words = tuple(entry.words(arguments, self._locate))
-            warnings.filterwarnings("ignore", ".*Grid size")  # a pilot's launches are small on purpose
-            self._kernel(entry, arguments[0]["features"])[-(-len(items) // BLOCK), BLOCK](
-                words, items.start, items.stop
-            )
+        with _reported():
+            words = *entry.words(arguments, self._locate), items.start, items.stop
+            self._start(load_for_gpu(entry, arguments[0]["features"]), len(items), words)
         self._launches += 1
 
     launch_in_order = launch
@@ -150,7 +130,12 @@ class Gpu:
             copy.updates = updates
         return self._address(copy.memory)
 
-    _kernel = staticmethod(load_for_gpu)
+    @staticmethod
+    def _start(kernel: Any, threads: int, words: tuple[int, ...]) -> None:
+        from cuda.core import LaunchConfig, Stream, launch
+
+        cuda.current_context()  # for this thread
+        launch(Stream.from_handle(0), LaunchConfig(grid=-(-threads // BLOCK), block=BLOCK), kernel, *words)
 
     @staticmethod
     def _address(memory: Any) -> int:

@@ -34,6 +34,7 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 from .bounds import BOUNDED_TABLE, BYTES, IS_CHECKED, guarded
+from .room import Room, linked_length
 from .signatures import SCALARS, declare, numba_type, primitive
 from .vectors import F32, I32, I64, Float4, Float8, Vec3, Vector, check_lane, resized
 
@@ -47,7 +48,7 @@ else:
     Short = NewType("Short", int)  # and this in 16
 
 SCALARS[Long] = SCALARS[Short] = types.int64
-STORED = {float: "f4", int: "i4", bool: "i4", Long: "i8", Short: "i2"}
+STORED = {float: "f4", int: "i4", bool: "i1", Long: "i8", Short: "i2"}
 CACHE_LINE, VECTOR_ALIGNMENT = 64, 16
 
 
@@ -84,17 +85,33 @@ class Table(Generic[T]):
         def __setitem__(self, index: int, value: T) -> None: ...
 
 
+if TYPE_CHECKING:
+    Reference = Annotated[T, "by address"]
+else:
+
+    class Reference(Generic[T]):
+        """A field that points to a record, where a plain one holds a copy. Only kernels may set it."""
+
+        numba_type = RecordType
+
+
+def _allocate(record: Any, context: Any, builder: IRBuilder, *_: Any) -> Any:
+    last = list(fields_of(record).values())[-1]
+    with builder.goto_entry_block():  # numba's alloca_once would fill it with zeros
+        size = I64(dtype_of(record).itemsize)
+        if typing.get_origin(last) is Annotated and isinstance(room := typing.get_args(last)[1], Room):
+            unused = builder.sub(I64(room.most), linked_length(context, builder, room))
+            size = builder.sub(size, builder.mul(unused, I64(dtype_of(last).itemsize // room.most)))
+        space = builder.alloca(ir.IntType(8), size)
+    space.align = 32
+    return space
+
+
 class Record:
     """Named fields in memory. In a kernel, calling the class gives uninitialised scratch space."""
 
     def __init_subclass__(cls) -> None:
-        def allocate(_: Any, builder: IRBuilder, __: Any, ___: Any) -> Any:
-            with builder.goto_entry_block():  # numba's alloca_once would fill it with zeros
-                space = builder.alloca(ir.ArrayType(ir.IntType(8), cls.dtype().itemsize))
-            space.align = 32
-            return builder.bitcast(space, BYTES)
-
-        declare(cls, lambda _: signature(RecordType(cls)), allocate)
+        declare(cls, lambda _: signature(cls.numba_type()), functools.partial(_allocate, cls))
 
     @classmethod
     def numba_type(cls) -> RecordType:
@@ -136,7 +153,9 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
         item = dtype_of(typing.get_args(arguments[0])[0])
-        return np.dtype((item.base, (arguments[1], *item.shape)))
+        return np.dtype((item.base, (operator.index(arguments[1]), *item.shape)))
+    if origin is Reference:
+        return np.dtype("u8")
     if origin is Table:
         return np.dtype(("u8", 2) if IS_CHECKED else "u8")
     if _is_a(annotation, Record):
@@ -186,12 +205,12 @@ def _safe_alignment(annotation: Any) -> int:
 def _load(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
     is_in_place = typing.get_origin(annotation) is Annotated
     if is_in_place and IS_CHECKED:
-        return cgutils.make_anonymous_struct(builder, [place, I64(typing.get_args(annotation)[1])])
+        return cgutils.make_anonymous_struct(builder, [place, I64(dtype_of(annotation).shape[0])])
     if is_in_place or _is_a(annotation, Record):
         return place
     value = builder.load(_slot(context, builder, place, annotation), align=_safe_alignment(annotation))
     if annotation is bool:
-        return builder.icmp_signed("!=", value, I32(0))
+        return builder.icmp_signed("!=", value, value.type(0))
     return builder.sext(value, I64) if isinstance(value.type, ir.IntType) else value
 
 
@@ -275,6 +294,35 @@ def _set_item(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
     item = sig.args[0].target
     _store(context, builder, _item(builder, item, *values[:2]), item, values[2])
     return context.get_dummy_value()
+
+
+def assign(record: T, value: T) -> None:
+    """Copy a record over another, which is no field and no item."""
+
+
+def _assign(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
+    _store(context, builder, values[0], sig.args[0].target, values[1])
+    return context.get_dummy_value()
+
+
+declare(assign, lambda given: signature(types.none, given[0], given[0]), _assign)
+
+
+def rest_of(table: Table[T], start: int) -> Table[T]:
+    """The items from `start` on. There must be one."""
+    raise NotImplementedError("only kernels can call it")
+
+
+def _rest_of(_: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
+    place = _item(builder, sig.args[0].target, *values)
+    if not IS_CHECKED:
+        return place
+    return cgutils.make_anonymous_struct(
+        builder, [place, builder.sub(builder.extract_value(values[0], 1), values[1])]
+    )
+
+
+declare(rest_of, lambda given: signature(given[0], given[0], types.int64), _rest_of)
 
 
 @primitive

@@ -74,6 +74,14 @@ def declare(key: Any, typer: Callable[..., Any], lower: Callable[..., Any]) -> N
     lower_builtin(key, types.VarArg(types.Any))(lower)
 
 
+class Outside:
+    """A symbol whose definition is chosen only when its user is linked: see features.py and room.py."""
+
+    def resolve(self, features: int | None) -> tuple[str, list[Any]]:
+        """Its LLVM, and the libraries that this calls. `features` are those of a GPU; None for the CPU."""
+        raise NotImplementedError
+
+
 def primitive(emit: Callable[Concatenate[IRBuilder, P], R]) -> Callable[P, R]:
     """Declare a function whose body emits LLVM instructions for the annotated arguments."""
 

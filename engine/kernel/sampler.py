@@ -15,9 +15,9 @@ MAX_SAMPLES = 1 << 24
 
 
 class Sampler(Record):
-    sobol: Table[Word4]
-    index: Word4
     key: Word4
+    sobol: Table[Word4]
+    index: int  # with its bits reversed
 
 
 @functools.cache
@@ -60,14 +60,14 @@ def _scramble(words: Word4, seed: Word4) -> Word4:
 def start_sampler(sampler: Sampler, sobol: Table[Word4], seed: int, stream: int, index: int) -> None:
     """Begin point `index` of the sequence that `seed` and `stream` (a pixel, say) name."""
     sampler.sobol = sobol
-    sampler.index = reverse_bits(Word4(index))
+    sampler.index = reverse_bits(Word4(index))[0]
     sampler.key = mix(mix(Word4(seed) * 4 + Word4(1, 2, 3, 4)) + stream)
 
 
 @inlined
 def branch_sampler(sampler: Sampler, branch: int, branches: int) -> None:
     """Go on in a sequence that has so many points for each of this one's."""
-    sampler.index = reverse_bits(reverse_bits(sampler.index) * branches + branch)
+    sampler.index = reverse_bits(reverse_bits(Word4(sampler.index)) * branches + branch)[0]
     sampler.key += branches
 
 
@@ -82,7 +82,7 @@ def next_4d_ordered(sampler: Sampler, is_ordered: bool) -> Float4:
     """If ordered, indices that share their low bits get nearly the same first number."""
     sampler.key += 0x9E3779B9
     seeds = mix(sampler.key)
-    index = (sampler.index if is_ordered else _scramble(sampler.index, seeds))[0]
+    index = (Word4(sampler.index) if is_ordered else _scramble(Word4(sampler.index), seeds))[0]
     sobol = sampler.sobol
     point = sobol[index >> 24] ^ sobol[256 + (index >> 16 & 255)] ^ sobol[512 + (index >> 8 & 255)]
     return to_floats(reverse_bits(_scramble(point, mix(seeds))) >> 8) * 5.9604645e-8

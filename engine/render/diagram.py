@@ -49,8 +49,7 @@ def trace(
     paths = strokes["path"]
     paths["origin"] = origins
     paths["direction"] = directions
-    paths["wavelengths"] = sets[nearest // 8]
-    paths["hero"] = nearest % 8
+    paths["hero"] = nearest
     start_strokes(kernel_scene, strokes, len(strokes), CAMERA_RAY if is_sight else DIFFUSE_RAY)
     found, travelled, room = [], np.zeros(len(strokes)), MOST_STROKES
     for _ in range(MOST_BOUNCES):

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from ..build.camera import WIDEST_FILTER, build_camera
 from ..build.features import needed_features
 from ..build.kernel_scene import BuiltScene, build_kernel_scene
+from ..build.room import needs_room
 from ..build.store import Store
-from ..device import Array, Device, DeviceError, Entry, Feature, Workers, feature_bits
+from ..device import ROOMY, Array, Device, DeviceError, Entry, Feature, Workers, feature_bits
 from ..kernel.features import LIGHT_PASSES, PANORAMAS
 from ..kernel.integrators.data import render_data
 from ..kernel.integrators.path import MAX_STEPS
@@ -104,6 +105,7 @@ class Session:
         built = self._built(settings.threads).result()
         features |= built.kernel_scene["features"]
         if gpu:
+            features |= ROOMY * needs_room(built.kernel_scene)
             yield from _await(
                 LOADING if is_compiled_for_gpu(features) else COMPILING, load_gpu_kernels(features)
             )

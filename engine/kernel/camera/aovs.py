@@ -26,12 +26,12 @@ HIDING_ALPHA = single(0.1)
 
 class Aovs(Record):
     light: Tally
-    alpha: float
     albedo: Float8  # these two are the guides: of what is seen through glass and in mirrors
     normal: Vec3
     first_normal: Vec3  # these three are of the first surface that is not transparent
     depth: float
     index: int
+    alpha: float
     has_no_guides: bool  # mist or a faint reflection turned the path first. It would only put noise in them
 
 

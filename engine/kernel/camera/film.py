@@ -1,6 +1,6 @@
 """Adds an eye path's sample to the film: its pixel's mean, outliers and AOVs, and what neighbours share."""
 
-from ...device import Float4, Vec3, inlined, minimum, to_float
+from ...device import Float4, Vec3, minimum, stage, to_float
 from ..integrators.path import Path
 from ..scene import KernelScene
 from ..spectrum import to_rgb
@@ -11,7 +11,7 @@ from .sharing import share_sample
 from .subpixels import add_to_subpixel
 
 
-@inlined
+@stage
 def add_sample(scene: KernelScene, film: Film, path: Path, aovs: Aovs, u: Float4, index: int) -> float:
     """Returns how much brighter it is than the pixel's `index` earlier samples. `u` made its camera ray."""
     pixel, rgb = path.pixel, to_rgb(path.wavelengths, aovs.light.radiance)

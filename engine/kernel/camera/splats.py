@@ -7,11 +7,11 @@ from ...device import (
     atomic_add,
     floor,
     inlined,
-    kernel,
     largest,
     maximum,
     minimum,
     single,
+    stage,
     to_float,
     to_int,
 )
@@ -117,7 +117,7 @@ def _add_to_light_row(scene: KernelScene, seen: Float4, row: int, rgb: Vec3, u: 
         _add_at(scene, seen, scene.light_rows.in_splats[row], rgb, u)
 
 
-@kernel
+@stage
 def deposit(
     scene: KernelScene,
     path: Path,

@@ -65,13 +65,3 @@ def add_light(scene: KernelScene, tally: Tally, radiance: Float8, lamp: int, kin
     if kind == PathKind.CAUSTIC:
         tally.caustics += radiance
     return True
-
-
-@inlined
-def add_tally(tally: Tally, part: Tally, factor: Float8) -> None:
-    """For light whose last factor is known only once it is summed, as a merge's is."""
-    tally.undispersed += part.radiance * factor
-    tally.shared += part.shared * factor
-    factor *= tally.dispersion
-    tally.radiance += part.radiance * factor
-    tally.caustics += part.caustics * factor

@@ -2,30 +2,36 @@
 
 from typing import Annotated
 
-from ...device import Record, Table, inlined, lowest_bit
+from ...device import Record, Room, Table, inlined, lowest_bit
 from .bvh_build import MAX_PENDING
 from .intersect import Slabs, enter_boxes
 from .records import DONE, BvhNode
 
+# Usually enough for a million triangles among some dozens of objects. A tree's level takes up to seven.
+PENDING = Room(80, 2 * MAX_PENDING)
 
-class _Pending(Record):
+
+class Pending(Record):
     child: int
     distance: float
 
 
 class TraversalStack(Record):
-    """The children still to visit, with the distances at which the ray enters them; the nearest is on top."""
+    """The children still to visit, with the distances at which the ray enters them; the nearest is on top.
 
-    pending: Annotated[Table[_Pending], MAX_PENDING]
+    An instance's BVH goes on where the top level's entries end.
+    """
+
+    pending: Annotated[Table[Pending], PENDING]
 
 
 @inlined
-def pop(stack: TraversalStack, depth: int, t_max: float) -> tuple[int, int]:
+def pop(stack: Table[Pending], depth: int, t_max: float) -> tuple[int, int]:
     """The next child within `t_max`, or DONE; and the stack's new depth."""
     while depth:
         depth -= 1
-        if stack.pending[depth].distance <= t_max:
-            return stack.pending[depth].child, depth
+        if stack[depth].distance <= t_max:
+            return stack[depth].child, depth
     return DONE, 0
 
 
@@ -34,7 +40,7 @@ def descend(
     nodes: Table[BvhNode],
     ray: Slabs,
     t_max: float,
-    stack: TraversalStack,
+    stack: Table[Pending],
     child: int,
     depth: int,
     nearest: bool,
@@ -43,7 +49,6 @@ def descend(
 
     If `nearest`, they are pushed in order of distance. An any-hit ray does not need that.
     """
-    pending = stack.pending
     while child >= 0:
         node = nodes[child]
         lanes, near = enter_boxes(node, ray, t_max)
@@ -61,9 +66,9 @@ def descend(
             if other_distance < distance:
                 child, distance, other, other_distance = other, other_distance, child, distance
             slot = depth
-            while nearest and slot > floor and pending[slot - 1].distance < other_distance:
-                pending[slot] = pending[slot - 1]
+            while nearest and slot > floor and stack[slot - 1].distance < other_distance:
+                stack[slot] = stack[slot - 1]
                 slot -= 1
-            pending[slot].child, pending[slot].distance = other, other_distance
+            stack[slot].child, stack[slot].distance = other, other_distance
             depth += 1
     return child, depth

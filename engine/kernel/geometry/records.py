@@ -91,9 +91,9 @@ class Geometry(Record):
 
 
 class Hit(Record):
-    distance: float  # the ray's t_max, if it met nothing
-    instance: int
-    face: int  # on a strand, the first point of its segment
     # Barycentric coordinates. On a sphere, the point in its own space. On a strand, the share along its
     # segment, and the distance from its axis in radii, from -1 to 1.
     place: Vec3
+    distance: float  # the ray's t_max, if it met nothing
+    instance: int
+    face: int  # on a strand, the first point of its segment

@@ -31,7 +31,7 @@ from ...device import (
 )
 from ..features import STRANDS
 from ..maths import FAR, NONE, apply, clamp, cross, dot, length, narrowed, normalize, tangents, widened
-from .descent import TraversalStack, descend, pop
+from .descent import Pending, descend, pop
 from .intersect import slabs_of
 from .records import DONE, Hit, Instance, Shape
 
@@ -99,8 +99,10 @@ def _hit_segment(cubic: _Cubic, across: Float4, up: Float4, ahead: Float4, t_max
 
 
 @STRANDS.kernel
-def trace_strands(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, nearest: bool) -> bool:
-    stack, slabs, scale = TraversalStack(), slabs_of(origin, direction), length(direction)
+def trace_strands(
+    shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, stack: Table[Pending], nearest: bool
+) -> bool:
+    slabs, scale = slabs_of(origin, direction), length(direction)
     ahead = direction / scale
     across, up = tangents(ahead)
     child, depth, found, tested = 0, 0, False, NONE

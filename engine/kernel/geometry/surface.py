@@ -6,7 +6,21 @@ absolute term, so it suits a scene of any size, and it is zero on a floor at z =
 
 import math
 
-from ...device import Long, Record, Vec3, aside, copysign, fma, inlined, kernel, maximum, rotate, single, sqrt
+from ...device import (
+    Long,
+    Record,
+    Short,
+    Vec3,
+    aside,
+    copysign,
+    fma,
+    inlined,
+    kernel,
+    maximum,
+    rotate,
+    single,
+    sqrt,
+)
 from ..maths import NONE, PI, Axes, apply, apply_transposed, cross, direction_in_cone, dot, length, normalize
 from ..rays import DEFORMING, ON_STRANDS, SHADOW_RAY
 from .records import Geometry, Hit, Instance, Part, Shape
@@ -32,17 +46,17 @@ class Surface(Record):
     normal: Vec3  # the geometric normal, on the side that the ray came from
     shading: Vec3  # the shading normal, on the same side
     tangent: Vec3  # along a strand; not set on anything else
-    is_front: bool  # whether that side is the outside
+    location: Location
+    depths: Long  # these four are of the ray that came, for programs to read: see `Path`
+    distance: float
+    ray: Short
+    bounces: Short
     offset: float
     thickness: float  # of an air gap behind it that counts as closed
     visible: int
     instance: int
-    distance: float  # these four are of the ray that came, for programs to read
-    ray: int
-    bounces: int
-    depths: Long  # as in `Path`
     part: Part
-    location: Location
+    is_front: bool  # whether the side that the ray came from is the outside
 
 
 @inlined
@@ -133,6 +147,14 @@ def surface_at_hit(geometry: Geometry, hit: Hit, direction: Vec3, surface: Surfa
     surface.is_front = not surface.part.is_hollow
     if dot(direction, surface.normal) >= 0.0:
         flip_surface(surface)
+
+
+@aside
+def origin_beyond(geometry: Geometry, hit: Hit, direction: Vec3) -> Vec3:
+    """Where a ray starts that goes straight on from a hit."""
+    surface = Surface()
+    surface_at_hit(geometry, hit, direction, surface)
+    return offset_origin(surface, direction)
 
 
 @kernel

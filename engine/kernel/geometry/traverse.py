@@ -1,18 +1,20 @@
 """BVH traversal, on two levels: a BVH of instances, each with a BVH of triangle packs."""
 
-from ...device import Vec3, fma, inlined, kernel, prefetch
+from ...device import Table, Vec3, aside, fma, inlined, kernel, prefetch, rest_of, stage
 from ..maths import NONE, apply
 from ..rays import ON_STRANDS
 from ..scene import KernelScene
-from .descent import TraversalStack, descend, pop
+from .descent import Pending, TraversalStack, descend, pop
 from .intersect import hit_pack, hit_sphere, shear_of, slabs_of
 from .records import DONE, Geometry, Hit, Part, Shape
 from .strands import trace_strands
 
 
 @inlined
-def _trace_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, nearest: bool) -> bool:
-    stack, slabs, shear = TraversalStack(), slabs_of(origin, direction), shear_of(origin, direction)
+def _trace_shape(
+    shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, stack: Table[Pending], nearest: bool
+) -> bool:
+    slabs, shear = slabs_of(origin, direction), shear_of(origin, direction)
     nodes, packs, t_max = shape.nodes, shape.packs, hit.distance
     child, depth, found = 0, 0, False
     while True:
@@ -29,13 +31,13 @@ def _trace_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, nearest:
 
 
 @kernel
-def _nearest_in_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit) -> bool:
-    return _trace_shape(shape, origin, direction, hit, True)
+def _nearest_in_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, stack: Table[Pending]) -> bool:
+    return _trace_shape(shape, origin, direction, hit, stack, True)
 
 
 @kernel
-def _any_in_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit) -> bool:
-    return _trace_shape(shape, origin, direction, hit, False)
+def _any_in_shape(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, stack: Table[Pending]) -> bool:
+    return _trace_shape(shape, origin, direction, hit, stack, False)
 
 
 @kernel
@@ -47,11 +49,19 @@ def _trace_sphere(origin: Vec3, direction: Vec3, hit: Hit) -> bool:
     return True
 
 
-@kernel
+@stage
+def _trace_mesh(shape: Shape, origin: Vec3, direction: Vec3, hit: Hit, nearest: bool) -> bool:
+    stack = TraversalStack().pending
+    if nearest:
+        return _nearest_in_shape(shape, origin, direction, hit, stack)
+    return _any_in_shape(shape, origin, direction, hit, stack)
+
+
+@aside
 def _trace_instances(
     geometry: Geometry, origin: Vec3, direction: Vec3, kind: int, hit: Hit, nearest: bool
 ) -> None:
-    stack, slabs = TraversalStack(), slabs_of(origin, direction)
+    stack, slabs = TraversalStack().pending, slabs_of(origin, direction)
     child, depth = 0, 0
     while True:
         child, depth = descend(geometry.nodes, slabs, hit.distance, stack, child, depth, True)
@@ -60,15 +70,15 @@ def _trace_instances(
         instance = geometry.instances[~child]
         if instance.visible & kind:
             start = apply(instance.to_object, origin - instance.position)
-            heading = apply(instance.to_object, direction)
+            heading, rest = apply(instance.to_object, direction), rest_of(stack, depth)
             if instance.shape == NONE:
                 found = _trace_sphere(start, heading, hit)
             elif instance.visible & ON_STRANDS:
-                found = trace_strands(geometry.shapes[instance.shape], start, heading, hit, nearest)
+                found = trace_strands(geometry.shapes[instance.shape], start, heading, hit, rest, nearest)
             elif nearest:
-                found = _nearest_in_shape(geometry.shapes[instance.shape], start, heading, hit)
+                found = _nearest_in_shape(geometry.shapes[instance.shape], start, heading, hit, rest)
             else:
-                found = _any_in_shape(geometry.shapes[instance.shape], start, heading, hit)
+                found = _any_in_shape(geometry.shapes[instance.shape], start, heading, hit, rest)
             if found:
                 hit.instance = ~child
                 if not nearest:
@@ -81,7 +91,7 @@ def nearest_hit(geometry: Geometry, origin: Vec3, direction: Vec3, t_max: float,
     """Find the closest surface within `t_max` that a ray of this kind can see."""
     hit.distance, hit.instance = t_max, 0
     if geometry.is_flat:
-        return _nearest_in_shape(geometry.shapes[0], origin, direction, hit)
+        return _trace_mesh(geometry.shapes[0], origin, direction, hit, True)
     _trace_instances(geometry, origin, direction, kind, hit, True)
     return hit.distance < t_max
 
@@ -91,7 +101,7 @@ def any_hit(geometry: Geometry, origin: Vec3, direction: Vec3, t_max: float, kin
     """As `nearest_hit`, but content with the first surface that it comes across."""
     hit.distance, hit.instance = t_max, 0
     if geometry.is_flat:
-        return _any_in_shape(geometry.shapes[0], origin, direction, hit)
+        return _trace_mesh(geometry.shapes[0], origin, direction, hit, False)
     _trace_instances(geometry, origin, direction, kind, hit, False)
     return hit.distance < t_max
 
@@ -108,7 +118,7 @@ def nearest_on_instance(
     )
     if instance.shape == NONE:
         return _trace_sphere(start, heading, hit)
-    return _nearest_in_shape(geometry.shapes[instance.shape], start, heading, hit)
+    return _trace_mesh(geometry.shapes[instance.shape], start, heading, hit, True)
 
 
 @kernel

@@ -29,13 +29,17 @@ class Stroke(Record):
 
 @entry
 def start_strokes(scene: KernelScene, strokes: Table[Stroke], count: int, ray: int) -> None:
-    """The paths must have their origins, directions, wavelengths and heroes. `ray` is their first kind."""
+    """The paths must have origins, directions, and heroes that count through all the sets of wavelengths.
+
+    `ray` is their first kind.
+    """
     for index in range(count):
         path, hero = strokes[index].path, strokes[index].path.hero
+        path.wavelengths = scene.wavelengths[hero // 8]
         start_sampler(path.sampler, scene.sobol, 0, index, 0)
         start_path(scene, path, path.origin, path.direction, ray)
         find_stack(scene, path.origin, path.stack)
-        path.hero, strokes[index].energy = hero, 1.0
+        path.hero, strokes[index].energy = hero % 8, 1.0
 
 
 @inlined

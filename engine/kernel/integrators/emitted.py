@@ -1,6 +1,6 @@
 """The light that an eye path hits: lamps, emissive surfaces and media, and the sky."""
 
-from ...device import Float8, below, blend, inlined, kernel, largest
+from ...device import Float8, below, blend, inlined, kernel, largest, stage
 from ..camera.light_passes import sort_emitted
 from ..camera.tally import PathKind, Tally, add_light, path_kind
 from ..geometry.descent import TraversalStack, descend, pop
@@ -62,10 +62,10 @@ def _add_hit(
         )
 
 
-@inlined
+@stage
 def add_lamp_emission_along(scene: KernelScene, path: Path, span: float, tally: Tally) -> None:
     """The local lamps in the next `span` of the ray. They hide nothing, not even each other."""
-    stack, slabs = TraversalStack(), slabs_of(path.vertex, path.direction)
+    stack, slabs = TraversalStack().pending, slabs_of(path.vertex, path.direction)
     start, stop = path.travelled * (1.0 + LAMP_MARGIN), (path.travelled + span) * (1.0 + LAMP_MARGIN)
     child, depth = 0, 0
     while True:

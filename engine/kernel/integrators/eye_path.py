@@ -1,6 +1,6 @@
-"""The path tracer: from a pixel, through the scene, to the film. `_trace` is the loop."""
+"""The path tracer: from a pixel, through the scene, to the film. `trace_eye_path` is the loop."""
 
-from ...device import Float8, Vec3, entry, fma, inlined, single
+from ...device import Float8, Vec3, entry, fma, inlined, single, stage
 from ..camera.aovs import Aovs, record_bounce, record_surface, start_aovs
 from ..camera.film import add_sample
 from ..camera.light_passes import record_background
@@ -33,7 +33,7 @@ from .hit import shade_hit
 from .mis import scatter_in_medium, update_mis_at_surface
 from .next_event import next_event_in_medium, next_event_on_surface
 from .path import MAX_STEPS, Path, follow_sample, hero_only, start_from_camera
-from .splitting import Forks, eye_path_survives, fork, may_fork, split
+from .splitting import Trunk, eye_path_survives, fork, may_fork, resume, split
 from .subsurface import walk_beneath
 
 BACKGROUND_DISTANCE = single(1e12)  # far beyond any scene
@@ -65,7 +65,7 @@ def _cross_mist(scene: KernelScene, path: Path, span: float, aovs: Aovs) -> tupl
     return True, scatter_in_medium(scene, path, coefficients, distance, path.stack.instance)
 
 
-@inlined
+@stage
 def _cross_medium(scene: KernelScene, path: Path, span: float, aovs: Aovs) -> tuple[bool, bool]:
     """Gather the light along a segment, and sample a flight. Returns whether the path scatters, and lives."""
     was_sharp = path.is_sharp
@@ -85,7 +85,7 @@ def _show_background(scene: KernelScene, path: Path, share: float, target: Vec3,
         record_background(scene, path, share, target)
 
 
-@inlined
+@stage
 def _escape(scene: KernelScene, path: Path, aovs: Aovs) -> None:
     if scene.is_transparent and path.shows_background:
         _show_background(scene, path, 1.0, fma(path.direction, BACKGROUND_DISTANCE, path.origin), aovs)
@@ -94,16 +94,38 @@ def _escape(scene: KernelScene, path: Path, aovs: Aovs) -> None:
 
 
 @inlined
+def _advance(scene: KernelScene, path: Path, hit: Hit, aovs: Aovs) -> tuple[bool, bool]:
+    """Trace the ray, and gather the light along it. Returns whether the path is at `hit`, and lives."""
+    path.cost += 1
+    found = nearest_hit(scene.geometry, path.origin, path.direction, path.t_max, path.ray, hit)
+    if scene.lamps.visible & path.ray:
+        add_lamp_emission_along(scene, path, hit.distance, aovs.light)
+    if not path.stack.is_clear:
+        has_scattered, is_alive = _cross_medium(scene, path, hit.distance, aovs)
+        if has_scattered or not is_alive:
+            return False, is_alive
+    if not found:
+        _escape(scene, path, aovs)
+    return found, found
+
+
+@inlined
 def _shade(
-    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, aovs: Aovs
+    scene: KernelScene,
+    path: Path,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
+    aovs: Aovs,
+    is_new: bool,
 ) -> None:
-    """Take the surface's own light, find its BSDF, and record its AOVs."""
-    if surface.part.lamp != NONE:
+    """Find the surface's BSDF. If it is new, take its own light and record its AOVs."""
+    if is_new and surface.part.lamp != NONE:
         add_surface_emission(scene, path, surface, surface.distance, aovs.light)
     shade_hit(scene, path, path.stack, path.direction, path.ray, surface, interface, bsdf)
-    if path.guide_share > 0.0:
+    if is_new and path.guide_share > 0.0:
         record_surface(scene, path, surface, bsdf, aovs)
-    if bsdf.holdout != 0.0 and path.shows_background:
+    if is_new and bsdf.holdout != 0.0 and path.shows_background:
         _show_background(scene, path, bsdf.holdout, surface.position, aovs)
     if scene.photons.has_overlaps and path.mis.landing_sum > 0.0 and surface.location.patch != NONE:
         is_hidden_copy(scene.geometry, surface)  # for the location that light paths would start from
@@ -111,25 +133,15 @@ def _shade(
 
 @inlined
 def _gather(
-    scene: KernelScene,
-    path: Path,
-    surface: Surface,
-    interface: Interface,
-    bsdf: Bsdf,
-    aovs: Aovs,
-    forks: Forks,
+    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, aovs: Aovs
 ) -> None:
-    """Light a rough surface from a sampled lamp and from photons. At the first one, split the path."""
+    """Light a rough surface from a sampled lamp and from photons."""
     next_event_on_surface(scene, path, surface, interface, bsdf, aovs.light)
     if may_merge(scene, path) and not surface.visible & ON_STRANDS:
         merge_on_surface(scene, path, surface, interface, bsdf, aovs.light)
-    if forks.branches and path.is_sharp:
-        if forks.branches > 1 and not scene.materials[surface.part.material].has_subsurface:
-            split(scene, path, surface, interface, bsdf, forks)
-        forks.branches, forks.light_before, forks.cost_before = 0, mean(aovs.light.radiance), path.cost
 
 
-@inlined
+@stage
 def _bounce(
     scene: KernelScene,
     path: Path,
@@ -137,13 +149,13 @@ def _bounce(
     interface: Interface,
     bsdf: Bsdf,
     aovs: Aovs,
-    forks: Forks,
+    trunk: Trunk,
 ) -> tuple[bool, bool]:
     """Sample the BSDF, and follow it. Returns whether the path has come out from beneath, and lives."""
     u, may_scatter = next_4d(path.sampler), _may_scatter(scene, path)
     bsdf_sample = sample_bsdf(bsdf, u)
     if may_scatter and may_fork(path, bsdf, bsdf_sample):
-        bsdf_sample = fork(scene, path, surface, interface, bsdf, bsdf_sample, u.x, forks)
+        bsdf_sample = fork(scene, path, surface, interface, bsdf, bsdf_sample, u, trunk)
     if path.guide_share > 0.0:
         record_bounce(path, bsdf, bsdf_sample, aovs)
     if bsdf_sample.ray == BENEATH:
@@ -154,57 +166,47 @@ def _bounce(
     return False, (may_scatter or bsdf_sample.ray == STRAIGHT) and eye_path_survives(path, u.w)
 
 
-@inlined
-def _trace(scene: KernelScene, path: Path, aovs: Aovs, forks: Forks) -> None:
-    """Follow one path to its end."""
-    hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
-    _update_dispersion(path, aovs)
-    for _ in range(MAX_STEPS):
-        path.cost += 2  # the ray, and about as much for shading
-        found = nearest_hit(scene.geometry, path.origin, path.direction, path.t_max, path.ray, hit)
-        if scene.lamps.visible & path.ray:
-            add_lamp_emission_along(scene, path, hit.distance, aovs.light)
-        if not path.stack.is_clear:
-            has_scattered, is_alive = _cross_medium(scene, path, hit.distance, aovs)
-            if not is_alive:
-                return
-            if has_scattered:
-                continue
-        if not found:
-            _escape(scene, path, aovs)
-            return
-        surface_at_hit(scene.geometry, hit, path.direction, surface)
-        _shade(scene, path, surface, interface, bsdf, aovs)
-        if bsdf.count == 0:
-            return
-        is_on_surface = True
-        while is_on_surface:  # a second time where a walk under the surface comes out
-            if bsdf.is_rough and _may_scatter(scene, path):
-                _gather(scene, path, surface, interface, bsdf, aovs, forks)
-            is_on_surface, is_alive = _bounce(scene, path, surface, interface, bsdf, aovs, forks)
-            if not is_alive:
-                return
-            _update_dispersion(path, aovs)
+@stage
+def _visit(scene: KernelScene, path: Path, hit: Hit, aovs: Aovs, trunk: Trunk, is_new: bool) -> bool:
+    """Shade the hit and leave it. Returns whether the path lives. A branch's first hit is not new."""
+    surface, interface, bsdf = Surface(), Interface(), Bsdf()
+    surface_at_hit(scene.geometry, hit, path.direction, surface)
+    _shade(scene, path, surface, interface, bsdf, aovs, is_new)
+    is_on_surface = is_alive = bsdf.count > 0
+    while is_on_surface and is_alive:  # a second time where a walk under the surface comes out
+        if is_new and bsdf.is_rough and _may_scatter(scene, path):
+            _gather(scene, path, surface, interface, bsdf, aovs)
+            if trunk.branch == NONE and path.is_sharp:
+                trunk.branch = 0
+                if trunk.branches > 1 and not scene.materials[surface.part.material].has_subsurface:
+                    split(path, hit, trunk)
+                trunk.light_before, trunk.cost_before = mean(aovs.light.radiance), path.cost
+        is_on_surface, is_alive = _bounce(scene, path, surface, interface, bsdf, aovs, trunk)
+        _update_dispersion(path, aovs)
+    return is_alive
 
 
 @inlined
 def trace_eye_path(scene: KernelScene, path: Path, tile: int, aovs: Aovs) -> None:
-    """Trace a path, and then each of the forks that it leaves."""
-    forks, branch = Forks(), path
-    forks.count, forks.cost_before = 0, NONE
-    forks.branches = 0 if tile == NONE else scene.splits.branches[tile]
+    """Trace a path and its offshoots in one loop, which keeps a GPU's threads in step."""
+    hit, trunk, steps, is_new = Hit(), Trunk(), 0, True
+    trunk.is_waiting, trunk.branch = False, NONE
+    trunk.branches = 1 if tile == NONE else scene.splits.branches[tile]
     while True:
-        _trace(scene, branch, aovs, forks)
-        if forks.cost_before != NONE:
-            alone = (mean(aovs.light.radiance) - forks.light_before) / path.branch_share
-            record_branch(scene, path, tile, alone, path.cost - forks.cost_before)
-            forks.cost_before = NONE
-        path.cost = branch.cost
-        if not forks.count:
-            return
-        forks.count -= 1
-        branch = forks.paths[forks.count]
-        branch.cost = path.cost
+        is_at_hit, is_alive = _advance(scene, path, hit, aovs) if is_new else (True, True)
+        if is_at_hit:
+            is_alive = _visit(scene, path, hit, aovs, trunk, is_new)
+        path.cost, steps, is_new = path.cost + 1, steps + 1, True  # shading costs about as much as a ray
+        if not is_alive or steps == MAX_STEPS:
+            if not trunk.is_waiting:
+                break
+            steps, is_new = 0, not resume(path, hit, trunk)
+            _update_dispersion(path, aovs)
+            if not is_new:
+                trunk.light_before, trunk.cost_before = mean(aovs.light.radiance), path.cost
+    if tile != NONE and trunk.branch == 0:
+        alone = (mean(aovs.light.radiance) - trunk.light_before) / path.branch_share
+        record_branch(scene, path, tile, alone, path.cost - trunk.cost_before)
 
 
 @entry

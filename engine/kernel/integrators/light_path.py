@@ -17,6 +17,7 @@ from ...device import (
     kernel,
     largest,
     single,
+    stage,
     to_float,
 )
 from ..camera.tally import is_finite
@@ -72,7 +73,7 @@ def _transmittance_to_lamp(scene: KernelScene, path: Path, to_light: Vec3, t_max
     return stepwise_transmittance(scene, path, path.stack, origin, to_light, t_max, ray)
 
 
-@inlined
+@stage
 def _emit(scene: KernelScene, path: Path, state: LightPathState, surface: Surface) -> float:
     """Sample a point on a caster, and a lamp from there. `state.power` is zero if that fails.
 
@@ -162,7 +163,7 @@ def _adjoint(
     return Float8(0.0), 0.0
 
 
-@inlined
+@stage
 def _scatter(
     scene: KernelScene,
     path: Path,
@@ -205,7 +206,7 @@ def _scatter(
     return state.rays != 0 and survives_roulette(path, u.w, ROULETTE_THRESHOLD)
 
 
-@kernel
+@stage
 def _cross_medium(scene: KernelScene, path: Path, state: LightPathState, span: float) -> None:
     """Land in the medium along a segment, then attenuate the path. Multiple scattering is for eye paths."""
     if path.stack.fields:

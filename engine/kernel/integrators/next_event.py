@@ -1,6 +1,6 @@
 """Next-event estimation: the light that comes straight from a sampled lamp to a surface or to mist."""
 
-from ...device import Float4, Float8, Vec3, aside, fma, inlined, kernel, largest, single
+from ...device import Float4, Float8, Record, Vec3, aside, fma, inlined, kernel, largest, single, stage
 from ..camera.light_passes import sort_lit_medium, sort_lit_surface
 from ..camera.tally import Tally, add_light, path_kind
 from ..geometry.surface import Surface, is_shadowless, offset_origin
@@ -29,28 +29,37 @@ from .transmittance import transmittance
 LAMP_MARGIN = single(1e-4)
 
 
+class _Connection(Record):
+    """A line from a vertex to a point of a lamp."""
+
+    light: Float8  # that it would add to the pixel, if nothing were in the way
+    origin: Vec3
+    to_light: Vec3
+    distance: float
+    lamp: int
+    at_receivers: float  # these two are from `next_event_sums`
+    at_casters: float
+    is_beyond: bool  # whether it starts in the medium on the far side of a surface
+
+
 @inlined
 def _incident_radiance(
-    scene: KernelScene,
-    path: Path,
-    stack: MediumStack,
-    lamp: Lamp,
-    origin: Vec3,
-    light_sample: LightSample,
-    source: Surface,
-    is_shadowed: bool,
+    scene: KernelScene, path: Path, lamp: Lamp, origin: Vec3, light_sample: LightSample, source: Surface
 ) -> Float8:
-    """The lamp's radiance at `origin`, over the sample's pdf."""
+    """The lamp's unshadowed radiance at `origin`, over the sample's pdf."""
     strength = (
         light_sample.strength / light_sample.pdf_solid
         if light_sample.pdf_solid > 0.0
         else light_sample.strength
     )
-    light = lamp_colour(scene, path.wavelengths, lamp, origin, light_sample, DIFFUSE_RAY, source) * strength
-    if not is_shadowed:
-        return light
-    t_max = light_sample.distance * (1.0 - LAMP_MARGIN)
-    return light * transmittance(scene, path, stack, origin, light_sample.to_light, t_max, lamp.shadow_ray)
+    return lamp_colour(scene, path.wavelengths, lamp, origin, light_sample, DIFFUSE_RAY, source) * strength
+
+
+@inlined
+def _shadow(scene: KernelScene, path: Path, stack: MediumStack, line: _Connection) -> None:
+    t_max, ray = line.distance * (1.0 - LAMP_MARGIN), scene.lamps.lamps[line.lamp].shadow_ray
+    kept = transmittance(scene, path, stack, line.origin, line.to_light, t_max, ray)
+    line.light *= kept
 
 
 @inlined
@@ -76,59 +85,92 @@ def _value_below_face(bsdf: Bsdf, surface: Surface, lamp: Lamp, to_light: Vec3) 
     return value
 
 
-@inlined
+@stage
+def _connect(
+    scene: KernelScene,
+    path: Path,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
+    is_distant: bool,
+    u: Float4,
+    line: _Connection,
+) -> bool:
+    """Sample a lamp of one class. Returns whether it might give light."""
+    point, source = offset_origin(surface, surface.normal), Surface()
+    line.lamp, probability = select_lamp(scene.lamps, is_distant, point, Vec3(0.0), 0.0, u.z)
+    if line.lamp == NONE:
+        return False
+    lamp = scene.lamps.lamps[line.lamp]
+    light_sample = sample_lamp(scene, lamp, point, u, source)
+    if not (light_sample.strength > 0.0 and shines_on(scene.geometry, lamp, surface.instance)):
+        return False
+    is_below = dot(light_sample.to_light, surface.normal) < 0.0
+    is_lifted = is_at_terminator(scene, surface, light_sample.to_light)
+    if is_below and is_lifted:
+        value = _value_below_face(bsdf, surface, lamp, light_sample.to_light)
+        line.at_receivers = line.at_casters = 0.0
+    else:
+        line.at_receivers, line.at_casters = next_event_sums(
+            scene, path, surface, lamp, light_sample, probability
+        )
+        is_scaled = scene.has_caustic_gains and path.mis.receiver_count > 0
+        strength = caustic_strength(scene, line.lamp, surface.instance) if is_scaled else 1.0
+        value = evaluate_bsdf(
+            bsdf, light_sample.to_light, lamp.visible, line.at_receivers, line.at_casters, strength
+        )
+    if not largest(value) > 0.0:
+        return False
+    line.origin = offset_origin(surface, light_sample.to_light)
+    line.is_beyond = is_below and not is_lifted and surface.part.body != 0
+    if is_lifted:
+        lift = terminator_lift(scene, surface, light_sample.to_light)
+        line.origin, light_sample = point + lift, _seen_from(light_sample, lift)
+    elif line.is_beyond:
+        value *= dispersion_factor(path, interface)
+    value *= _incident_radiance(scene, path, lamp, line.origin, light_sample, source)
+    line.light = path.throughput * value * (1.0 / probability)
+    line.to_light, line.distance = light_sample.to_light, light_sample.distance
+    return True
+
+
+@stage
 def next_event_on_surface(
     scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, tally: Tally
 ) -> None:
-    u, source = next_4d(path.sampler), Surface()
+    u, line = next_4d(path.sampler), _Connection()
     if path.mis.receiver_count and is_shadowless(surface):
         return
-    kind = path_kind(path.mis.receiver_count + (not is_caster(bsdf)), is_caster(bsdf))
-    point = offset_origin(surface, surface.normal)
     first, stop = _lamp_classes(scene)
     for is_distant in range(first, stop):
-        index, probability = select_lamp(scene.lamps, is_distant == 1, point, Vec3(0.0), 0.0, u.z)
-        if index == NONE:
+        if not _connect(scene, path, surface, interface, bsdf, is_distant == 1, u, line):
             continue
-        lamp = scene.lamps.lamps[index]
-        light_sample = sample_lamp(scene, lamp, point, u, source)
-        if not (light_sample.strength > 0.0 and shines_on(scene.geometry, lamp, surface.instance)):
-            continue
-        is_below = dot(light_sample.to_light, surface.normal) < 0.0
-        is_lifted = is_at_terminator(scene, surface, light_sample.to_light)
-        at_receivers, at_casters = 0.0, 0.0
-        if is_below and is_lifted:
-            value = _value_below_face(bsdf, surface, lamp, light_sample.to_light)
-        else:
-            at_receivers, at_casters = next_event_sums(scene, path, surface, lamp, light_sample, probability)
-            is_scaled = scene.has_caustic_gains and path.mis.receiver_count > 0
-            strength = caustic_strength(scene, index, surface.instance) if is_scaled else 1.0
-            value = evaluate_bsdf(
-                bsdf, light_sample.to_light, lamp.visible, at_receivers, at_casters, strength
-            )
-        if not largest(value) > 0.0:
-            continue
-        stack, origin = path.stack, offset_origin(surface, light_sample.to_light)
-        if is_lifted:
-            lift = terminator_lift(scene, surface, light_sample.to_light)
-            origin, light_sample = point + lift, _seen_from(light_sample, lift)
-        elif surface.part.body and is_below:
-            stack = interface.far_stack
-            value *= dispersion_factor(path, interface)
+        lamp = scene.lamps.lamps[line.lamp]
         # Glass is shadowed from any lamp, or both of its sides would be lit by it.
-        is_shadowed = lamp.casts_shadow or interface.eta != 1.0
-        value *= _incident_radiance(scene, path, stack, lamp, origin, light_sample, source, is_shadowed)
-        value = path.throughput * value * (1.0 / probability)
-        if add_light(scene, tally, value, index, kind) and scene.light_rows.count:
-            sort_lit_surface(
-                scene,
-                path,
-                value * tally.dispersion,
-                lamp,
-                bsdf,
-                light_sample.to_light,
-                (at_receivers, at_casters),
-            )
+        if lamp.casts_shadow or interface.eta != 1.0:
+            _shadow(scene, path, interface.far_stack if line.is_beyond else path.stack, line)
+        kind = path_kind(path.mis.receiver_count + (not is_caster(bsdf)), is_caster(bsdf))
+        if add_light(scene, tally, line.light, line.lamp, kind) and scene.light_rows.count:
+            sums = line.at_receivers, line.at_casters
+            sort_lit_surface(scene, path, line.light * tally.dispersion, lamp, bsdf, line.to_light, sums)
+
+
+@stage
+def _connect_in_medium(scene: KernelScene, path: Path, medium: Medium, u: Float4, line: _Connection) -> bool:
+    """Complete a line that has its lamp, its origin, and in `light` a factor. Returns whether it is lit."""
+    lamp, point, source = scene.lamps.lamps[line.lamp], line.origin, Surface()
+    light_sample = sample_lamp(scene, lamp, point, u, source)
+    if not light_sample.strength > 0.0:
+        return False
+    cos = dot(light_sample.to_light, path.direction)
+    value, pdf_solid = evaluate_phase(scene.volumes, medium, path.wavelengths, cos)
+    if light_sample.pdf_solid > 0.0 and lamp.casts_shadow:
+        value *= power_heuristic(
+            light_sample.pdf_solid * lamp_probability(scene.lamps, lamp, point), pdf_solid
+        )
+    line.light *= path.throughput * value * _incident_radiance(scene, path, lamp, point, light_sample, source)
+    line.to_light, line.distance = light_sample.to_light, light_sample.distance
+    return True
 
 
 @inlined
@@ -143,20 +185,15 @@ def _light_in_medium(
     tally: Tally,
 ) -> None:
     """Add what a point of the ray scatters from one lamp, times `factor`."""
-    lamp, source = scene.lamps.lamps[index], Surface()
-    light_sample = sample_lamp(scene, lamp, point, u, source)
-    if not light_sample.strength > 0.0:
+    lamp, line = scene.lamps.lamps[index], _Connection()
+    line.lamp, line.origin, line.light = index, point, factor
+    if not _connect_in_medium(scene, path, medium, u, line):
         return
-    cos = dot(light_sample.to_light, path.direction)
-    value, pdf_solid = evaluate_phase(scene.volumes, medium, path.wavelengths, cos)
-    if light_sample.pdf_solid > 0.0 and lamp.casts_shadow:
-        value *= power_heuristic(
-            light_sample.pdf_solid * lamp_probability(scene.lamps, lamp, point), pdf_solid
-        )
-    value *= _incident_radiance(scene, path, path.stack, lamp, point, light_sample, source, lamp.casts_shadow)
-    value, kind = path.throughput * value * factor, path_kind(path.mis.receiver_count + 1, False)
-    if add_light(scene, tally, value, index, kind) and scene.light_rows.count:
-        sort_lit_medium(scene, path, value * tally.dispersion, lamp)
+    if lamp.casts_shadow:
+        _shadow(scene, path, path.stack, line)
+    kind = path_kind(path.mis.receiver_count + 1, False)
+    if add_light(scene, tally, line.light, index, kind) and scene.light_rows.count:
+        sort_lit_medium(scene, path, line.light * tally.dispersion, lamp)
 
 
 @inlined
@@ -180,7 +217,7 @@ def next_event_in_field(
             _light_in_medium(scene, path, collision.medium, index, point, u, factor / probability, tally)
 
 
-@kernel
+@inlined
 def next_event_in_medium(
     scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float, tally: Tally
 ) -> None:

@@ -10,6 +10,8 @@ from ...device import (
     Float8,
     Long,
     Record,
+    Reference,
+    Short,
     Vec3,
     blend,
     inlined,
@@ -18,6 +20,7 @@ from ...device import (
     lowest_bit,
     minimum,
     single,
+    stage,
     to_int,
 )
 from ..camera.lens import camera_ray
@@ -38,11 +41,11 @@ MOST_THROUGHPUT = single(1e6)  # far above any gain from indices or roulette, an
 class MisState(Record):
     """What an eye path keeps in order to weigh itself against light paths. See mis.py."""
 
+    location: Location  # of the last vertex, where a light path would have started
+    cos: float  # between the face there and the ray that left it
     # Σ (pdf of a light path's landing / pdf of this path)², over its vertices from the last receiver on.
     landing_sum: float
     caster_landing_sum: float  # the same without the last vertex; 0 unless that vertex is on a caster
-    location: Location  # of the last vertex, where a light path would have started
-    cos: float  # between the face there and the ray that left it
     blur: float  # the merge radius that earlier rough bounces would hide, at the last vertex
     spread: float  # the growth of that per metre
     receiver_count: int  # its vertices that are not on casters
@@ -53,32 +56,34 @@ class MisState(Record):
 
 
 class Path(Record):
+    """Its fields are in order of alignment, which leaves no gaps."""
+
     throughput: Float8
     pdf_ratios: Float8  # the path's pdf with each wavelength as the hero, over the mean of those
-    wavelengths: Wavelengths
+    vertex: Vec3  # where it last scattered
     origin: Vec3  # of the present ray: `vertex`, or the last transparent surface since
     direction: Vec3
-    t_max: float
-    ray: int  # its kind: see rays.py
-    first_ray: int  # the kind that left its first vertex, which decides its light pass
-    shows_background: bool  # whether a transparent film would be see-through where it ends
-    hero: int  # the lane of the hero wavelength
-    is_dispersed: bool  # whether it has taken a refraction that only the hero could: see `hero_only`
-    bounces: int
+    mis: MisState
+    sampler: Sampler
+    wavelengths: Reference[Wavelengths]
     depths: Long  # its bounces by kind, for the Light Path node: see textures/program.py
-    vertex: Vec3  # where it last scattered
-    instance: int  # on or in which it did so, for light linking; or NONE
+    stack: MediumStack
+    t_max: float
+    instance: int  # on or in which it last scattered, for light linking; or NONE
     travelled: float  # from there to `origin`
     pdf_solid: float  # of the direction sampled there; 0 for a smooth lobe or the camera
     cost: int  # about how many rays it has traced. Unlike a time, this repeats exactly
-    is_sharp: bool  # whether it is the pixel's first path, not a fork, and has met only smooth lobes
     branch_share: float  # one over the branches, once it has split. The throughput includes it
     guide_share: float  # of the denoiser's guides, that its next surfaces are still to give: see aovs.py
     pixel: int
     importance: float  # the weight of a squared error in that pixel: see photons/statistics.py
-    mis: MisState
-    sampler: Sampler
-    stack: MediumStack
+    ray: Short  # the present one's kind: see rays.py
+    first_ray: Short  # the kind that left its first vertex, which decides its light pass
+    hero: Short  # the lane of the hero wavelength
+    bounces: Short
+    shows_background: bool  # whether a transparent film would be see-through where it ends
+    is_dispersed: bool  # whether it has taken a refraction that only the hero could: see `hero_only`
+    is_sharp: bool  # whether it is the pixel's first path, the trunk, and has met only smooth lobes
 
 
 @inlined
@@ -95,7 +100,7 @@ def start_path(scene: KernelScene, path: Path, origin: Vec3, direction: Vec3, ra
     path.guide_share = 1.0 if scene.aov_rows else 0.0
 
 
-@inlined
+@stage
 def start_from_camera(scene: KernelScene, path: Path, column: int, row: int, index: int) -> Float4:
     """Start a pixel's sample. Returns the numbers that made its ray."""
     camera, sample = scene.camera, scene.first_sample + index

@@ -1,4 +1,4 @@
-"""Path splitting: where an eye path becomes several, which wait on a stack as forks.
+"""Path splitting: where an eye path becomes several.
 
 At its first surfaces of smooth glass a path always refracts, and leaves the reflection to a fork. A random
 choice by Fresnel's term would put holes in the view through the glass, and find a lamp's reflection in only
@@ -6,38 +6,34 @@ one sample of 25.
 
 At its first rough surface it splits into as many branches as render/photons/splitting.py has chosen for
 that part of the picture.
+
+Only a pixel's first path, the trunk, does either. Its offshoots are traced first, so one path at most waits.
 """
 
-from typing import Annotated
-
-from ...device import Record, Table, aside, inlined, kernel, largest, minimum, to_float
-from ..camera.aovs import hidden_share
+from ...device import Float4, Record, Short, assign, inlined, kernel, largest, minimum, to_float
+from ..geometry.records import Hit
 from ..geometry.surface import Surface
-from ..materials.bsdf import refraction_and_reflection, sample_bsdf
-from ..materials.records import STRAIGHT, Bsdf, BsdfSample, LobeKind
+from ..materials.bsdf import refraction_and_reflection
+from ..materials.records import Bsdf, BsdfSample, LobeKind
 from ..media.stack import Interface
 from ..rays import TRANSMISSION_RAY
-from ..sampler import branch_sampler, next_4d
+from ..sampler import branch_sampler
 from ..scene import KernelScene
 from .mis import update_mis_at_surface
 from .path import Path, follow_sample, survives_roulette
-from .tuning import (
-    FORK_PROBABILITY_GAIN,
-    MOST_BRANCHES,
-    MOST_FORKS,
-    ROULETTE_BEFORE_RECEIVER,
-    ROULETTE_THRESHOLD,
-)
+from .tuning import FORK_PROBABILITY_GAIN, MOST_FORKS, ROULETTE_BEFORE_RECEIVER, ROULETTE_THRESHOLD
 
 
-class Forks(Record):
-    """The paths that wait to be traced."""
+class Trunk(Record):
+    """A pixel's first path, while it waits."""
 
-    count: int
-    paths: Annotated[Table[Path], MOST_FORKS + MOST_BRANCHES - 1]
-    branches: int  # into which the pixel's first path is still to split; 0 once it has
-    light_before: float  # the radiance that it had gathered by then
-    cost_before: int  # and its cost, while its first branch is traced; otherwise NONE
+    path: Path
+    hit: Hit  # at which it has split
+    is_waiting: bool
+    branches: Short  # into which it splits at its first rough surface
+    branch: Short  # that is being traced, counting down to the trunk's own, 0; NONE before that surface
+    light_before: float  # the radiance that had been gathered when its own branch began
+    cost_before: int  # and the cost
 
 
 @inlined
@@ -62,39 +58,47 @@ def fork(
     interface: Interface,
     bsdf: Bsdf,
     sampled: BsdfSample,
-    u: float,
-    forks: Forks,
+    u: Float4,
+    trunk: Trunk,
 ) -> BsdfSample:
-    """Push the reflection at smooth glass as a fork, with some probability. Returns the refraction."""
+    """Returns the sample to follow at smooth glass. If that is the reflection, the trunk waits, refracted."""
     through, back = refraction_and_reflection(bsdf, sampled.lobe)
     if not (largest(through.weight) > 0.0 and through.ray == TRANSMISSION_RAY):
         return sampled
     probability = minimum(FORK_PROBABILITY_GAIN * largest(back.weight) / largest(through.weight), 1.0)
-    if u < probability:
-        forks.paths[forks.count] = path
-        other, forks.count = forks.paths[forks.count], forks.count + 1
-        update_mis_at_surface(scene, other, surface, bsdf, back)
-        follow_sample(other, surface, interface, back, 0.0)
-        other.throughput, other.is_sharp = other.throughput / probability, False
-    return through
+    if not u.x < probability:
+        return through
+    trunk.path = path
+    update_mis_at_surface(scene, trunk.path, surface, bsdf, through)
+    follow_sample(trunk.path, surface, interface, through, 0.0)
+    trunk.is_waiting, path.is_sharp = eye_path_survives(trunk.path, u.y), False
+    return BsdfSample(back.direction, back.weight / probability, 0.0, back.ray, back.lobe)
 
 
-@aside
-def split(
-    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, forks: Forks
-) -> None:
-    """Sample and push all the branches but the first, which the path itself goes on to be."""
-    path.branch_share = 1.0 / to_float(forks.branches)
+@inlined
+def _take_branch(path: Path, trunk: Trunk) -> None:
+    trunk.branch -= 1
+    branch_sampler(path.sampler, trunk.branch, trunk.branches)
+    trunk.is_waiting = trunk.branch > 0
+    path.is_sharp = not trunk.is_waiting
+
+
+@inlined
+def split(path: Path, hit: Hit, trunk: Trunk) -> None:
+    """The path becomes the first branch to be traced. It has gathered its light here, and not yet bounced."""
+    path.branch_share = 1.0 / to_float(trunk.branches)
     path.throughput *= path.branch_share
-    for branch in range(1, forks.branches):
-        forks.paths[forks.count] = path
-        other = forks.paths[forks.count]
-        branch_sampler(other.sampler, branch, forks.branches)
-        u, other.is_sharp = next_4d(other.sampler), False
-        bsdf_sample = sample_bsdf(bsdf, u)
-        other.guide_share *= 1.0 - hidden_share(bsdf.lobes[bsdf_sample.lobe])
-        if bsdf_sample.ray != STRAIGHT:
-            update_mis_at_surface(scene, other, surface, bsdf, bsdf_sample)
-        follow_sample(other, surface, interface, bsdf_sample, surface.distance)
-        forks.count += eye_path_survives(other, u.w)
-    branch_sampler(path.sampler, 0, forks.branches)
+    trunk.path, trunk.hit, trunk.branch = path, hit, trunk.branches
+    _take_branch(path, trunk)
+
+
+@inlined
+def resume(path: Path, hit: Hit, trunk: Trunk) -> bool:
+    """Replace an ended path with the next. Returns whether that is a branch, which starts at `hit`."""
+    trunk.path.cost, is_branch = path.cost, trunk.branch > 0
+    assign(path, trunk.path)
+    trunk.is_waiting = False
+    if is_branch:
+        assign(hit, trunk.hit)
+        _take_branch(path, trunk)
+    return is_branch

@@ -4,19 +4,18 @@ They go through media, alpha and thin panes. Glass that refracts stops them, sin
 caustic, and would otherwise be counted twice.
 """
 
-from ...device import Float8, Vec3, inlined, kernel, largest, minimum
+from ...device import Float8, Vec3, aside, assign, inlined, kernel, largest, minimum
 from ..geometry.records import Hit
 from ..geometry.surface import Surface, offset_origin, surface_at_hit
 from ..geometry.traverse import any_hit, is_opaque, nearest_hit
-from ..materials.records import Bsdf, LobeKind
-from ..materials.shading import LARGEST_ALBEDO
+from ..materials.layers import LARGEST_ALBEDO
 from ..maths import exp_negative
 from ..media.fields import field_transmittance
 from ..media.free_flight import coefficients_in
 from ..media.stack import MAX_CROSSINGS, Interface, MediumStack
 from ..rays import SHADOW_RAY
 from ..scene import KernelScene
-from .hit import shade_hit
+from .hit import transparency_at_hit
 from .path import Path
 
 
@@ -32,33 +31,28 @@ def attenuation(
     return exp_negative(coefficients_in(scene, path.wavelengths, stack).extinction * distance)
 
 
-@kernel
+@aside
 def stepwise_transmittance(
     scene: KernelScene, path: Path, stack: MediumStack, origin: Vec3, direction: Vec3, t_max: float, ray: int
 ) -> Float8:
     """The transmittance along a line, found by shading each surface on it in turn."""
-    hit, surface, interface, bsdf = Hit(), Surface(), Interface(), Bsdf()
-    kept, here = Float8(1.0), Interface()
-    here.far_stack = stack
+    hit, surface, interface, here, kept = Hit(), Surface(), Interface(), MediumStack(), Float8(1.0)
+    assign(here, stack)
     for _ in range(MAX_CROSSINGS):
         path.cost += 1
         found = nearest_hit(scene.geometry, origin, direction, t_max, ray, hit)
-        kept *= attenuation(scene, path, here.far_stack, origin, direction, hit.distance)
+        kept *= attenuation(scene, path, here, origin, direction, hit.distance)
         if not found:
             return kept
         if is_opaque(scene, hit):
             break
         surface_at_hit(scene.geometry, hit, direction, surface)
-        shade_hit(scene, path, here.far_stack, direction, min(ray, SHADOW_RAY), surface, interface, bsdf)
-        clear = Float8(0.0)
-        for index in range(bsdf.count):
-            if bsdf.lobes[index].kind == LobeKind.CLEAR:
-                clear += bsdf.lobes[index].colour
+        clear = transparency_at_hit(scene, path, here, direction, min(ray, SHADOW_RAY), surface, interface)
         kept = minimum(kept * clear, Float8(LARGEST_ALBEDO))  # or colours above one would compound
         if largest(kept) == 0.0:
             break
         if surface.part.body:
-            here.far_stack = interface.far_stack
+            assign(here, interface.far_stack)
         origin, t_max = offset_origin(surface, direction), t_max - hit.distance
     return Float8(0.0)
 

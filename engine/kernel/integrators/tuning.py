@@ -16,7 +16,7 @@ ROULETTE_BEFORE_RECEIVER = single(0.12)
 MOST_FORKS = 2
 # A reflection is followed with probability this × reflectance / transmittance: 0.4 for glass seen head on.
 FORK_PROBABILITY_GAIN = single(10.0)
-# The branches at the first rough surface. Each is a whole path on a GPU thread's small stack.
+# The branches at the first rough surface. With more, a pixel's other noise would outweigh theirs.
 MOST_BRANCHES = 8
 
 

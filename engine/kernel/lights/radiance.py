@@ -11,7 +11,7 @@ from ..textures.survey import describe_point
 from .lamps import LightSample
 from .records import Lamp, LampKind
 
-# Far above the sun's radiance, yet finite after the amplifying bounces of materials/shading.py.
+# Far above the sun's radiance, yet finite after the amplifying bounces of materials/layers.py.
 LARGEST_TINT = single(1e15)
 
 

@@ -136,12 +136,10 @@ def add_glass(scene: KernelScene, bsdf: Bsdf, at: Facing, through: Float8, back:
     add_lobe(bsdf, LobeKind.GLASS, at.normal, through * gain, back * gain, layer.alpha, at.eta, albedo)
 
 
-@kernel
-def add_coat(scene: KernelScene, bsdf: Bsdf, at: Facing, colour: Float8) -> float:
-    """Add a dielectric reflection. Returns the share of light that gets past it to the layers beneath."""
+@inlined
+def coat_shares(scene: KernelScene, at: Facing) -> tuple[float, Float8, float]:
+    """A coat's bare albedo, the factor on that from its film and tint, and the share that gets past it."""
     layer, gain = at.layer, Float8(1.0)
-    if layer.ior == 1.0:
-        return 1.0
     reflected, _ = dielectric_albedos(scene, at.cos, layer.alpha, layer.ior)
     if layer.film_thickness > 0.0:
         gain = _filmed(at, Float8(layer.ior), 1.0) / maximum(fresnel(at.cos, layer.ior), 1e-9)
@@ -149,22 +147,49 @@ def add_coat(scene: KernelScene, bsdf: Bsdf, at: Facing, colour: Float8) -> floa
     if largest(abs(layer.tint)) > 0.0:
         tint = _tinted(at, layer.ior) / maximum(fresnel(at.cos, layer.ior), 1e-9)
         gain, lost = gain * tint, lost * largest(tint)
+    return reflected, gain, maximum(1.0 - reflected * lost * layer.second.x, 0.0)
+
+
+@kernel
+def add_coat(scene: KernelScene, bsdf: Bsdf, at: Facing, colour: Float8) -> float:
+    """Add a dielectric reflection. Returns the share of light that gets past it to the layers beneath."""
+    layer = at.layer
+    if layer.ior == 1.0:
+        return 1.0
+    reflected, gain, passed = coat_shares(scene, at)
     colour *= gain
     add_lobe(
         bsdf, LobeKind.GLASS, at.normal, Float8(0.0), colour, layer.alpha, layer.ior, reflected * mean(colour)
     )
-    return maximum(1.0 - reflected * lost * layer.second.x, 0.0)
+    return passed
+
+
+@kernel
+def _past_pane(at: Facing) -> Float8:
+    """Through both faces of a thin sheet of glass, with all the reflections between them."""
+    once = Float8(fresnel(at.cos, at.layer.ior))
+    outer = _filmed(at, Float8(at.layer.ior), 1.0) if at.layer.film_thickness > 0.0 else once
+    return (1.0 - outer) * (1.0 - once) / maximum(1.0 - outer * once, Float8(1e-9))
 
 
 @aside
 def add_pane(scene: KernelScene, bsdf: Bsdf, at: Facing, through: Float8, back: Float8) -> None:
-    """Both faces of a thin sheet of glass, with all the reflections between them."""
-    layer, white = at.layer, Float8(1.0)
-    once = Float8(fresnel(at.cos, layer.ior))
-    outer = _filmed(at, Float8(layer.ior), 1.0) if layer.film_thickness > 0.0 else once
-    passed = (1.0 - outer) * (1.0 - once) / maximum(1.0 - outer * once, Float8(1e-9))
+    layer, white, passed = at.layer, Float8(1.0), _past_pane(at)
     _add_mirror(scene, bsdf, at, LobeKind.METAL, layer.partner_alpha, white, white, back * (1.0 - passed))
     if layer.alpha > 0.0:
         _add_mirror(scene, bsdf, at, LobeKind.PANE, layer.alpha, white, white, through * passed)
     else:
         add_clear(bsdf, through * passed)
+
+
+@inlined
+def clear_share(at: Facing) -> Float8:
+    """The share of its colour that a clear layer, a pane or glass puts in a clear lobe."""
+    layer = at.layer
+    if layer.kind == LobeKind.CLEAR:
+        return Float8(1.0)
+    if layer.kind == LobeKind.PANE:
+        return Float8(0.0) if layer.alpha > 0.0 else _past_pane(at)
+    if at.eta != 1.0:
+        return Float8(0.0)
+    return 1.0 - _filmed(at, Float8(1.0), 1.0) if layer.film_thickness > 0.0 else Float8(1.0)

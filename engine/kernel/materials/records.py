@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Annotated, NamedTuple
 
-from ...device import Float4, Float8, Record, Table, Vec3
+from ...device import Float4, Float8, Record, Room, Short, Table, Vec3
 
 
 class LobeKind(IntEnum):
@@ -32,24 +32,25 @@ class LobeKind(IntEnum):
 class Layer(Record):
     """One term of a material, in RGB. Shading turns it into one or two spectral lobes."""
 
-    kind: LobeKind
     colour: Vec3
     second: Vec3  # a metal's colour at grazing; glass's reflection; a checker's other squares
     normal: Vec3  # zero for the surface's own
     tint: Vec3  # of a dielectric's reflection head on, less one
     tangent: Vec3  # of a brushed lobe or of hair. Under the surface, the mean free paths
     shape: Float4  # a rare lobe's own numbers. On a metal or a coat, the first is its stretch, or 0
+    kind: LobeKind
     alpha: float  # GGX roughness, the square of Cycles'; 0 when smooth
     partner_alpha: float  # of a pane's reflection; of the other half, when glass is in two layers
     ior: float  # of a coat, a pane or hair. For glass, its own over its medium's; or 0
     film_thickness: float  # nanometres
     film_ior: float
-    varying: int  # a bit for each of shading.py's VARYING that the material's program writes
-    loses_energy: bool  # whether light that scatters twice among its microfacets is lost
-    covers: int  # how many of the following layers a coat lies over
+    varying: int  # a bit for each of layers.py's VARYING that the material's program writes
+    first_output: Short  # of that program, which has them layer by layer
+    covers: Short  # how many of the following layers a coat lies over
     checker: float  # squares per metre, or 0
     caster_alpha: float  # light paths go on through it wherever its alpha is no more than this
     albedo_share: float  # how much its colour counts towards the material's albedo: see `_albedo_limit`
+    loses_energy: bool  # whether light that scatters twice among its microfacets is lost
 
 
 class Material(Record):
@@ -67,7 +68,8 @@ class Material(Record):
     may_amplify: bool  # whether its colours might add up to more than one
 
 
-MAX_LOBES = 16  # three Principled shaders with every layer in use, mixed
+LOBES = Room(4, 16)  # a Principled shader with a coat; and three with every layer in use, mixed
+TWO_LOBED = LobeKind.PANE, LobeKind.GLASS  # the layers that may give two lobes
 STRAIGHT = 0  # in place of a kind of ray: the sample is transparent, and the ray carries on as it was
 BENEATH = -1  # likewise: the sample goes under the surface, where integrators/subsurface.py follows it
 
@@ -96,7 +98,7 @@ class Bsdf(Record):
     holdout: float
     count: int
     is_rough: bool  # whether any lobe is not smooth, and so can be evaluated
-    lobes: Annotated[Table[Lobe], MAX_LOBES]
+    lobes: Annotated[Table[Lobe], LOBES]
 
 
 class BsdfSample(NamedTuple):

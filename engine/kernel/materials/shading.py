@@ -1,60 +1,42 @@
 """Shading: turns a material's layers into the lobes of a BSDF, for one point and one direction."""
 
-from typing import Annotated
-
 from ...device import (
-    Float4,
     Float8,
-    Record,
     Table,
     Vec3,
-    aside,
     copysign,
     floor,
     fma,
     inlined,
     kernel,
     largest,
-    lowest_bit,
     maximum,
     minimum,
-    single,
+    stage,
     to_int,
     total,
 )
 from ..geometry.surface import Surface, flip_surface
-from ..maths import NONE, clamp, dot, length, mean, narrowed, normalize
+from ..maths import clamp, dot, length, mean, normalize
 from ..media.stack import Interface
 from ..scene import KernelScene
 from ..spectrum import Wavelengths, reflectance
-from ..textures.interpreter import Registers, run, whole_output
-from .lobes import Facing, add_clear, add_coat, add_glass, add_lobe, add_metal, add_pane
+from ..textures.interpreter import Registers
+from .layers import layer_at, run_material
+from .lobes import (
+    Facing,
+    add_clear,
+    add_coat,
+    add_glass,
+    add_lobe,
+    add_metal,
+    add_pane,
+    clear_share,
+    coat_shares,
+)
 from .optics import reflect
 from .rare import finish_rare
-from .records import MAX_LOBES, Bsdf, Layer, Lobe, LobeKind
-
-# The fields of a layer that a program may write, in the order of its outputs.
-VARYING = (
-    "colour",
-    "second",
-    "normal",
-    "tint",
-    "tangent",
-    "shape",
-    "alpha",
-    "partner_alpha",
-    "ior",
-    "film_thickness",
-    "film_ior",
-)
-# The bounces over which a colour above one brightens the light. It is how many diffuse ones Cycles makes
-# by default; over our 128, a colour of 1.5 would compound into a flash.
-AMPLIFYING_BOUNCES = 4
-LARGEST_ALBEDO = single(1e3)  # within those: a texture may reach any value, but this to the fourth is finite
-
-
-class _Layers(Record):
-    layers: Annotated[Table[Layer], MAX_LOBES]
+from .records import Bsdf, Layer, Lobe, LobeKind
 
 
 @kernel
@@ -72,48 +54,6 @@ def _glossy_normal(normal: Vec3, shading: Vec3, to_eye: Vec3) -> Vec3:
 def _is_odd_square(position: Vec3, scale: float) -> bool:
     """The nudge keeps a floor or a wall that lies between two layers of squares in one of them."""
     return to_int(total(floor(fma(position, scale, 1e-3)))) & 1 == 1
-
-
-@inlined
-def _set_field(layer: Layer, field: int, value: Float4) -> None:
-    """By its place in VARYING."""
-    if field == 0:
-        layer.colour = narrowed(value)
-    elif field == 1:
-        layer.second = narrowed(value)
-    elif field == 2:
-        layer.normal = narrowed(value)
-    elif field == 3:
-        layer.tint = narrowed(value)
-    elif field == 4:
-        layer.tangent = narrowed(value)
-    elif field == 5:
-        layer.shape = value
-    elif field == 6:
-        layer.alpha = value.x
-    elif field == 7:
-        layer.partner_alpha = value.x
-    elif field == 8:
-        layer.ior = value.x
-    elif field == 9:
-        layer.film_thickness = value.x
-    else:
-        layer.film_ior = value.x
-
-
-@aside
-def _run_program(scene: KernelScene, surface: Surface, to_eye: Vec3, layers: Table[Layer]) -> None:
-    """Write a textured material's layers at a point. Its outputs are the fields that vary, layer by layer."""
-    material, registers, number = scene.materials[surface.part.material], Registers(), 0
-    run(scene, material.program, surface, to_eye, registers)
-    for index in range(material.layers):
-        layers[index] = scene.layers[material.first_layer + index]
-        fields = layers[index].varying
-        while fields:
-            _set_field(
-                layers[index], lowest_bit(fields), whole_output(scene, material.program, registers, number)
-            )
-            fields, number = fields & (fields - 1), number + 1
 
 
 @inlined
@@ -149,18 +89,6 @@ def _add_layer(scene: KernelScene, bsdf: Bsdf, at: Facing, share: float, most: f
     return 1.0
 
 
-@kernel
-def _albedo_limit(layers: Table[Layer], start: int, count: int, most: float) -> float:
-    """The factor that keeps a material's layers to an albedo of `most`. A coat is limited on its own."""
-    albedo = Vec3(0.0)
-    for index in range(start, start + count):
-        layer = layers[index]
-        is_first_alone = layer.kind == LobeKind.METAL or layer.kind >= LobeKind.SUBSURFACE
-        colour = layer.colour if is_first_alone else maximum(layer.colour, layer.second)
-        albedo = fma(colour, layer.albedo_share, albedo)
-    return most / maximum(largest(albedo), most)
-
-
 @inlined
 def _eta_of(layer: Layer, surface: Surface, interface: Interface) -> float:
     """Glass may have an index of its own, in the place of its medium's."""
@@ -175,7 +103,7 @@ def _bumpiness(surface: Surface, normal: Vec3) -> float:
     return clamp(0.125 * (1.0 / (cos * cos) - 1.0), 0.0, 1.0)
 
 
-@inlined
+@stage
 def shade(
     scene: KernelScene,
     wavelengths: Wavelengths,
@@ -191,15 +119,11 @@ def shade(
         add_clear(bsdf, Float8(1.0))
         bsdf.lobes[0].probability = 1.0
         return
-    layers, start = scene.layers, material.first_layer
-    if material.program != NONE:
-        layers, start = _Layers().layers, 0
-        _run_program(scene, surface, to_eye, layers)
-    most = LARGEST_ALBEDO if surface.bounces < AMPLIFYING_BOUNCES else 1.0
-    limit = _albedo_limit(layers, start, material.layers, most) if material.may_amplify else 1.0
+    registers, scratch = Registers(), Layer()
+    most, limit = run_material(scene, surface, to_eye, registers)
     share, uncovered = limit, 0
     for index in range(material.layers):
-        layer = layers[start + index]
+        layer = layer_at(scene, material, index, registers, scratch)
         share, normal = share if index < uncovered else limit, _normal_of(layer, surface)
         first, is_bumped = bsdf.count, material.has_bump_correction and largest(abs(layer.normal)) > 0.0
         if layer.kind == LobeKind.DIFFUSE or layer.kind == LobeKind.TRANSLUCENT:
@@ -228,6 +152,38 @@ def shade(
                 bsdf.lobes[first].bumpiness = _bumpiness(surface, normal)
         uncovered = max(uncovered, index + 1 + layer.covers)
     _set_probabilities(bsdf.lobes, bsdf.count)
+
+
+@stage
+def transparency(
+    scene: KernelScene, wavelengths: Wavelengths, surface: Surface, interface: Interface, to_eye: Vec3
+) -> Float8:
+    """The sum of the clear lobes that `shade` would give: all that a shadow ray needs of it."""
+    if interface.is_void:
+        return Float8(1.0)
+    material, registers, scratch = scene.materials[surface.part.material], Registers(), Layer()
+    _, limit = run_material(scene, surface, to_eye, registers)
+    clear, share, uncovered = Float8(0.0), limit, 0
+    for index in range(material.layers):
+        share, kind = share if index < uncovered else limit, scene.layers[material.first_layer + index].kind
+        if not LobeKind.GLASS <= kind <= LobeKind.REFRACTION:
+            continue
+        layer = layer_at(scene, material, index, registers, scratch)
+        normal = _glossy_normal(surface.normal, _normal_of(layer, surface), to_eye)
+        at = Facing(
+            layer,
+            wavelengths,
+            normal,
+            dot(to_eye, normal),
+            _eta_of(layer, surface, interface),
+            surface.is_front,
+        )
+        if kind != LobeKind.COAT:
+            clear += reflectance(wavelengths, layer.colour) * share * clear_share(at)
+        elif layer.ior != 1.0:
+            share *= coat_shares(scene, at)[2]
+        uncovered = max(uncovered, index + 1 + layer.covers)
+    return clear
 
 
 @kernel

@@ -7,7 +7,7 @@ intersection (Schmidt and Budge 2002).
 
 from typing import Annotated
 
-from ...device import Record, Table, Vec3, at_most, entry, inlined, kernel, largest
+from ...device import Record, Short, Table, Vec3, at_most, entry, inlined, kernel, largest, stage
 from ..geometry.records import Hit
 from ..geometry.surface import Surface, offset_origin, surface_at_hit
 from ..geometry.traverse import nearest_hit
@@ -22,11 +22,11 @@ MAX_CROSSINGS = 1024  # surfaces that one straight ray goes through, which bound
 
 
 class MediumStack(Record):
-    count: int
     solid: int  # the body that sets the index
     mist: int  # the medium that hangs in it
     instance: int  # of that mist, or else of the solid; NONE for the world
-    fields: int  # a bit for each of `bodies` whose medium has a program. Those add to the others
+    count: Short
+    fields: Short  # a bit for each of `bodies` whose medium has a program. Those add to the others
     is_clear: bool  # nothing absorbs, scatters or glows
     bodies: Annotated[Table[int], MAX_NESTING]
 
@@ -118,20 +118,28 @@ def _insert(stack: MediumStack, index: int) -> None:
         stack.count += 1
 
 
+@stage
+def _enter_if_touching(scene: KernelScene, surface: Surface, hit: Hit, far_stack: MediumStack) -> None:
+    bodies, other = scene.volumes.bodies, Surface()
+    surface_at_hit(scene.geometry, hit, -surface.normal, other)
+    body = bodies[other.part.body]
+    faces_it = other.is_front and dot(other.normal, surface.normal) > 0.9  # within 25°
+    if (
+        body.is_solid
+        and faces_it
+        and hit.distance <= 2.0 * (bodies[surface.part.body].shell_offset + body.shell_offset)
+    ):
+        _insert(far_stack, other.part.body)
+        surface.thickness = hit.distance + other.offset
+
+
 @kernel
 def _close_gap(scene: KernelScene, surface: Surface, far_stack: MediumStack) -> None:
     """If another solid faces the one being left across no more than their shell offsets, enter it at once."""
-    volumes, hit, other = scene.volumes, Hit(), Surface()
-    shell_offset, outwards = volumes.bodies[surface.part.body].shell_offset, -surface.normal
-    t_max = 2.0 * (shell_offset + volumes.widest_shell_offset)
-    if not nearest_hit(scene.geometry, offset_origin(surface, outwards), outwards, t_max, BODY_RAY, hit):
-        return
-    surface_at_hit(scene.geometry, hit, outwards, other)
-    body = volumes.bodies[other.part.body]
-    faces_it = other.is_front and dot(other.normal, surface.normal) > 0.9  # within 25°
-    if body.is_solid and faces_it and hit.distance <= 2.0 * (shell_offset + body.shell_offset):
-        _insert(far_stack, other.part.body)
-        surface.thickness = hit.distance + other.offset
+    volumes, hit, outwards = scene.volumes, Hit(), -surface.normal
+    t_max = 2.0 * (volumes.bodies[surface.part.body].shell_offset + volumes.widest_shell_offset)
+    if nearest_hit(scene.geometry, offset_origin(surface, outwards), outwards, t_max, BODY_RAY, hit):
+        _enter_if_touching(scene, surface, hit, far_stack)
 
 
 @kernel

@@ -7,7 +7,7 @@ surface that keeps photons, and is visible from the merge point. Rays estimate t
 
 from ...device import Vec3, fma, inlined, kernel, maximum, minimum, sqrt, to_float
 from ..geometry.records import Hit
-from ..geometry.surface import Surface, offset_origin, surface_at_hit
+from ..geometry.surface import Surface, origin_beyond
 from ..geometry.traverse import any_hit, is_opaque, nearest_hit, part_of
 from ..maths import dot, from_local, in_disc, length
 from ..rays import BOUNCED_RAYS
@@ -25,10 +25,10 @@ def thickness_of(merge_kernel: MergeKernel, surface: Surface) -> float:
     return maximum(PLANE_THICKNESS * merge_kernel.radius, surface.offset)
 
 
-@kernel
+@inlined
 def is_occluded(scene: KernelScene, start: Vec3, end: Vec3) -> bool:
     """Whether an opaque surface lies between two points. Panes, cut-outs and mist do not count."""
-    hit, surface = Hit(), Surface()
+    hit = Hit()
     if not any_hit(scene.geometry, start, end - start, 1.0, BOUNCED_RAYS, hit):
         return False
     for _ in range(MOST_CROSSED):  # that hit may be a pane or mist, with a wall before or behind it
@@ -36,23 +36,21 @@ def is_occluded(scene: KernelScene, start: Vec3, end: Vec3) -> bool:
             return True
         if not nearest_hit(scene.geometry, start, end - start, 1.0, BOUNCED_RAYS, hit):
             return False
-        surface_at_hit(scene.geometry, hit, end - start, surface)
-        start = offset_origin(surface, end - start)
+        start = origin_beyond(scene.geometry, hit, end - start)
     return is_opaque(scene, hit)
 
 
 @kernel
 def _depth_of_receiver(scene: KernelScene, start: Vec3, down: Vec3) -> float:
     """How many times `down` it is to the first surface that keeps photons; 2 if none is so near."""
-    hit, surface, depth = Hit(), Surface(), 0.0
+    hit, depth = Hit(), 0.0
     for _ in range(MOST_CROSSED):
         if not nearest_hit(scene.geometry, start, down, 2.0 - depth, BOUNCED_RAYS, hit):
             break
         depth += hit.distance
         if scene.materials[part_of(scene.geometry, hit).material].keeps_photons:
             return depth
-        surface_at_hit(scene.geometry, hit, down, surface)
-        start = offset_origin(surface, down)
+        start = origin_beyond(scene.geometry, hit, down)
     return 2.0
 
 
@@ -98,7 +96,7 @@ def _tries_for_a_pair(
     return to_float(MOST_BOUNDARY_TRIES)
 
 
-@kernel
+@inlined
 def boundary_correction(
     scene: KernelScene, sampler: Sampler, surface: Surface, merge_kernel: MergeKernel, landing: Vec3
 ) -> float:

@@ -24,6 +24,7 @@ from ...device import (
     minimum,
     prefetch,
     reverse_bits,
+    stage,
     to_float,
     to_int,
 )
@@ -31,7 +32,7 @@ from ..maths import clamp, length
 from ..scene import KernelScene
 from .merge_kernel import MergeKernel, kernel_weight
 from .records import Photon, Photons
-from .tuning import LEVELS, MOST_TESTED
+from .tuning import LEVELS, MOST_MERGED
 
 BLOCK = 1 << 16  # slots within which `rank_of` reorders
 MOST_RUNS = 72  # the widest kernel meets 65 rows of cells
@@ -51,8 +52,8 @@ class Neighbours(Record):
 
     count: int
     stride: int  # how many each stands for
-    slots: Annotated[Table[int], MOST_TESTED + 1]
-    weights: Annotated[Table[float], MOST_TESTED + 1]
+    slots: Annotated[Table[int], MOST_MERGED + 1]
+    weights: Annotated[Table[float], MOST_MERGED + 1]
 
 
 @kernel
@@ -151,7 +152,35 @@ def _find_runs(
         side *= 2.0
 
 
-@kernel
+@inlined
+def _list_photons(
+    photons: Photons,
+    runs: _Runs,
+    merge_kernel: MergeKernel,
+    level: int,
+    ahead: int,
+    thinning: int,
+    count: int,
+    neighbours: Neighbours,
+) -> int:
+    """Test every `neighbours.stride`th item from `ahead` on. Returns `count` plus the photons found.
+
+    Each overwrites the one before it, but for one in 2 ** `thinning`. It does not branch on what it finds.
+    """
+    stride = neighbours.stride
+    for run in range(runs.count):
+        index, stop = runs.bounds[2 * run] + ahead, runs.bounds[2 * run + 1]
+        while index < stop:
+            item, index = photons.items[index], index + stride
+            weight, code = kernel_weight(merge_kernel, Vec3(item.x, item.y, item.z)), to_int(item.w)
+            place = min(count >> thinning, MOST_MERGED)
+            neighbours.slots[place], neighbours.weights[place] = code // LEVELS, weight
+            count += (weight > 0.0) & (code % LEVELS == level)
+        ahead = index - stop
+    return count
+
+
+@stage
 def find_photons(
     scene: KernelScene,
     merge_kernel: MergeKernel,
@@ -162,19 +191,26 @@ def find_photons(
     u: float,
     neighbours: Neighbours,
 ) -> None:
-    """Fill `neighbours`. If the cells hold more than `most` photons, every nth is tested."""
+    """Fill `neighbours`. If the cells hold more than `most` photons, every nth is tested.
+
+    If more are found than fit, a second pass keeps every nth of those.
+    """
     photons, runs = scene.photons, _Runs()
     _find_runs(scene, merge_kernel, half_sides, level, is_mist, runs)
-    stride = 1 if runs.items <= most else 1 + (runs.items - 1) // most
-    count, ahead = 0, to_int(u * to_float(stride))
-    for run in range(runs.count):
-        index, stop = runs.bounds[2 * run] + ahead, runs.bounds[2 * run + 1]
-        while index < stop:
-            item, index = photons.items[index], index + stride
-            weight, code = kernel_weight(merge_kernel, Vec3(item.x, item.y, item.z)), to_int(item.w)
-            neighbours.slots[count], neighbours.weights[count] = code // LEVELS, weight
-            count += (weight > 0.0) & (code % LEVELS == level)
-        ahead = index - stop
+    neighbours.stride = 1 if runs.items <= most else 1 + (runs.items - 1) // most
+    u *= to_float(neighbours.stride)
+    ahead = to_int(u)
+    count = _list_photons(photons, runs, merge_kernel, level, ahead, 0, 0, neighbours)
+    if count > MOST_MERGED:
+        thinning = 1
+        while count > MOST_MERGED << thinning:
+            thinning += 1
+        skipped = to_int((u - floor(u)) * to_float(1 << thinning))
+        count = (
+            _list_photons(photons, runs, merge_kernel, level, ahead, thinning, skipped, neighbours)
+            >> thinning
+        )
+        neighbours.stride <<= thinning
     for index in range(count):
         prefetch(photons.slots[neighbours.slots[index]])
-    neighbours.count, neighbours.stride = count, stride
+    neighbours.count = count

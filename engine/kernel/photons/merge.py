@@ -6,10 +6,10 @@ Testing every photon for walls would cost a ray each. So one is chosen, in propo
 and its boundary correction stands for all. That is unbiased in brightness.
 """
 
-from ...device import Float4, Float8, Vec3, aside, fma, inlined, kernel, minimum, sqrt, to_float
+from ...device import Float4, Float8, Vec3, aside, fma, inlined, minimum, sqrt, stage, to_float
 from ..camera.lens import pixel_width
 from ..camera.light_passes import sort_merged
-from ..camera.tally import PathKind, Tally, add_light, add_tally, clear_tally, path_kind
+from ..camera.tally import PathKind, Tally, add_light, is_finite, path_kind
 from ..geometry.surface import Surface
 from ..integrators.mis import evaluate_landing, landing_areas, mis_term, mis_weight
 from ..integrators.path import Path, dispersion_factor
@@ -57,19 +57,19 @@ def _fits(scene: KernelScene, path: Path, photon: Photon) -> bool:
 
 
 @inlined
-def _add_photon(
-    scene: KernelScene, neighbours: Neighbours, index: int, radiance: Float8, kind: PathKind, merged: Tally
-) -> None:
-    """Add what a photon scatters, times its kernel weight. Its contribution then replaces that weight."""
+def _weighed(scene: KernelScene, neighbours: Neighbours, index: int, radiance: Float8) -> Float8:
+    """What a photon scatters, times its kernel weight. Its contribution then replaces that weight."""
     radiance *= neighbours.weights[index]
-    is_added = add_light(scene, merged, radiance, scene.photons.slots[neighbours.slots[index]].lamp, kind)
-    neighbours.weights[index] = mean(radiance) if is_added else 0.0
+    if not is_finite(scene, radiance, scene.photons.slots[neighbours.slots[index]].lamp):
+        radiance = Float8(0.0)
+    neighbours.weights[index] = mean(radiance)
+    return radiance
 
 
 @inlined
-def _choose(neighbours: Neighbours, merged: Tally, u: float) -> int:
+def _choose(neighbours: Neighbours, merged: Float8, u: float) -> int:
     """One of the photons, in proportion to its contribution; NONE if none has any."""
-    share = u * mean(merged.radiance)
+    share = u * mean(merged)
     for index in range(neighbours.count):
         share -= neighbours.weights[index]
         if share < 0.0:
@@ -77,14 +77,15 @@ def _choose(neighbours: Neighbours, merged: Tally, u: float) -> int:
     return NONE
 
 
-@inlined
+@stage
 def _add_estimate(
     scene: KernelScene,
     path: Path,
     neighbours: Neighbours,
     chosen: int,
-    merged: Tally,
+    merged: Float8,
     factor: Float8,
+    kind: PathKind,
     ray: int,
     tally: Tally,
 ) -> None:
@@ -93,13 +94,12 @@ def _add_estimate(
     `ray` is the kind that stands for all of the vertex's lobes in the light passes.
     """
     factor *= path.throughput
-    square = mean(merged.radiance) * to_float(neighbours.stride) * neighbours.weights[chosen]
-    guide_bin = scene.photons.slots[neighbours.slots[chosen]].guide_bin
-    record_variance(scene, guide_bin, path.importance, square * mean(factor) * mean(factor))
-    factor *= to_float(neighbours.stride)
-    add_tally(tally, merged, factor)
-    if scene.light_rows.count:
-        sort_merged(scene, path, merged.radiance * factor * tally.dispersion, neighbours, ray)
+    square = mean(merged) * to_float(neighbours.stride) * neighbours.weights[chosen]
+    photon = scene.photons.slots[neighbours.slots[chosen]]
+    record_variance(scene, photon.guide_bin, path.importance, square * mean(factor) * mean(factor))
+    merged *= factor * to_float(neighbours.stride)
+    if add_light(scene, tally, merged, photon.lamp, kind) and scene.light_rows.count:
+        sort_merged(scene, path, merged * tally.dispersion, neighbours, ray)
 
 
 @inlined
@@ -140,11 +140,34 @@ def _is_on_surface(photon: Photon, surface: Surface, thickness: float) -> bool:
     return is_on_plane and facing * dot(photon.to_light, surface.normal) > 0.0
 
 
+@stage
+def _sum_on_surface(
+    scene: KernelScene,
+    path: Path,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
+    level: int,
+    thickness: float,
+    neighbours: Neighbours,
+) -> Float8:
+    areas, merged = landing_areas(scene, path, surface, level), Float8(0.0)
+    for index in range(neighbours.count):
+        photon, value = scene.photons.slots[neighbours.slots[index]], Float8(0.0)
+        if _is_on_surface(photon, surface, thickness) and _fits(scene, path, photon):
+            strength = light_path_strength(scene, photon.lamp, photon.guide_bin)
+            value = evaluate_landing(bsdf, photon.to_light, photon.rays, photon.mis_sum, areas, strength)
+            if dot(photon.normal, surface.normal) < 0.0:
+                value *= dispersion_factor(path, interface)
+        merged += _weighed(scene, neighbours, index, photon.power * value)
+    return merged
+
+
 @aside
 def merge_on_surface(
     scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, tally: Tally
 ) -> None:
-    photons, neighbours, merged = scene.photons, Neighbours(), Tally()
+    photons, neighbours = scene.photons, Neighbours()
     level, footprint = level_at(scene, path, surface.position), photons.footprints[path.pixel]
     merge_kernel, is_on_footprint = _kernel_for(scene, path, surface, footprint, level)
     u, thickness = next_4d(path.sampler), thickness_of(merge_kernel, surface)
@@ -152,22 +175,12 @@ def merge_on_surface(
     find_photons(scene, merge_kernel, half_sides, level, False, _most_tested(path), u.y, neighbours)
     if not neighbours.count:
         return
-    areas = landing_areas(scene, path, surface, level)
-    kind = path_kind(max(path.mis.receiver_count + (not is_caster(bsdf)), 1), True)
-    clear_tally(merged)
-    for index in range(neighbours.count):
-        photon, value = photons.slots[neighbours.slots[index]], Float8(0.0)
-        if _is_on_surface(photon, surface, thickness) and _fits(scene, path, photon):
-            strength = light_path_strength(scene, photon.lamp, photon.guide_bin)
-            value = evaluate_landing(bsdf, photon.to_light, photon.rays, photon.mis_sum, areas, strength)
-            if dot(photon.normal, surface.normal) < 0.0:
-                value *= dispersion_factor(path, interface)
-        _add_photon(scene, neighbours, index, photon.power * value, kind, merged)
+    merged = _sum_on_surface(scene, path, surface, interface, bsdf, level, thickness, neighbours)
     chosen = _choose(neighbours, merged, u.x)
     if chosen == NONE:
         return
     density = 2.0 / PI / (merge_kernel.radius * merge_kernel.radius * to_float(paths_at(photons, level)))
-    brightness = mean(merged.radiance * path.throughput) * density * to_float(neighbours.stride)
+    brightness = mean(merged * path.throughput) * density * to_float(neighbours.stride)
     probability = _boundary_test_probability(path, footprint, is_on_footprint, brightness)
     if u.z < probability:
         landing = photons.slots[neighbours.slots[chosen]].position
@@ -177,7 +190,8 @@ def merge_on_surface(
         footprint.has_boundary |= is_on_footprint and gain != 1.0
         path.cost += 3
     ray = ray_from(bsdf, bsdf.lobes[bsdf.count - 1], photons.slots[neighbours.slots[chosen]].to_light)
-    _add_estimate(scene, path, neighbours, chosen, merged, Float8(density), ray, tally)
+    kind = path_kind(max(path.mis.receiver_count + (not is_caster(bsdf)), 1), True)
+    _add_estimate(scene, path, neighbours, chosen, merged, Float8(density), kind, ray, tally)
 
 
 @inlined
@@ -191,11 +205,11 @@ def merge_at(
     tally: Tally,
 ) -> None:
     """Within a ball round a point in mist."""
-    photons, neighbours, merged = scene.photons, Neighbours(), Tally()
+    photons, neighbours = scene.photons, Neighbours()
     level, radius, area = merge_in_medium_at(scene, path, coefficients, point)
     ball, kind = round_kernel(point, radius), path_kind(path.mis.receiver_count + 1, True)
     find_photons(scene, ball, Vec3(radius), level, True, _most_tested(path), u.z, neighbours)
-    clear_tally(merged)
+    merged = Float8(0.0)
     for index in range(neighbours.count):
         photon, value = photons.slots[neighbours.slots[index]], Float8(0.0)
         if is_in_mist(photon) and photon.rays & SCATTER_RAY and _fits(scene, path, photon):
@@ -203,14 +217,14 @@ def merge_at(
             phase, pdf_solid = evaluate_phase(scene.volumes, coefficients.medium, path.wavelengths, cos)
             value = phase * mis_weight(mis_term(area, 1.0, pdf_solid), photon.mis_sum)
             value *= light_path_strength(scene, photon.lamp, photon.guide_bin)
-        _add_photon(scene, neighbours, index, photon.power * value, kind, merged)
+        merged += _weighed(scene, neighbours, index, photon.power * value)
     chosen = _choose(neighbours, merged, u.y)
     if chosen != NONE and not is_occluded(scene, point, photons.slots[neighbours.slots[chosen]].position):
         density = 15.0 / (8.0 * PI) / (radius * radius * radius * to_float(paths_at(photons, level)))
-        _add_estimate(scene, path, neighbours, chosen, merged, factor * density, SCATTER_RAY, tally)
+        _add_estimate(scene, path, neighbours, chosen, merged, factor * density, kind, SCATTER_RAY, tally)
 
 
-@kernel
+@aside
 def merge_in_mist(
     scene: KernelScene, path: Path, coefficients: MediumCoefficients, span: float, tally: Tally
 ) -> None:

@@ -7,6 +7,7 @@ from ...device import (
     inlined,
     kernel,
     largest,
+    stage,
     to_float,
     to_int,
 )
@@ -45,7 +46,26 @@ def _diffuse_landing(bsdf: Bsdf, to_light: Vec3, state: LightPathState, areas: L
     return evaluate_landing(bsdf, to_light, state.rays & DIFFUSE_RAY, state.mis_sum, areas, state.strength)
 
 
-@kernel
+@stage
+def _value_towards_eye(
+    scene: KernelScene,
+    path: Path,
+    state: LightPathState,
+    surface: Surface,
+    interface: Interface,
+    to_eye: Vec3,
+    area: float,
+) -> tuple[Float8, Float8, int]:
+    """The BSDF with its MIS weight, the share of that which is diffuse, and the kind of ray of the rest."""
+    bsdf, areas, diffuse_share = Bsdf(), LandingAreas(area, area, 0.0, False), Float8(0.0)
+    shade_towards(scene, path.wavelengths, surface, interface, to_eye, bsdf)
+    value = evaluate_landing(bsdf, -path.direction, state.rays, state.mis_sum, areas, state.strength)
+    if scene.light_rows.count:
+        diffuse_share = share_of(_diffuse_landing(bsdf, -path.direction, state, areas), value)
+    return value, diffuse_share, glossy_ray(bsdf, -path.direction)
+
+
+@stage
 def splat_surface(
     scene: KernelScene, path: Path, state: LightPathState, surface: Surface, interface: Interface
 ) -> None:
@@ -58,7 +78,7 @@ def splat_surface(
     if not (surface.visible & (CAMERA_RAY | HELD_OUT) == CAMERA_RAY and is_in_view(camera, seen)):
         return
     to_eye, distance, pixel_area = line_of_sight(camera, lens, point, seen)
-    cos_light, cos_eye, bsdf = dot(path.direction, surface.normal), dot(to_eye, surface.normal), Bsdf()
+    cos_light, cos_eye = dot(path.direction, surface.normal), dot(to_eye, surface.normal)
     footprint_cosine = cos_eye
     if (
         surface.visible & ON_STRANDS
@@ -77,15 +97,10 @@ def splat_surface(
     if not largest(kept) > 0.0:
         return
     surface.ray, surface.bounces, surface.depths, surface.distance = CAMERA_RAY, 0, 0, distance
-    shade_towards(scene, path.wavelengths, surface, interface, to_eye, bsdf)
     area = splat_area(scene, point, footprint_cosine)
-    areas, diffuse_share = LandingAreas(area, area, 0.0, False), Float8(0.0)
-    value = evaluate_landing(bsdf, -path.direction, state.rays, state.mis_sum, areas, state.strength)
-    if scene.light_rows.count:
-        diffuse_share = share_of(_diffuse_landing(bsdf, -path.direction, state, areas), value)
+    value, diffuse_share, ray = _value_towards_eye(scene, path, state, surface, interface, to_eye, area)
     value *= kept * dispersion_factor(path, interface) if is_behind else kept
     spread = abs(cos_eye / cos_light) / pixel_area
-    ray = glossy_ray(bsdf, -path.direction)
     deposit(scene, path, state, seen, state.power * path.throughput * value * spread, ray, diffuse_share)
 
 

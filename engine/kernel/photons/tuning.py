@@ -23,6 +23,8 @@ PLANE_THICKNESS = single(0.25)
 # ---- Photons looked at in one merge. Beyond these it takes every nth, and weighs them by n.
 MOST_TESTED = 256  # seen directly or through casters, where each photon's noise shows
 TESTED_AFTER_RECEIVER = 32  # the bounce's own noise is then the larger
+# Of those, the most that are merged. A kernel covers about a quarter of its cells, so few merges find more.
+MOST_MERGED = 56
 
 # ---- Boundary tests cost three rays, so most merges skip theirs, and the rest count for more.
 TESTS_BEFORE_TRUST = 6  # a pixel tests every merge until so many in a row have found no boundary

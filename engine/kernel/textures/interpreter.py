@@ -9,6 +9,7 @@ from ...device import (
     Record,
     Table,
     Vec3,
+    aside,
     below,
     blend,
     floor,
@@ -29,13 +30,13 @@ from .grids import look_up_grid
 from .images import look_up_curve, look_up_image
 from .inputs import read_input
 from .noise import brick_noise, perlin, white_noise
-from .program import MAX_REGISTERS, Op, Programs, Step
+from .program import REGISTERS, Op, Programs, Step
 from .surroundings import bevelled, corner_in_world, open_share
 from .voronoi import voronoi
 
 
 class Registers(Record):
-    values: Annotated[Table[Float4], MAX_REGISTERS]
+    values: Annotated[Table[Float4], REGISTERS]
 
 
 @inlined
@@ -131,7 +132,7 @@ def _rare_step(scene: KernelScene, surface: Surface, step: Step, a: Float4, b: F
     )
 
 
-@kernel
+@aside
 def run(scene: KernelScene, number: int, surface: Surface, to_eye: Vec3, registers: Registers) -> None:
     code = scene.programs
     program = code.programs[number]

@@ -6,9 +6,9 @@ A number fills all four lanes. An operand is a register, or the complement of a 
 from enum import IntEnum
 from typing import Annotated
 
-from ...device import Float4, Record, Short, Table
+from ...device import Float4, Record, Room, Short, Table
 
-MAX_REGISTERS = 128
+REGISTERS = Room(16, 128)  # a program of noise, ramps and a bump takes under ten
 BRICK = 8
 # The counts in `Path.depths`, and the bits of each. The last is 1 after a smooth lobe.
 DIFFUSE_DEPTH, GLOSSY_DEPTH, TRANSMISSION_DEPTH, TRANSPARENT_DEPTH, IS_SINGULAR = range(5)

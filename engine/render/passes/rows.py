@@ -68,7 +68,7 @@ class DataFilm:
             outputs=len(labels.aovs),
             of_output=_rows_of(self._keys, labels.aovs, 1),
             is_first_only=np.array(
-                [kind_of(key) in AOVS and aov_of(key).merge is Merge.FIRST for key in labels.aovs], "i4"
+                [kind_of(key) in AOVS and aov_of(key).merge is Merge.FIRST for key in labels.aovs], "i1"
             ),
             world_program=labels.world_program,
             mattes=[firsts.get(kind, NONE) for kind in MATTE_KINDS],

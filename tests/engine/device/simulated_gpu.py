@@ -1,7 +1,7 @@
 """Renders on the CPU and under numba's CUDA simulator, and saves both. See test_gpu.py, which runs it.
 
-The simulator gives each thread a Python thread, and the device its own copy of every array. It cannot
-run PTX, so each thread calls the entry's machine code for the CPU, on the device's copies.
+The simulator gives the device its own copy of every array. It cannot run PTX, so the entry's machine code for
+the CPU runs on those copies, one item at a time and backwards.
 """
 
 import gc
@@ -22,8 +22,10 @@ from tools.shapes import level
 class Simulated(gpu.Gpu):
     uploads, grids, log, identity = [], [], [], "Simulator"
 
-    def _kernel(self, entry, _):
-        return cuda.jit(gpu.launcher(entry.load()))
+    def _start(self, native, threads, words):
+        *leading, start, _ = words
+        for item in reversed(range(start, start + threads)):
+            native(*leading, item, item + 1)
 
     def _address(self, memory):
         return memory._ary.ctypes.data
