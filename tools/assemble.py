@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from cardioid.engine.device import Entry
 from cardioid.engine.device.ptx import load_ptx
+from cardioid.engine.kernel.integrators.data import render_data
 from cardioid.engine.render.compilation import ON_DEVICE
 
 
@@ -34,5 +35,5 @@ def assemble(entry: Entry, features: int = 0) -> Needs:
 
 if __name__ == "__main__":
     print("| Kernel | Registers | Local memory, bytes |\n|---|---|---|")
-    for each in ON_DEVICE:
+    for each in *ON_DEVICE, render_data:
         print(f"| `{each.function.__name__}` | {{}} | {{:,}} |".format(*assemble(each)), flush=True)

@@ -1,10 +1,13 @@
 """Renders on the CPU and under numba's CUDA simulator, and saves both. See test_gpu.py, which runs it.
 
 The simulator gives the device its own copy of every array. It cannot run PTX, so the entry's machine code for
-the CPU runs on those copies, one item at a time and backwards.
+the CPU runs on those copies, one item at a time and backwards. That code may be compiled from the LLVM
+that a GPU gets, with its short scratch tables, its stages and its aligned loads.
 """
 
+import functools
 import gc
+import re
 import sys
 from unittest.mock import patch
 
@@ -12,7 +15,9 @@ import numpy as np
 from numba import cuda
 
 from cardioid.engine import Bulb, Diffuse, Material, Metal, Scene, Session, Settings
-from cardioid.engine.device import gpu
+from cardioid.engine.device import gpu, ptx
+from cardioid.engine.device.compiler import add_object, object_code
+from cardioid.engine.device.denormals import IS_X86
 from cardioid.engine.render import trial
 from cardioid.engine.scene.expressions import Image, Op, apply
 from tests.engine.helpers import glass, looking, placed, sphere, thing
@@ -87,12 +92,21 @@ def render(session, device):
     return last.film.layers() | {"splats": last.film.device.read(last.film.splats())}
 
 
-def main(target):
+def from_the_gpus_llvm(entry, features):
+    with patch.object(ptx, "MATHS", re.compile("$never")):  # the CPU has no libdevice
+        sources = [str(ptx._for_gpu(source)) for source in entry.sources(IS_X86, features)]
+    sources[0] = sources[0].replace(entry.name, name := f"{entry.name}_for_gpu")
+    (address,) = add_object(object_code(sources, {name}), [name])
+    return type(entry.load())(address)
+
+
+def main(target, build):
     from cardioid.engine.device import Workers
     from cardioid.engine.render import progressive as passes
 
     passes.PILOT_PATHS, passes.PILOT_ROUNDS, passes.PROBES = 1024, (1, 1), range(200)  # threads are dear here
-    gpu.why_no_gpu, gpu.Gpu, gpu.load_for_gpu = lambda: None, Simulated, lambda entry, _: entry.load()
+    load = from_the_gpus_llvm if build == "as for a GPU" else lambda entry, _: entry.load()
+    gpu.why_no_gpu, gpu.Gpu, gpu.load_for_gpu = lambda: None, Simulated, functools.cache(load)
     trial.known_fault = lambda _: ""
     launch, to_device = Workers.launch_in_order, cuda.to_device
     Workers.launch_in_order = lambda self, *given: (launch(self, *given), note_grid(self, given[0], given[2]))
@@ -113,4 +127,4 @@ def main(target):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

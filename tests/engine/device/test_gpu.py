@@ -4,24 +4,27 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cardioid.engine import Scene, SceneError, Session
-from cardioid.engine.device import Feature, Record, dtype_of, gpu
+from cardioid.engine.build.room import needs_room
+from cardioid.engine.device import ROOMY, Feature, Record, dtype_of, gpu
 from cardioid.engine.device.features import feature_bits
 from cardioid.engine.device.memory import alignment_of
 from cardioid.engine.device.ptx import _for_gpu, load_ptx
+from cardioid.engine.kernel.integrators.data import render_data
 from cardioid.engine.render.compilation import ON_DEVICE
 from cardioid.engine.render.outliers import REACH
+from cardioid.engine.render.trial import trial_scene
 from tests.engine.device.simulated_gpu import scene
-from tests.engine.helpers import blocks, develop, looking
+from tests.engine.helpers import blocks, develop, kernel_scene_of, looking
 
 needs_cuda = pytest.mark.skipif(gpu.cuda.implementation != "NVIDIA", reason="numba-cuda is not installed")
-DOCS = Path(__file__).parents[3] / "docs" / "gpu.md"
-kernels = pytest.mark.parametrize("entry", ON_DEVICE, ids=lambda entry: entry.function.__name__)
+kernels = pytest.mark.parametrize(
+    "entry", [*ON_DEVICE, render_data], ids=lambda entry: entry.function.__name__
+)
 
 
 @pytest.mark.parametrize("name", ["hypotf", '"_hypotf"', "numba_hypotf", "llvm.hypot.f32"])
@@ -33,13 +36,13 @@ def test_each_spelling_of_a_function_reaches_libdevice(name):
 @needs_cuda
 @pytest.mark.long
 @kernels
-def test_a_kernel_assembles_within_the_needs_that_the_docs_give(entry):
-    """A tenth more is allowed, since the assembler's choices shift with any edit."""
+def test_a_thread_needs_at_most_168_registers_and_4_kb(entry):
+    """In the trial's scene, of glass, mist, a texture and caustics."""
     from tools.assemble import assemble
 
-    row = re.search(rf"`{entry.function.__name__}` \| (\d+) \| ([\d,]+) \|", DOCS.read_text("utf-8"))
-    needs, (registers, local_bytes) = assemble(entry), (int(each.replace(",", "")) for each in row.groups())
-    assert 0 < needs.registers <= 1.1 * registers and needs.local_bytes <= 1.1 * local_bytes
+    kernel_scene = kernel_scene_of(trial_scene())
+    needs = assemble(entry, kernel_scene["features"] | ROOMY * needs_room(kernel_scene))
+    assert 0 < needs.registers <= 168 and needs.local_bytes <= 4096
 
 
 @needs_cuda
@@ -48,7 +51,7 @@ def test_a_kernel_assembles_within_the_needs_that_the_docs_give(entry):
 def test_a_kernel_assembles_with_every_feature(entry):
     from tools.assemble import assemble
 
-    assert assemble(entry, feature_bits(Feature.every)).registers > 0
+    assert assemble(entry, feature_bits(Feature.every) | ROOMY).registers > 0
 
 
 @needs_cuda
@@ -76,10 +79,10 @@ def test_vectors_in_records_are_aligned():
     assert len(vectors) > 50 and not (np.array(vectors) % 16).any()
 
 
-@pytest.fixture(scope="module")
-def simulated(tmp_path_factory):
+@pytest.fixture(scope="module", params=["as for a CPU", pytest.param("as for a GPU", marks=pytest.mark.long)])
+def simulated(tmp_path_factory, request):
     target = tmp_path_factory.mktemp("simulated") / "results.npz"
-    command = [sys.executable, "-m", "tests.engine.device.simulated_gpu", target]
+    command = [sys.executable, "-m", "tests.engine.device.simulated_gpu", target, request.param]
     subprocess.run(command, env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}, check=True, timeout=300)
     return np.load(target)
 
