@@ -70,11 +70,17 @@ class FinalRender:
                     print(f"Cardioid: {status}", flush=True)
             if changed and time.monotonic() > shown_at + REFRESH_SECONDS:
                 if accumulation.has("subject"):
-                    rows = range(min(changed), max(changed) + 1)
-                    self._show({"Combined": accumulation.pixels(rows, settings)}, rows.start)
+                    self._show_rows(accumulation, settings, range(min(changed), max(changed) + 1))
                 engine.update_stats("", str(progress))
                 engine.update_progress(progress.share)
                 changed, shown_at = set(), time.monotonic()
+
+    def _show_rows(self, accumulation: Accumulation, settings: Settings, rows: range) -> None:
+        step = max(BAND_PIXELS // self._engine.resolution_x, 1)
+        for start in rows[::step]:
+            self._show(
+                {"Combined": accumulation.pixels(range(start, min(start + step, rows.stop)), settings)}, start
+            )
 
     def _finish(self, parts: dict[str, Layers], settings: Settings) -> None:
         layers = self._denoised(parts, settings) or finished_layers(parts, settings)

@@ -13,5 +13,7 @@ def uncollected() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # with the next line, this makes them old without a sweep
+        gc.unfreeze()
         if was_enabled:
             gc.enable()

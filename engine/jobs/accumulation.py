@@ -103,7 +103,7 @@ class Accumulation:
             sample_range, film = self._filling
             parts[sample_range.part] = merged(
                 parts.get(sample_range.part, {}),
-                {"colour": film.pixels(rows, is_draft=True)},
+                {"colour": film.pixels(rows)},
                 self._share(sample_range),
             )
         return laid_in(parts, settings)[0]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from ..device import Entry, Feature, cache
+from ..kernel.camera.sharing import share_samples
 from ..kernel.geometry.bvh_build import build_bvh
 from ..kernel.geometry.face_lists import list_faces
 from ..kernel.geometry.refit import pose_instances, refit_bvh
@@ -38,6 +39,7 @@ ON_HOST = (
 )
 ON_DEVICE = (
     render_pixels,
+    share_samples,
     trace_light_paths,
     probe_beams,
     probe_neighbours,

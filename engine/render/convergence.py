@@ -21,7 +21,8 @@ def tiles(values: Array, side: int) -> Array:
 class Convergence:
     def __init__(self, width: int, height: int) -> None:
         self.stopped_at = np.zeros((height, width), "i4")  # the samples at which each pixel stopped; or 0
-        self.variance = np.full((height, width), 1e20, "f4")  # of one sample
+        self.variance = np.zeros((height, width), "f4")  # of one sample, if `is_measured`
+        self.is_measured = False
         self._earlier = np.zeros((2, height, width), "f4")  # brightness and alpha when last judged
 
     def judge(self, pixels_in: Callable[[slice], Array], samples: int, threshold: float) -> Iterator[None]:
@@ -45,6 +46,7 @@ class Convergence:
             errors.append(tiles(error, TILE).max((1, 3)))
             earlier[:] = now
             yield
+        self.is_measured = samples >= FEWEST_JUDGED
         if samples >= FEWEST_SAMPLES:
             worst = sliding_window_view(np.pad(np.vstack(errors), 1), (3, 3)).max((2, 3))
             is_clean = (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[:height, :width]

@@ -17,7 +17,6 @@ from .bands import in_bands
 from .convergence import Convergence, tiles
 from .outliers import REACH
 from .passes.rows import NO_LABELS, DataFilm, LightFilm
-from .sharing import net_inflow
 from .subpixels import subpixel_layer
 
 BLOCKS = 2048  # about how many `block_levels` gives. Each pools enough pixels to be steady after one sample
@@ -54,8 +53,8 @@ class Film:
         self._own_splats = SUBPIXELS if has_subpixels else 1  # the rows before those of the light passes
         self.light = LightFilm((height, width), passes, labels, self._own_splats)
         self.data = DataFilm((height, width), passes, labels)
-        is_shared &= not self.light.resident["count"]  # or the passes would not add up
-        self._flows = np.zeros((height, width, 4 * is_shared, 4), "f4")
+        self.is_shared = is_shared and not self.light.resident["count"]  # or the passes would not add up
+        self._inflows = np.zeros((height * self.is_shared, width, 4), "f4")
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self.splat_unit = 2.0**SPLAT_BITS
         self._convergence = Convergence(width, height)
@@ -68,8 +67,9 @@ class Film:
             outliers=self._outliers,
             has_outliers=has_outliers,
             stopped_at=self._stopped_at,
-            flows=self._flows,
-            is_shared=is_shared,
+            offers=np.zeros(self._inflows.shape, "f4"),
+            inflows=self._inflows,
+            is_shared=self.is_shared,
             subpixels=self._subpixels,
             has_subpixels=has_subpixels,
         )
@@ -124,7 +124,7 @@ class Film:
         counts = np.where(stopped_at, stopped_at, self.samples + self.samples_ahead * is_ahead)
         return np.maximum(counts, 1).astype("f4")
 
-    def _colour_layers(self, band: slice, is_draft: bool = False) -> Layers:
+    def _colour_layers(self, band: slice) -> Layers:
         """Of some rows: "colour" with its sign, and the outliers in it."""
         means, counts = self._means, self._sample_counts(band)[..., None]
         layers = {"colour": self._develop(means, band)}
@@ -132,20 +132,17 @@ class Film:
             sums = self._outliers[band]
             for row, (name, squares) in ((FIREFLY_ROW, OUTLIERS[:2]), (FIRE_ROW, OUTLIERS[2:])):
                 layers |= {name: sums[:, :, row, :3] / counts, squares: sums[:, :, row, 3:] / counts**2}
-        if self._flows.size and not is_draft:
-            layers["colour"][..., :3] += net_inflow(self._flows[band], counts)
+        if self.is_shared:
+            layers["colour"][..., :3] += self._inflows[band, :, :3] / counts
         return layers
 
-    def pixels(self, rows: range | None = None, is_draft: bool = False) -> Array:
-        """Linear, premultiplied RGBA, with the bottom row first. A draft is quicker: it shares nothing."""
-        rows, margin = rows or range(self.height), REACH + 1  # the filter's rows need those they share with
-        needed = slice(max(rows.start - margin, 0), rows.stop + margin)
-        self._download(self._means, self._outliers, *[self._flows] * (not is_draft), rows=needed)
+    def pixels(self, rows: range | None = None) -> Array:
+        """Linear, premultiplied RGBA, with the bottom row first."""
+        rows = rows or range(self.height)
+        needed = slice(max(rows.start - REACH, 0), rows.stop + REACH)
+        self._download(self._means, self._outliers, self._inflows, rows=needed)
         return in_bands(
-            lambda band: trusted_layers(self._colour_layers(band, is_draft), slice(None)),
-            rows,
-            self.width,
-            margin,
+            lambda band: trusted_layers(self._colour_layers(band), slice(None)), rows, self.width, REACH
         )["colour"]
 
     def layers(self) -> Layers:
@@ -154,9 +151,9 @@ class Film:
 
     def signed_layers(self) -> Layers:
         """As `layers`, but with the negative values and outliers that a mean of several films must keep."""
-        self._download(self._means, self._outliers, self._flows)
+        self._download(self._means, self._outliers, self._inflows)
         layers, rows = (
-            in_bands(self._colour_layers, range(self.height), self.width, 1),
+            in_bands(self._colour_layers, range(self.height), self.width, 0),
             self.device.read(self._aovs),
         )
         for name, aov in AOVS.items():
@@ -168,7 +165,8 @@ class Film:
         if rows.size:
             counts = self._sample_counts(slice(None))
             # The first covers splats too, but knows nothing of a firefly since it was last measured.
-            variance = np.maximum(self._convergence.variance, rows[:, :, GUIDE_ROW, 3] / counts) / counts
+            judged = self._convergence.variance if self._convergence.is_measured else np.float32(1e20)
+            variance = np.maximum(judged, rows[:, :, GUIDE_ROW, 3] / counts) / counts
             layers |= {"albedo": layers["albedo"].clip(0, 1), "variance": variance[..., None]}
         if self._subpixels.size and self.samples >= SUBPIXELS:
             sums, splats = self.device.read(self._subpixels), self._splat_light(slice(None))

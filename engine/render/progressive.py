@@ -12,6 +12,7 @@ from ..build.kernel_scene import BuiltScene
 from ..build.lights.casters import Casters
 from ..device import Device, Resident
 from ..kernel.camera.records import LightRows, Projection
+from ..kernel.camera.sharing import share_samples
 from ..kernel.integrators.data import render_data
 from ..kernel.integrators.eye_path import render_pixels
 from ..kernel.integrators.light_path import trace_light_paths
@@ -83,7 +84,7 @@ class ProgressiveRender:
         index, pixels = 0, self.film.width * self.film.height
         while index < self._settings.samples:
             count = min(
-                1 if self._exposure else max(self._eye_pace.items // pixels, 1),
+                1 if self._exposure or self.film.is_shared else max(self._eye_pace.items // pixels, 1),
                 min(self._settings.samples, 1 << index.bit_length()) - index,
             )
             yield from self._trace_eye_paths(self._kernel_scene, self.film, index, count)
@@ -180,6 +181,10 @@ class ProgressiveRender:
                 self._device.launch(
                     render_data, run, filtered, film.resident, film.data.resident, index, count
                 )
+        if film.is_shared:  # a row behind, where pixels have all their neighbours' samples
+            stop = run.stop - film.width * (run.stop < film.width * film.height)
+            if ready := range(max(run.start - film.width, 0), stop):
+                self._device.launch(share_samples, ready, kernel_scene, film.resident)
         self._device.wait()
 
     def _trace_eye_paths(self, kernel_scene: Resident, film: Film, index: int, count: int) -> Iterator[range]:
@@ -193,5 +198,5 @@ class ProgressiveRender:
                 self.done = index + count * run.stop / pixels
                 film.samples = index + count * (run.stop == pixels)
                 film.pixels_ahead, film.samples_ahead = run.stop % pixels, count
-            yield range(start // film.width, -(-run.stop // film.width))
+            yield range(max(start // film.width - film.is_shared, 0), -(-run.stop // film.width))
             start = run.stop

@@ -115,7 +115,7 @@ class Refiner:
             elif film and progress.share == 1:
                 pixels = film.pixels()
             elif film and progress.rows and due == FIRST_DENOISED:
-                canvas[progress.rows.start : progress.rows.stop] = film.pixels(progress.rows, is_draft=True)
+                canvas[progress.rows.start : progress.rows.stop] = film.pixels(progress.rows)
                 pixels = canvas.view()
             if progress.share == 1 or time.monotonic() > shown_at + REFRESH_SECONDS:
                 self.state, shown_at = State(progress.status, pixels, camera), time.monotonic()

@@ -7,7 +7,7 @@ from ..spectrum import to_rgb
 from .aovs import Aovs, write_aovs
 from .outliers import record_outliers
 from .records import Film
-from .sharing import share_sample
+from .sharing import offer_sample
 from .subpixels import add_to_subpixel
 
 
@@ -23,7 +23,7 @@ def add_sample(scene: KernelScene, film: Film, path: Path, aovs: Aovs, u: Float4
     if film.has_outliers:
         firefly, fire = record_outliers(scene, film, column, row, path.wavelengths, aovs.light)
     if film.is_shared:
-        share_sample(scene, film, column, row, u, to_rgb(path.wavelengths, aovs.light.shared))
+        offer_sample(film, pixel, u, to_rgb(path.wavelengths, aovs.light.shared), index)
     if scene.aov_rows:
         albedo = write_aovs(scene, path, aovs, film.aovs, index, grey)
         if film.has_subpixels:

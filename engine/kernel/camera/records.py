@@ -53,8 +53,9 @@ class Film(Record):
     outliers: Table[Float4]  # [pixel, row]: see outliers.py
     has_outliers: bool  # whether it keeps those
     stopped_at: Table[int]  # [pixel]: the samples at which adaptive sampling stopped it; or 0
-    flows: Table[Float4]  # [pixel, side]: the sums of share × RGB, and of the shares: see sharing.py
-    is_shared: bool  # whether it keeps those
+    offers: Table[Float4]  # [pixel]: its latest sample's RGB, and that sample's place: see sharing.py
+    inflows: Table[Float4]  # [pixel]: the sum of the RGB that it has gained, and its offers' mean total
+    is_shared: bool  # whether it keeps those two
     subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
     has_subpixels: bool
 

@@ -88,7 +88,7 @@ def render(session, device):
     settings = Settings(samples=2, device=device, has_passes=True)
     *_, last = session.render(looking((0, -4, 3), (0, 0, 0.4), 40), settings)
     if device == "CUDA":
-        Simulated.downloads = downloads_for(lambda: last.film.pixels(range(2), is_draft=True))
+        Simulated.downloads = downloads_for(lambda: last.film.pixels(range(2)))
     return last.film.layers() | {"splats": last.film.device.read(last.film.splats())}
 
 

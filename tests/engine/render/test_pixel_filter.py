@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cardioid.engine import Bulb, Material, Scene, Session, Settings, World
-from cardioid.engine.render import subpixels
+from cardioid.engine.render import progressive, subpixels
 from cardioid.engine.render.aovs import merged
 from cardioid.engine.render.subpixels import filtered
 from tests.engine.helpers import glass, grey, looking, matte, parallel, placed, sphere, thing
@@ -49,9 +49,16 @@ def test_shared_samples_have_less_noise():
     assert noise() < 0.8 * noise(**UNSHARED)
 
 
-def test_a_draft_has_the_same_light():
-    film = film_of(SHADE, DOWN, 16)
-    assert film.pixels(is_draft=True).mean() == pytest.approx(film.pixels().mean(), rel=1e-4)
+def test_sharing_only_moves_light():
+    shared, plain = (film_of(SHADE, DOWN, 16, **each).pixels() for each in ({}, UNSHARED))
+    assert abs(shared - plain).max() > 0.01 and shared.mean() == pytest.approx(plain.mean(), rel=1e-5)
+
+
+def test_sharing_is_the_same_however_a_pass_is_cut_into_steps(monkeypatch):
+    camera = parallel((0, 0, 5), half=1.0, pixels=100)
+    whole = film_of(SHADE, camera, 3).pixels()
+    monkeypatch.setattr(progressive, "STEP_SECONDS", 1e-4)
+    assert np.array_equal(film_of(SHADE, camera, 3).pixels(), whole)
 
 
 @pytest.mark.parametrize("width", [1.5, 3.0])
