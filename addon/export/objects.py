@@ -10,6 +10,7 @@ import bpy
 from ...engine import Field, Material, Medium, Mesh, Object, Rays, Sphere, Strands, Warn
 from ...engine.scene.expressions import Expr, Op, apply, expr
 from ...engine.scene.materials import retextured
+from ...engine.scene.values import altered
 from .coverage import warn_of_object
 from .library import Library
 from .links import Linking
@@ -156,7 +157,7 @@ class Objects:
             return []
         if is_sphere:
             return [replace(ball, transforms=sphere_filling(mesh))]
-        return [replace(ball, shape=mesh, materials=materials)]
+        return [altered(ball, shape=mesh, materials=materials)]
 
     def _mesh(self, item: bpy.types.Object, materials: list[Material]) -> Mesh | None:
         attributes = frozenset(name for each in materials for name in each.reads[Op.ATTRIBUTE])

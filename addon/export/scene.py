@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import bpy
@@ -12,6 +12,7 @@ from mathutils import Matrix
 from ...engine import Array, Lamp, Object, Scene, Sun, Warn, World
 from ...engine.build.garbage import uncollected
 from ...engine.scene.expressions import expr
+from ...engine.scene.values import altered
 from ..passes import film_keys
 from .colour_space import to_rec709
 from .context import Context, cycles_setting
@@ -63,7 +64,7 @@ class Holder:
             for name in traits.keys() & self.traits.keys():
                 rows = np.array(self.traits[name], "f8")
                 traits[name] = (rows[:, :1] if name == "random:" else rows).repeat(len(each.transforms), 0)
-            yield replace(each, transforms=(transforms @ each.transforms).reshape(-1, 4, 4), traits=traits)
+            yield altered(each, transforms=(transforms @ each.transforms).reshape(-1, 4, 4), traits=traits)
 
 
 Watch: TypeAlias = Callable[[bpy.types.DepsgraphObjectInstance, "Holder | Lamp"], None]

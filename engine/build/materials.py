@@ -40,21 +40,32 @@ def _is_void(material: Material) -> bool:
     return not material.lobes and material.medium is not None
 
 
+def _varies(value: object) -> bool:
+    return isinstance(value, Expr) and not value.is_constant
+
+
 def _varying(row: Row) -> list[str]:
-    return [name for name in VARYING if isinstance(value := row.get(name), Expr) and not value.is_constant]
+    return [name for name in VARYING if _varies(row.get(name))]
+
+
+def _typical_row(row: Row) -> Row:
+    """What stands in if the material's program is too large."""
+    return row | {name: expr(typical_lanes(row[name])) for name in _varying(row)} | {"varying": 0}
 
 
 def _layer_table(rows: list[Row], may_cast: Array) -> Array:
-    """What varies is given its typical value, which stands in if the material's program is too large."""
+    """What varies is left to the material's program."""
     table = Layer.zeros(len(rows))
     # A coat only takes light from the layers under it.
     table["albedo_share"] = [row["kind"] not in (LobeKind.COAT, LobeKind.HOLDOUT) for row in rows]
     for name in set().union(*rows):
-        chosen = [index for index, row in enumerate(rows) if name in row]
+        chosen = [index for index, row in enumerate(rows) if name in row and not _varies(row[name])]
+        if not chosen:
+            continue
         values: Any = [rows[index][name] for index in chosen]
         if name in VARYING:
             lanes = slice(table[name].shape[1]) if table[name].ndim > 1 else 0
-            values = np.array([typical_lanes(value) for value in values])[:, lanes]
+            values = np.array([expr(value).details for value in values])[:, lanes]
         table[name][chosen] = values
     table["caster_alpha"] = np.where(may_cast, CASTER_ALPHAS[table["kind"]], -1)
     return table
@@ -129,8 +140,8 @@ class Materials:
                 row["varying"] = sum(1 << VARYING.index(name) for name in names)
                 row["first_output"] = len(outputs)
                 outputs += [row[name] for name in names]
-            self._layers.append(rows)
-            self._shading.append(self._compile(material, outputs))
+            self._shading.append(program := self._compile(material, outputs))
+            self._layers.append([_typical_row(row) for row in rows] if outputs and program == NONE else rows)
             self._programs.expect_traits(
                 material.reads[Op.TRAIT]
             )  # its medium is compiled after the geometry

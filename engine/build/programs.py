@@ -14,6 +14,7 @@ from ..scene.description import SceneError
 from ..scene.expressions import Expr, Grid, Image, in_order
 
 LONGEST_PROGRAM = 8192  # steps, which take some tens of microseconds at every hit
+STEP_FIELDS = program.Step.dtype().itemsize // 4
 K = TypeVar("K")
 
 
@@ -66,7 +67,7 @@ class Programs:
         }
         self._constants: dict[tuple[float, ...], int] = {(0.0,) * 4: 0}
         self._programs: list[tuple[int, int, int]] = []
-        self._steps: list[tuple[Any, ...]] = []
+        self._steps: list[int] = []  # the fields of each in turn
         self._outputs: list[int] = []
 
     def add(self, outputs: Sequence[Expr]) -> int:
@@ -79,10 +80,10 @@ class Programs:
         def operand(each: Expr) -> int:
             return ~_number(self._constants, each.details) if each.is_constant else registers[each]
 
-        self._programs.append((len(self._steps), len(steps), len(self._outputs)))
+        self._programs.append((len(self._steps) // STEP_FIELDS, len(steps), len(self._outputs)))
         for step in steps:
             operands, details = [*map(operand, step.operands), ~0, ~0, ~0], [*self._details(step), 0, 0, 0]
-            self._steps.append((step.op, registers[step], *operands[:3], *details[:3]))
+            self._steps += int(step.op or 0), registers[step], *operands[:3], *details[:3]
         self._outputs += map(operand, outputs)
         return len(self._programs) - 1
 
@@ -101,7 +102,7 @@ class Programs:
         return Resident(
             program.Programs,
             programs=np.array(self._programs, program.Program.dtype()),
-            steps=np.array(self._steps, "i4").ravel().view(program.Step.dtype()),
+            steps=np.array(self._steps, "i4").view(program.Step.dtype()),
             outputs=np.array(self._outputs, "i4"),
             constants=np.array(list(self._constants), "f4"),
             images=table_of(program.Image, [_resident(image) for image in self._images]),

@@ -5,7 +5,7 @@ grid, and then traces eye paths; and a small pilot render comes first, to learn 
 """
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 
 from ..build.camera import shrunk
 from ..build.kernel_scene import BuiltScene
@@ -21,8 +21,10 @@ from ..scene.description import Settings, Technique
 from .exposure import Exposure
 from .film import Film
 from .passes.rows import MOST_DATA_SAMPLES
+from .photons.budget import Budget
 from .photons.guide import GuideLearner
-from .photons.scheduler import Budget, PhotonScheduler
+from .photons.lessons import Lesson, Lessons, circumstances
+from .photons.scheduler import PhotonScheduler
 from .photons.splitting import SplittingLearner
 from .photons.tuning import EPOCH_ENDS, PILOT_PATHS, PILOT_PIXELS, PILOT_ROUNDS, PILOT_TIME_SHARE, PROBES
 
@@ -46,12 +48,19 @@ class ProgressiveRender:
     """Iterating does the work, and gives the rows that each step finished. `done` counts samples."""
 
     def __init__(
-        self, built: BuiltScene, exposure: Exposure, data_camera: Resident, settings: Settings, device: Device
+        self,
+        built: BuiltScene,
+        exposure: Exposure,
+        data_camera: Resident,
+        settings: Settings,
+        device: Device,
+        lessons: Lessons | None = None,
     ) -> None:
         """`data_camera` has the pixel filter for the data passes, which are never supersampled."""
         kernel_scene, casters, self._exposure = built.kernel_scene, built.casters, exposure
         self._data_filter = {name: data_camera[name] for name in ("filter_offsets", "filter_reach")}
         self._kernel_scene, self._settings, self._device = kernel_scene, settings, device
+        self._lessons = lessons
         self._casters = (
             casters if settings.technique is not Technique.EYE_PATHS and settings.max_bounces else None
         )
@@ -100,7 +109,7 @@ class ProgressiveRender:
             self.done = self._settings.samples
             yield range(0)
 
-    def _with_caustics(self, casters: Casters) -> Iterator[range]:
+    def _pilot(self, casters: Casters) -> Generator[range, None, Lesson]:
         kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
         pilot_scene = kernel_scene.replace(
             camera=shrunk(camera, PILOT_PIXELS),
@@ -126,16 +135,25 @@ class ProgressiveRender:
             is_late = 0 < PILOT_TIME_SHARE * self._settings.time_limit < time.perf_counter() - started
             if is_late or (guide.is_settled and index + 1 >= PILOT_ROUNDS[0]):
                 break
+        return pilot.lesson()
+
+    def _with_caustics(self, casters: Casters) -> Iterator[range]:
+        kernel_scene, lessons = self._kernel_scene, self._lessons
+        key = circumstances(kernel_scene, casters, self._settings) if lessons else b""
+        if not (lesson := lessons and lessons.recall(key)):
+            lesson = yield from self._pilot(casters)
+            if lessons:
+                lessons.keep(key, lesson)
         photons = PhotonScheduler(
-            guide,
-            splits,
+            lesson.guide,
+            lesson.splits,
             self.film,
-            camera["frame_width"],
+            kernel_scene["camera"]["frame_width"],
             self._settings.technique,
             self._may_splat,
-            pilot.budget,
+            lesson.budget,
         )
-        photons.take_over(pilot)
+        photons.take_over(lesson)
         photons.resident.update(has_white_splats=self._settings.has_guides)
         for index in range(self._settings.samples):
             yield from self._iteration(kernel_scene, photons, self.film, index, False)

@@ -1,6 +1,7 @@
 """A render under way. F12, the viewport and the command line all drive one of these."""
 
 import time
+import weakref
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
@@ -24,6 +25,7 @@ from .compilation import is_compiled, is_compiled_for_gpu, load_gpu_kernels, loa
 from .diagram import Strokes, trace
 from .exposure import Exposure
 from .film import Film, aov_rows
+from .photons.lessons import Lessons
 from .progressive import STEP_SECONDS, ProgressiveRender
 from .subpixels import has_subpixels
 
@@ -36,6 +38,7 @@ TRYING = "Comparing the GPU with the CPU, only once"
 FELL_BACK = "The CPU rendered in its place"
 DROPPED = "gives light that overflows to infinity or NaN, which was left out. Lower its strength"
 NOTICEABLE_LOSS = 1e-3  # of the samples. A smaller share is below the last bit of an 8-bit picture
+_lessons: "weakref.WeakKeyDictionary[Store, Lessons]" = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Session:
     """Renders one scene, from any number of cameras in turn."""
 
     def __init__(self, scene: Scene, store: Store | None = None) -> None:
-        self._store = store
+        self._store, self._lessons = store, _lessons.setdefault(store, Lessons()) if store else None
         self.warnings: list[str] = []
         self._scene: Scene | None = scene
         self._features: set[Feature] | None = None
@@ -124,7 +127,12 @@ class Session:
             exposure = Exposure(built.motion, camera, settings, gpu or workers, workers)
             data_lens = build_camera(camera, settings.filter_width) if settings.is_supersampled else lens
             render = ProgressiveRender(
-                built._replace(kernel_scene=kernel_scene), exposure, data_lens, settings, gpu or workers
+                built._replace(kernel_scene=kernel_scene),
+                exposure,
+                data_lens,
+                settings,
+                gpu or workers,
+                self._lessons,
             )
             for progress in _report(render, settings):
                 if progress.film and progress.share == 1:

@@ -60,7 +60,11 @@ def lifted(colour: RGB, nanometres: Array) -> Array:
 
 def absorption_for(kept: RGB, depth: float, grey: float, nanometres: Array) -> Array:
     """The spectrum that leaves white light the colour `kept` at `depth`, plus an even `grey`."""
-    return grey - np.log(np.clip(_curves("basis", nanometres) @ np.array(kept), DARKEST, 1)) / depth
+    basis = _curves("basis", nanometres)
+    kept_light = (basis.reshape(-1, 3) @ np.array(kept)).reshape(
+        basis.shape[:-1]
+    )  # one product, not thousands
+    return np.asarray(grey - np.log(kept_light.clip(DARKEST, 1)) / depth)
 
 
 def _in_band(line: Line, nanometres: Array) -> Array:

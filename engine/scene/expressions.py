@@ -35,7 +35,7 @@ class Grid:
     scales: Annotated[Array, (None,)]
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, init=False)
 class Expr:
     """Make one with `expr` or `apply`, and never change it."""
 
@@ -45,10 +45,13 @@ class Expr:
     is_number: bool
     __array_ufunc__ = None  # numpy then leaves `array * expression` to this class
 
-    def __post_init__(self) -> None:
-        """Plain attributes, since a scene's materials ask for them millions of times."""
-        self.is_constant = self.op is None
-        self.number: float | None = self.details[0] if self.is_constant and self.is_number else None
+    def __init__(
+        self, op: Op | None, operands: tuple["Expr", ...], details: tuple[Any, ...], is_number: bool
+    ) -> None:
+        """Derived values are plain attributes, since materials ask for them millions of times."""
+        self.op, self.operands, self.details, self.is_number = op, operands, details, is_number
+        self.is_constant = op is None
+        self.number: float | None = details[0] if op is None and is_number else None
         self.typical: Expr | None = None  # of one that varies, once `typical_lanes` has found it
 
     def equals(self, number: float) -> bool:
@@ -167,10 +170,16 @@ def _folded(op: Op, operands: tuple[Expr, ...], details: tuple[Any, ...]) -> Exp
 
 
 def apply(op: Op, *given: Like, details: tuple[Any, ...] = ()) -> Expr:
-    operands = tuple([each if isinstance(each, Expr) else expr(each) for each in given])
+    operands: tuple[Expr, ...] = ()
     are_constant = are_numbers = True
-    for each in operands:
-        are_constant, are_numbers = are_constant and each.is_constant, are_numbers and each.is_number
+    for each in given:
+        if type(each) is not Expr:
+            each = expr(each)
+        operands += (each,)
+        if each.op is not None:
+            are_constant = False
+        if not each.is_number:
+            are_numbers = False
     if are_constant and op in FOLDS:
         return _folded(op, operands, details)
     if op in SHORTCUTS and (result := SHORTCUTS[op](*operands)):

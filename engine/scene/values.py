@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import field
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 from ..device import Array
 from .expressions import Expr
 
+T = TypeVar("T")
 RGB: TypeAlias = tuple[float, float, float]
 Colour: TypeAlias = RGB | Expr
 Number: TypeAlias = float | Expr
@@ -25,3 +26,10 @@ def undigested(default: Any) -> Any:
 def added(default: Any) -> Any:
     """A field that the first release lacked. It is left out of the digest that its checkpoints hold."""
     return field(default=default, metadata={"since": 2})
+
+
+def altered(original: T, **fields: Any) -> T:
+    """As `dataclasses.replace` in a tenth of its time, for what a scene has thousands of."""
+    twin = object.__new__(type(original))
+    twin.__dict__.update(original.__dict__, **fields)
+    return twin

@@ -46,7 +46,8 @@ def read(items: bpy.types.bpy_prop_collection, name: str, dtype: str, *shape: in
 
 
 def widened(values: Array) -> Array:
-    rows = np.full((len(values), 4), (0, 0, 0, 1), "f4")
+    rows = np.zeros((len(values), 4), "f4")
+    rows[:, 3] = 1
     rows[:, : 3 if values.shape[1] == 1 else values.shape[1]] = values[:, :4]
     return rows
 
@@ -119,7 +120,11 @@ def _by_corner(mesh: bpy.types.Mesh, values: Array, domain: str) -> Array:
         )
     if domain == "FACE":
         return values.repeat(read(mesh.polygons, "loop_total", "i4"), 0)
-    return values if domain == "CORNER" else values[read(mesh.attributes[".corner_vert"].data, "value", "i4")]
+    return (
+        values
+        if domain == "CORNER"
+        else values.take(read(mesh.attributes[".corner_vert"].data, "value", "i4"), 0)
+    )
 
 
 def corner_attributes(item: bpy.types.Object, mesh: bpy.types.Mesh, names: Iterable[str]) -> dict[str, Array]:

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from ...device import Array, Workers, paged_zeros
 from ...kernel.geometry.solids import Solid, offset_solids, pair_edges
 from ...kernel.geometry.triangles import MAX_COORDINATE
+from ...scene.values import altered
 from .bvh import SMALL
 from .pieces import SHELL, Piece
 from .shells import turn_over, with_mended_shells
@@ -86,7 +86,7 @@ def with_clean_shells(fillings: Sequence[Filling]) -> list[Piece] | None:
             corners, normal_indices = corners.copy(), normal_indices.copy()
             turn_over(own["is_inverted"][parts], corners, normal_indices)
         result.append(
-            replace(
+            altered(
                 piece,
                 points=moved[point_starts[index] : point_starts[index + 1]],
                 triangles=corners,

@@ -80,7 +80,7 @@ def layer_at(
 ) -> Layer:
     """After `run_material`. A layer that varies is written to `scratch`."""
     layer = scene.layers[material.first_layer + index]
-    if not layer.varying or material.program == NONE:
+    if not layer.varying:
         return layer
     assign(scratch, layer)
     _vary(scene, material.program, registers, layer.first_output, scratch)
@@ -93,7 +93,7 @@ def _albedo_limit(scene: KernelScene, material: Material, registers: Registers, 
     albedo, program = Vec3(0.0), material.program
     for index in range(material.first_layer, material.first_layer + material.layers):
         layer = scene.layers[index]
-        fields, number = 0 if program == NONE else layer.varying, layer.first_output
+        fields, number = layer.varying, layer.first_output
         colour = output(scene, program, registers, number) if fields & 1 else layer.colour
         if not (layer.kind == LobeKind.METAL or layer.kind >= LobeKind.SUBSURFACE):
             second = output(scene, program, registers, number + (fields & 1)) if fields & 2 else layer.second

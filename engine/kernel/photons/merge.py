@@ -186,8 +186,9 @@ def merge_on_surface(
         landing = photons.slots[neighbours.slots[chosen]].position
         gain = boundary_correction(scene, path.sampler, surface, merge_kernel, landing)
         density *= 1.0 + (gain - 1.0) / probability
-        footprint.checks += is_on_footprint
-        footprint.has_boundary |= is_on_footprint and gain != 1.0
+        if is_on_footprint:  # the others' pages are never written, and so take no memory
+            footprint.checks += 1
+            footprint.has_boundary |= gain != 1.0
         path.cost += 3
     ray = ray_from(bsdf, bsdf.lobes[bsdf.count - 1], photons.slots[neighbours.slots[chosen]].to_light)
     kind = path_kind(max(path.mis.receiver_count + (not is_caster(bsdf)), 1), True)

@@ -6,6 +6,9 @@ proportion to √need (Neyman allocation; for emission, see Grittmann et al., "E
 with Lightweight Photon Mapping", 2018). tuning.py lists what is mixed in, so that no bin is starved.
 """
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from ...build.lights.casters import Casters
@@ -47,6 +50,19 @@ class GuideLearner:
         self.is_settled = False
         self._view_points = np.full((pilot_pixels, 3), np.nan, "f4")
         self._refine(FIRST_LEAVES * PHOTONS_PER_LEAF)
+
+    def copy(self) -> Self:
+        """Between epochs. It shares the tables that are never written."""
+        twin = copy.copy(self)
+        twin._patches, twin._needs, twin._nearness = (
+            self._patches.copy(),
+            self._needs.copy(),
+            self._nearness.copy(),
+        )
+        twin.resident = self.resident.replace(
+            **{name: np.zeros_like(self.resident[name]) for name in ("variances", "visits", "neighbour_hits")}
+        )
+        return twin
 
     def learn(self, device: Device, traced: Resident, iterations: int, pixels: int) -> float:
         """Take in an epoch's statistics, and replace `resident`. Returns the light paths' variance."""

@@ -1,5 +1,8 @@
 """The binary trees of patches on the casters, which grow finer where light paths are wanted."""
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from ...build.lights.casters import Roots
@@ -18,6 +21,11 @@ class PatchTree:
         self.leaves = np.arange(len(self.table), dtype="i4")
         self.areas = roots.areas.astype("f8")
         self.table["child"] = ~self.leaves
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.table, twin.leaves = self.table.copy(), self.leaves.copy()
+        return twin
 
     def _share_of_root(self, patches: Array) -> Array:
         """Of the area. The patches must have faces."""

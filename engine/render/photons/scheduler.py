@@ -1,7 +1,5 @@
 """Plans each iteration's light paths: their number, their merge radius and their memory."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...device import Array, Device, Resident, paged_zeros
@@ -20,13 +18,14 @@ from ...kernel.photons.tuning import LEVELS
 from ...scene.description import Technique
 from ..exposure import GOLDEN
 from ..film import Film
+from .budget import Budget
 from .guide import GuideLearner
+from .lessons import Lesson
 from .splitting import SplittingLearner
 from .tuning import (
     DARKEST,
     FEW_PHOTONS,
     FEWEST_HIDDEN,
-    FEWEST_PATHS,
     FIRST_RADIUS,
     KNEE,
     LIGHT_PATH_COST_FACTOR,
@@ -35,8 +34,6 @@ from .tuning import (
     OUTLIER_ERROR,
     PATHS_PER_PIXEL,
     RADIUS_EXPONENT,
-    SPLAT_COST,
-    WIDEST_SPLAT_STRIDE,
 )
 
 ALONE = 1e5  # the MIS scale at which light paths take all the weight that they can, as `Technique` may ask
@@ -54,23 +51,6 @@ def _pixel_importance(levels: Array) -> Array:
 def _outlier_limits(importance: Array) -> Array:
     """The radiance above which a sample may be a firefly; 0 where nothing is known."""
     return np.divide(OUTLIER_ERROR, np.sqrt(importance), np.zeros_like(importance), where=importance > 0)
-
-
-class Budget(NamedTuple):
-    """Light paths for each pixel."""
-
-    whole: float = 1.0
-    for_splats: float = 1.0  # what splats alone would want. Only they gain by paths beyond MOST_STORED
-
-    def paths(self, pixels: int) -> int:
-        wanted = max(min(self.whole * pixels, MOST_STORED), self.for_splats * pixels, FEWEST_PATHS)
-        return 1 << round(np.log2(wanted))
-
-    def splat_stride(self, paths_per_pixel: float) -> int:
-        """One path in so many splats. Where few caustics are in plain view, as under water, few need to."""
-        return 1 << int(
-            np.log2(np.clip(SPLAT_COST * paths_per_pixel / self.for_splats, 1, WIDEST_SPLAT_STRIDE))
-        )
 
 
 class PhotonScheduler:
@@ -110,13 +90,19 @@ class PhotonScheduler:
         )
         self._start_epoch(budget.paths(self._pixels))
 
-    def take_over(self, pilot: "PhotonScheduler") -> None:
-        """Start from what the pilot found: how bright the picture and the splats are, and any overlaps."""
-        hidden = self._device.read(pilot.resident["overlaps"])[0]
-        self.resident.update(peaks=pilot.resident["peaks"], has_overlaps=hidden >= FEWEST_HIDDEN)
-        limits, shape = pilot.resident["outlier_limits"], self.resident["outlier_limits"].shape
+    def lesson(self) -> Lesson:
+        """What a pilot has found."""
+        hidden, peaks = (self._device.read(self.resident[name]) for name in ("overlaps", "peaks"))
+        limits = self.resident["outlier_limits"]
+        return Lesson(self._guide, self._splits, self.budget, hidden[0] >= FEWEST_HIDDEN, peaks, limits)
+
+    def take_over(self, lesson: Lesson) -> None:
+        """Start from how bright the pilot found the picture and the splats, and from any overlaps."""
+        limits, shape = lesson.outlier_limits, self.resident["outlier_limits"].shape
         nearest = (np.arange(size) * known // size for size, known in zip(shape, limits.shape, strict=True))
-        self.resident.update(outlier_limits=limits[np.ix_(*nearest)])
+        self.resident.update(
+            peaks=lesson.peaks, has_overlaps=lesson.has_overlaps, outlier_limits=limits[np.ix_(*nearest)]
+        )
         self._fit_splats()
 
     def _fit_splats(self) -> None:

@@ -8,6 +8,9 @@ A picture that will be denoised is not split. Bounced light is what a denoiser c
 better spent on more camera rays, which its guides and the fine detail need.
 """
 
+import copy
+from typing import Self
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -36,6 +39,12 @@ class SplittingLearner:
         self._sums = np.zeros((2, rows, columns))
         self.resident = Resident(SplittingGrid, rows=rows, columns=columns)
         self._start(np.ones((rows, columns)))
+
+    def copy(self) -> Self:
+        """Between epochs."""
+        twin = copy.copy(self)
+        twin.resident = self.resident.replace(sums=np.zeros_like(self.resident["sums"]))
+        return twin
 
     def _start(self, branches: Array) -> None:
         self.resident.update(branches=branches.astype("i4"), sums=np.zeros(self._sums.shape, "i8"))

@@ -1,4 +1,4 @@
-"""A store spares the rebuilding of meshes, and never changes a picture."""
+"""A store spares the rebuilding of meshes, and changes no more of a picture than its noise."""
 
 from dataclasses import replace
 

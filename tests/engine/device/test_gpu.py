@@ -100,15 +100,21 @@ def test_the_scene_stays_on_the_device_and_a_film_does_not(simulated):
 
 
 @needs_cuda
-def test_a_pass_is_seven_launches_and_one_wait(simulated):
+def test_a_pass_is_eight_launches_and_one_wait(simulated):
     sort = ["find_buckets", "count_buckets", "sum_blocks", "start_buckets", "fill_buckets"]
-    assert list(simulated["log"][-8:]) == ["trace_light_paths", *sort, "render_pixels", "wait"]
+    assert list(simulated["log"][-9:]) == [
+        "trace_light_paths",
+        *sort,
+        "render_pixels",
+        "share_samples",
+        "wait",
+    ]
 
 
 @needs_cuda
 def test_showing_some_rows_downloads_only_those_and_their_margin(simulated):
-    rows, means, splats = 2 + REACH + 1, 16 * 16, 16 * 24
-    assert rows < 16 and list(simulated["downloads"]) == [rows * means, rows * splats]
+    rows, means, splats = 2 + REACH, 16 * 16, 16 * 24
+    assert rows < 16 and list(simulated["downloads"]) == [rows * means, rows * means, rows * splats]
 
 
 @pytest.mark.skipif(gpu.why_no_gpu() is None, reason="there is a GPU")

@@ -22,8 +22,9 @@ from cardioid.engine import (
     World,
 )
 from cardioid.engine.device import Workers
-from cardioid.engine.render.photons import scheduler as photons
 from cardioid.engine.render.photons import splitting as splits
+from cardioid.engine.render.photons.budget import Budget
+from cardioid.engine.render.photons.tuning import WIDEST_SPLAT_STRIDE
 from tests.engine.helpers import (
     WHITE,
     blocks,
@@ -228,7 +229,7 @@ def test_a_lamp_reflected_in_glass_is_clean_after_a_few_samples():
 
 
 def test_splats_from_few_of_the_paths_are_as_bright(monkeypatch):
-    monkeypatch.setattr(photons.Budget, "splat_stride", lambda *_: photons.WIDEST_SPLAT_STRIDE)
+    monkeypatch.setattr(Budget, "splat_stride", lambda *_: WIDEST_SPLAT_STRIDE)
     pixels = picture(Scene(skylight(), [NOON]), looking((0, 0, 1), degrees=40), 512)
     np.testing.assert_allclose(blocks(pixels, 2), UNDER_GLASS, rtol=0.02)
 

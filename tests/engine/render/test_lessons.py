@@ -1,0 +1,60 @@
+"""Frames that share a store share a pilot, for as long as what it taught is sound."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cardioid.engine import Bulb, Scene, Session, Store
+from cardioid.engine.render.photons.lessons import MOST_USES
+from cardioid.engine.render.progressive import ProgressiveRender
+from tests.engine.helpers import blocks, develop, glass, grey, looking, matte, placed, sphere, thing
+from tools.shapes import level
+
+FLOOR, VIEW = thing(level(9), matte(0.5)), looking((3, 2, 1.2), (-0.6, 0, 0), degrees=20)
+LAMP = Bulb(name="Lamp", transform=placed((4, 0, 6)), power=grey(500.0), radius=0.05)
+
+
+def scene(fly=0.0, globe=0.0, lamp=LAMP):
+    return Scene(
+        [FLOOR, sphere((globe, 0, 0.9), 0.5, glass()), sphere((fly, -0.8, 0.2), 0.2, matte(0.8))], [lamp]
+    )
+
+
+@pytest.fixture
+def pilots(monkeypatch):
+    started, pilot = [], ProgressiveRender._pilot
+    monkeypatch.setattr(ProgressiveRender, "_pilot", lambda *given: (started.append(1), pilot(*given))[1])
+    return started
+
+
+def test_a_still_scene_gives_the_same_frame_with_a_pilot_or_without(pilots):
+    store = Store()
+    first, *others = (develop(Session(scene(), store), VIEW, samples=8) for _ in range(MOST_USES + 1))
+    assert len(pilots) == 2 and all(np.array_equal(each, first) for each in others)
+
+
+def test_a_frame_of_a_sequence_matches_that_frame_alone(pilots):
+    store = Store()
+    *_, last = (develop(Session(scene(fly), store), VIEW, samples=256) for fly in (2.0, -0.6))
+    assert len(pilots) == 1
+    assert blocks(last, 4) == pytest.approx(
+        blocks(develop(Session(scene(-0.6)), VIEW, samples=256), 4), rel=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("changed", "camera", "seed"),
+    [
+        (scene(globe=0.01), VIEW, 0),
+        (scene(lamp=replace(LAMP, transform=placed((4, 1, 6)))), VIEW, 0),
+        (scene(lamp=replace(LAMP, power=grey(5.0))), VIEW, 0),
+        (scene(), looking((3, 2, 1.2), (-0.6, 0, 0), degrees=5), 0),
+        (scene(), VIEW, 1),
+    ],
+)
+def test_another_caster_lamp_view_or_seed_gets_its_own_pilot(pilots, changed, camera, seed):
+    store = Store()
+    develop(Session(scene(), store), VIEW, samples=1)
+    develop(Session(changed, store), camera, samples=1, seed=seed)
+    assert len(pilots) == 2
