@@ -71,7 +71,7 @@ def _tint(item: bpy.types.Object, transform: Array, context: Context, warn: Warn
     if not (tree := tree_of(item.data, f'Lamp "{item.data.name}"', context, warn)):
         return expr(1)
     emission = Shading(tree).emission
-    tree.report()
+    tree.finish()
     return rewritten(emission, place) if np.isfinite(transform).all() else emission
 
 

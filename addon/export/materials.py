@@ -118,7 +118,7 @@ def _from_nodes(material: bpy.types.Material, context: Context, warn: Warn, grid
     shading = Shading(tree, own.thin, preset(D_LINE) if preset else None)
     lobes, medium = tuple(shading.lobes), volume_of(tree, grids)
     aovs = shader_aovs(tree)
-    tree.report()
+    tree.finish()
     if shading.ior is not None:
         medium = of_substance(medium or Medium(), material, shading.ior, own.abbe or shading.abbe, warn)
     elif medium and shading.has_surface and not lobes:
@@ -164,7 +164,7 @@ def export_world(world: bpy.types.World | None, context: Context, warn: Warn) ->
     aovs: Aovs = ()
     if tree := tree_of(world, f'World "{world.name}"', context, warn):
         colour, medium, aovs = Shading(tree).emission, volume_of(tree), shader_aovs(tree)
-        tree.report()
+        tree.finish()
     if flags := getattr(world, "cycles_visibility", None):  # absent while the Cycles add-on is off
         visibility = Rays(sum(ray for name, ray in WORLD_RAYS.items() if getattr(flags, name)))
     if world.cardioid.use_mist:

@@ -13,7 +13,5 @@ def uncollected() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()  # with the next line, this makes them old without a sweep
-        gc.unfreeze()
         if was_enabled:
             gc.enable()

@@ -51,7 +51,7 @@ def load_for_gpu(entry: Entry, features: int) -> Any:
     with _reported():
         cuda.current_context()  # for this thread
         kernel = ObjectCode.from_ptx(ptx.encode()).get_kernel(KERNEL)
-        kernel.occupancy.max_active_blocks_per_multiprocessor(BLOCK, 0)  # or it would wait for a launch
+        _ = kernel.attributes.num_regs  # or the assembling would wait for a launch
     return kernel
 
 

@@ -54,7 +54,6 @@ class Film:
         self.light = LightFilm((height, width), passes, labels, self._own_splats)
         self.data = DataFilm((height, width), passes, labels)
         self.is_shared = is_shared and not self.light.resident["count"]  # or the passes would not add up
-        self._inflows = np.zeros((height * self.is_shared, width, 4), "f4")
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self.splat_unit = 2.0**SPLAT_BITS
         self._convergence = Convergence(width, height)
@@ -67,8 +66,8 @@ class Film:
             outliers=self._outliers,
             has_outliers=has_outliers,
             stopped_at=self._stopped_at,
-            offers=np.zeros(self._inflows.shape, "f4"),
-            inflows=self._inflows,
+            offers=np.zeros((height * self.is_shared, width, 4), "f4"),
+            usual_offers=np.zeros((height * self.is_shared, width, 4), "f4"),
             is_shared=self.is_shared,
             subpixels=self._subpixels,
             has_subpixels=has_subpixels,
@@ -132,15 +131,13 @@ class Film:
             sums = self._outliers[band]
             for row, (name, squares) in ((FIREFLY_ROW, OUTLIERS[:2]), (FIRE_ROW, OUTLIERS[2:])):
                 layers |= {name: sums[:, :, row, :3] / counts, squares: sums[:, :, row, 3:] / counts**2}
-        if self.is_shared:
-            layers["colour"][..., :3] += self._inflows[band, :, :3] / counts
         return layers
 
     def pixels(self, rows: range | None = None) -> Array:
         """Linear, premultiplied RGBA, with the bottom row first."""
         rows = rows or range(self.height)
         needed = slice(max(rows.start - REACH, 0), rows.stop + REACH)
-        self._download(self._means, self._outliers, self._inflows, rows=needed)
+        self._download(self._means, self._outliers, rows=needed)
         return in_bands(
             lambda band: trusted_layers(self._colour_layers(band), slice(None)), rows, self.width, REACH
         )["colour"]
@@ -151,7 +148,7 @@ class Film:
 
     def signed_layers(self) -> Layers:
         """As `layers`, but with the negative values and outliers that a mean of several films must keep."""
-        self._download(self._means, self._outliers, self._inflows)
+        self._download(self._means, self._outliers)
         layers, rows = (
             in_bands(self._colour_layers, range(self.height), self.width, 0),
             self.device.read(self._aovs),

@@ -7,6 +7,8 @@ grid, and then traces eye paths; and a small pilot render comes first, to learn 
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 
+import numpy as np
+
 from ..build.camera import shrunk
 from ..build.kernel_scene import BuiltScene
 from ..build.lights.casters import Casters
@@ -26,7 +28,16 @@ from .photons.guide import GuideLearner
 from .photons.lessons import Lesson, Lessons, circumstances
 from .photons.scheduler import PhotonScheduler
 from .photons.splitting import SplittingLearner
-from .photons.tuning import EPOCH_ENDS, PILOT_PATHS, PILOT_PIXELS, PILOT_ROUNDS, PILOT_TIME_SHARE, PROBES
+from .photons.tuning import (
+    EPOCH_ENDS,
+    FEWEST_ROUNDS,
+    MOST_HALVINGS,
+    PILOT_PATHS,
+    PILOT_PIXELS,
+    PILOT_ROUNDS,
+    PILOT_TIME_SHARE,
+    PROBES,
+)
 
 STEP_SECONDS = 0.04  # quick enough for Esc to feel instant, and long enough for Python's share to be small
 
@@ -89,7 +100,7 @@ class ProgressiveRender:
         return self._with_caustics(self._casters) if self._casters else self._plain()
 
     def _plain(self) -> Iterator[range]:
-        """Several samples a step while they are cheap."""
+        """Several samples a step while they are cheap, unless each must be posed or shared."""
         index, pixels = 0, self.film.width * self.film.height
         while index < self._settings.samples:
             count = min(
@@ -111,8 +122,13 @@ class ProgressiveRender:
 
     def _pilot(self, casters: Casters) -> Generator[range, None, Lesson]:
         kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
+        # The pilot of a thumbnail must not cost more than the thumbnail: it has fewer rounds, then smaller.
+        affordable = self.film.width * self.film.height * self._settings.samples / PILOT_PATHS
+        halvings = int(np.clip(np.ceil(np.log2(FEWEST_ROUNDS / affordable)), 0, MOST_HALVINGS))
+        rounds = min(PILOT_ROUNDS[1], 2 * self._settings.samples, max(int(affordable), FEWEST_ROUNDS))
+        probes = PROBES[: len(PROBES) >> halvings]
         pilot_scene = kernel_scene.replace(
-            camera=shrunk(camera, PILOT_PIXELS),
+            camera=shrunk(camera, PILOT_PIXELS >> halvings),
             seed=kernel_scene["seed"] ^ 0x5BD1E995,
             aov_rows=0,
             light_rows=Resident(LightRows),
@@ -124,14 +140,12 @@ class ProgressiveRender:
             guide, splits, pilot_film, pilot_film.width, self._settings.technique, self._may_splat, Budget()
         )
         started = time.perf_counter()
-        # The pilot of a thumbnail must not cost more than the thumbnail.
-        affordable = max(self.film.width * self.film.height * self._settings.samples // PILOT_PATHS, 2)
-        for index in range(min(PILOT_ROUNDS[1], 2 * self._settings.samples, affordable)):
+        for index in range(rounds):
             yield from (range(0) for _ in self._iteration(pilot_scene, pilot, pilot_film, index, True))
             if beams := len(casters.beams):
-                self._device.launch(probe_beams, PROBES, pilot_scene, casters.beams, beams)
-            self._device.launch(probe_neighbours, PROBES, pilot_scene)
-            pilot.end_epoch(PILOT_PATHS)
+                self._device.launch(probe_beams, probes, pilot_scene, casters.beams, beams)
+            self._device.launch(probe_neighbours, probes, pilot_scene)
+            pilot.end_epoch(PILOT_PATHS >> halvings)
             is_late = 0 < PILOT_TIME_SHARE * self._settings.time_limit < time.perf_counter() - started
             if is_late or (guide.is_settled and index + 1 >= PILOT_ROUNDS[0]):
                 break
@@ -202,7 +216,7 @@ class ProgressiveRender:
         if film.is_shared:  # a row behind, where pixels have all their neighbours' samples
             stop = run.stop - film.width * (run.stop < film.width * film.height)
             if ready := range(max(run.start - film.width, 0), stop):
-                self._device.launch(share_samples, ready, kernel_scene, film.resident)
+                self._device.launch(share_samples, ready, kernel_scene, film.resident, index)
         self._device.wait()
 
     def _trace_eye_paths(self, kernel_scene: Resident, film: Film, index: int, count: int) -> Iterator[range]:

@@ -1,5 +1,6 @@
 """A render under way. F12, the viewport and the command line all drive one of these."""
 
+import functools
 import time
 import weakref
 from collections.abc import Generator, Iterator
@@ -108,7 +109,7 @@ class Session:
         built = self._built(settings.threads).result()
         features |= built.kernel_scene["features"]
         if gpu:
-            features |= ROOMY * needs_room(built.kernel_scene)
+            features |= self._room
             yield from _await(
                 LOADING if is_compiled_for_gpu(features) else COMPILING, load_gpu_kernels(features)
             )
@@ -160,6 +161,11 @@ class Session:
             f"Compiling kernels for {missing}, only once" if missing else LOADING, load_more(kernels)
         )
         return feature_bits(features)
+
+    @functools.cached_property
+    def _room(self) -> int:
+        """ROOMY, if a GPU needs that for the scene."""
+        return ROOMY * needs_room(self._built(0).result().kernel_scene)
 
     def _warn_of_dropped_samples(self, film: Film, sources: list[str]) -> None:
         is_seen = film.non_finite_samples > NOTICEABLE_LOSS * film.samples * film.width * film.height

@@ -26,6 +26,7 @@ from tools import studio
 def file(tmp_path_factory):
     scene = stage(samples=4)
     scene.render.engine, scene.frame_end = "BLENDER_WORKBENCH", 2
+    scene.cardioid.pixel_filter_type = "BOX"  # which shares no samples, so pieces add up to the whole exactly
     for frame in (1, 2):
         studio.assign(scene.objects["Ball"], location=(frame - 1, 0, 0)).keyframe_insert(
             "location", frame=frame

@@ -212,6 +212,8 @@ class Tree:
         node.approximate()
         return None
 
-    def report(self) -> None:
+    def finish(self) -> None:
+        """Give its warning, and let go of its nodes, which point back to it and would wait for a sweep."""
+        self.output, self._values = None, {}
         if self.faults:
             self.warn(f"{self.owner} was rendered with stand-ins for: {', '.join(self.faults)}")

@@ -54,7 +54,7 @@ class Film(Record):
     has_outliers: bool  # whether it keeps those
     stopped_at: Table[int]  # [pixel]: the samples at which adaptive sampling stopped it; or 0
     offers: Table[Float4]  # [pixel]: its latest sample's RGB, and that sample's place: see sharing.py
-    inflows: Table[Float4]  # [pixel]: the sum of the RGB that it has gained, and its offers' mean total
+    usual_offers: Table[Float4]  # [pixel]: the mean of that RGB so far
     is_shared: bool  # whether it keeps those two
     subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
     has_subpixels: bool

@@ -21,7 +21,7 @@ class PathKind(IntEnum):
 
 
 class Tally(Record):
-    """The light of one sample, or of one part of it."""
+    """The light of one sample."""
 
     radiance: Float8
     caustics: Float8

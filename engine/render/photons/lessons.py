@@ -1,7 +1,8 @@
 """What a pilot teaches, kept so that the next frames of an animation or of the viewport can skip theirs.
 
-A lesson serves while the camera, the lamps and the casters are exactly as they were. Other things may move
-and materials may change, since a guide that is out of date costs only noise, until an epoch corrects it.
+A lesson serves while the settings, the camera, the lamps, and the casters' faces and places are as they were.
+Other things may move and materials may change, since a guide that is out of date costs only noise, until an
+epoch corrects it. A missed overlap costs more, so a frame with no pilot seeks them in its first epoch.
 Each frame starts from the lesson itself, and not from the frame before, so what is still keeps its noise.
 """
 
@@ -27,7 +28,7 @@ class Lesson(NamedTuple):
     guide: GuideLearner
     splits: SplittingLearner
     budget: Budget
-    has_overlaps: bool
+    has_overlaps: bool | None  # None if it is not known
     peaks: Array  # these two are as in `Photons`
     outlier_limits: Array
 
@@ -74,4 +75,5 @@ class Lessons:
         return uses.pop().copy() if uses else None
 
     def keep(self, key: bytes, lesson: Lesson) -> None:
-        self._kept = dict([*self._kept.items()][1 - KEPT :]) | {key: [lesson.copy()] * (MOST_USES - 1)}
+        kept = lesson.copy()._replace(has_overlaps=lesson.has_overlaps or None)
+        self._kept = dict([*self._kept.items()][1 - KEPT :]) | {key: [kept] * (MOST_USES - 1)}

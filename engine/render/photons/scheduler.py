@@ -33,6 +33,8 @@ from .tuning import (
     MOST_STORED,
     OUTLIER_ERROR,
     PATHS_PER_PIXEL,
+    PILOT_PATHS,
+    PILOT_ROUNDS,
     RADIUS_EXPONENT,
 )
 
@@ -70,7 +72,7 @@ class PhotonScheduler:
         self._splits = splits
         self._device: Device = film.device
         self._iterations, self._may_splat = 0, may_splat
-        self.budget = budget
+        self.budget, self._may_rule_out_overlaps = budget, False
         self.resident = Resident(
             Photons,
             first_path=0,
@@ -94,14 +96,17 @@ class PhotonScheduler:
         """What a pilot has found."""
         hidden, peaks = (self._device.read(self.resident[name]) for name in ("overlaps", "peaks"))
         limits = self.resident["outlier_limits"]
-        return Lesson(self._guide, self._splits, self.budget, hidden[0] >= FEWEST_HIDDEN, peaks, limits)
+        return Lesson(self._guide, self._splits, self.budget, bool(hidden[0] >= FEWEST_HIDDEN), peaks, limits)
 
     def take_over(self, lesson: Lesson) -> None:
         """Start from how bright the pilot found the picture and the splats, and from any overlaps."""
+        self._may_rule_out_overlaps = lesson.has_overlaps is None
         limits, shape = lesson.outlier_limits, self.resident["outlier_limits"].shape
         nearest = (np.arange(size) * known // size for size, known in zip(shape, limits.shape, strict=True))
         self.resident.update(
-            peaks=lesson.peaks, has_overlaps=lesson.has_overlaps, outlier_limits=limits[np.ix_(*nearest)]
+            peaks=lesson.peaks,
+            has_overlaps=lesson.has_overlaps is not False,
+            outlier_limits=limits[np.ix_(*nearest)],
         )
         self._fit_splats()
 
@@ -175,6 +180,10 @@ class PhotonScheduler:
         )
         light_variance = self._guide.learn(self._device, self.resident, self._iterations, self._pixels)
         self._fit_splats()
+        if self._may_rule_out_overlaps:  # as a pilot would, by their share of the paths
+            fewest = FEWEST_HIDDEN * self.resident["paths"] / (PILOT_ROUNDS[0] * PILOT_PATHS)
+            self.resident.update(has_overlaps=self._device.read(self.resident["overlaps"])[0] >= fewest)
+            self._may_rule_out_overlaps = False
         self._splits.learn(self._device, technique_variances[0], technique_costs[0])
         self.budget = self._balanced(
             light_variance, technique_variances / (VARIANCE_UNIT * self._iterations), technique_costs + 1

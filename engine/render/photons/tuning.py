@@ -4,6 +4,9 @@
 PILOT_PIXELS = 4096  # 64 × 64 shows where caustics are, and takes a few milliseconds a round
 PILOT_PATHS = 16384  # in a round: 32 for each of 512 leaves
 PILOT_ROUNDS = 4, 16  # the least and the most. The most can narrow a kilometre of glass down to centimetres
+# Of a thumbnail: one round to find its brightness, and one to weigh light paths by that. Those may be halved
+# twice, which leaves 8 paths for each of 512 leaves.
+FEWEST_ROUNDS, MOST_HALVINGS = 2, 2
 PILOT_TIME_SHARE = 0.2  # of a time limit, after which it starts no round: the picture must get most
 PROBES = range(2048)  # probe rays after each epoch: an eighth of a round's paths
 # The guide is settled when a round moves less than the first share of its probability, which is about what

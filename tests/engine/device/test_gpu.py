@@ -114,7 +114,7 @@ def test_a_pass_is_eight_launches_and_one_wait(simulated):
 @needs_cuda
 def test_showing_some_rows_downloads_only_those_and_their_margin(simulated):
     rows, means, splats = 2 + REACH, 16 * 16, 16 * 24
-    assert rows < 16 and list(simulated["downloads"]) == [rows * means, rows * means, rows * splats]
+    assert rows < 16 and list(simulated["downloads"]) == [rows * means, rows * splats]
 
 
 @pytest.mark.skipif(gpu.why_no_gpu() is None, reason="there is a GPU")

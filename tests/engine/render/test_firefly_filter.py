@@ -88,13 +88,16 @@ def last_film(scene, camera, **settings):
 
 
 def test_short_runs_vouch_for_each_other_once_merged():
-    """So motion blur, checkpoints and clusters lose no more light than one long run does."""
+    """So motion blur, checkpoints and clusters lose no more light than one long run does.
+
+    The box filter shares no samples, whose control variate would make the runs differ by some noise.
+    """
     scene, camera = prism()
-    whole, layers = last_film(scene, camera, samples=32).pixels(), {}
+    whole, layers = last_film(scene, camera, samples=32, filter_width=None).pixels(), {}
     for index in range(16):
-        part = last_film(scene, camera, samples=2, first_sample=2 * index)
+        part = last_film(scene, camera, samples=2, first_sample=2 * index, filter_width=None)
         layers = merged(layers, part.signed_layers(), 1 / (index + 1))
-    assert abs(shown(layers)["colour"] - whole)[..., :3].mean() < 0.03 * whole[..., :3].mean()
+    assert abs(shown(layers)["colour"] - whole)[..., :3].mean() < 0.01 * whole[..., :3].mean()
 
 
 def test_a_band_of_rows_is_filtered_as_the_whole_picture_is():

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cardioid.engine import Bulb, Scene, Session, Store
+from cardioid.engine import Bulb, Material, Metal, Scene, Session, Store
 from cardioid.engine.render.photons.lessons import MOST_USES
 from cardioid.engine.render.progressive import ProgressiveRender
 from tests.engine.helpers import blocks, develop, glass, grey, looking, matte, placed, sphere, thing
-from tools.shapes import level
+from tools.shapes import box, level
 
 FLOOR, VIEW = thing(level(9), matte(0.5)), looking((3, 2, 1.2), (-0.6, 0, 0), degrees=20)
 LAMP = Bulb(name="Lamp", transform=placed((4, 0, 6)), power=grey(500.0), radius=0.05)
@@ -58,3 +58,19 @@ def test_another_caster_lamp_view_or_seed_gets_its_own_pilot(pilots, changed, ca
     develop(Session(scene(), store), VIEW, samples=1)
     develop(Session(changed, store), camera, samples=1, seed=seed)
     assert len(pilots) == 2
+
+
+def test_a_card_laid_exactly_on_a_mirror_is_noticed_without_a_pilot(pilots):
+    mirror = thing(box((-1, -1, 0.4), (1, 1, 0.5)), Material("Mirror", (Metal(grey(0.9), grey(0.9)),)))
+    ceiling, store = thing(box((-9, -9, 2), (9, 9, 2.1)), matte(0.5)), Store(may_join=False)
+    lamp, view = replace(LAMP, transform=placed((0, 0, 1.2))), looking((0, -3, 1), (0, 0, 2), degrees=20)
+
+    def lit(height, store):
+        points, triangles = level(1)
+        card = thing((points + (0, 0, height), triangles), matte(0.0))
+        return develop(Session(Scene([card, mirror, ceiling], [lamp]), store), view, samples=64)[
+            ..., :3
+        ].mean()
+
+    lit(0.1, store)
+    assert lit(0.5, store) == pytest.approx(lit(0.5, Store(may_join=False)), rel=0.02) and len(pilots) == 2
