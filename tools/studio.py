@@ -83,14 +83,18 @@ def aim(item: bpy.types.Object, target: ArrayLike) -> bpy.types.Object:
     return assign(item, rotation_euler=(Vector(target) - item.location).to_track_quat("-Z", "Y").to_euler())
 
 
-def model(name: str, shape: Shape, material: bpy.types.Material, crease: float = 0.0) -> bpy.types.Object:
+def mesh_of(name: str, shape: Shape, material: bpy.types.Material, crease: float) -> bpy.types.Mesh:
     """Edges that turn by less than `crease` degrees are smooth."""
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(shape[0].tolist(), [], shape[1].tolist(), shade_flat=not crease)
     if 0 < crease < 180:
         mesh.set_sharp_from_angle(angle=np.radians(crease))
     mesh.materials.append(material)
-    return put(name, mesh)
+    return mesh
+
+
+def model(name: str, shape: Shape, material: bpy.types.Material, crease: float = 0.0) -> bpy.types.Object:
+    return put(name, mesh_of(name, shape, material, crease))
 
 
 def lamp(

@@ -122,9 +122,9 @@ class ProgressiveRender:
 
     def _pilot(self, casters: Casters) -> Generator[range, None, Lesson]:
         kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
-        # The pilot of a thumbnail must not cost more than the thumbnail: it has fewer rounds, then smaller.
+        # A thumbnail's pilot has fewer rounds and smaller ones, so that it costs less than the thumbnail.
         affordable = self.film.width * self.film.height * self._settings.samples / PILOT_PATHS
-        halvings = int(np.clip(np.ceil(np.log2(FEWEST_ROUNDS / affordable)), 0, MOST_HALVINGS))
+        halvings = int(np.clip(np.ceil(np.log2(2 * PILOT_ROUNDS[0] / affordable)), 0, MOST_HALVINGS))
         rounds = min(PILOT_ROUNDS[1], 2 * self._settings.samples, max(int(affordable), FEWEST_ROUNDS))
         probes = PROBES[: len(PROBES) >> halvings]
         pilot_scene = kernel_scene.replace(

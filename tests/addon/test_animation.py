@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from cardioid.addon.driver import driver
+from cardioid.addon.export.nodes.tree import Tree
+from cardioid.engine.build.garbage import uncollected
 from tests.addon.helpers import animate, assert_like_cycles, paint, plain_scene, stage
 from tools import studio
 from tools.shapes import ball, box, panel
@@ -104,3 +106,12 @@ def test_200_frames_of_water_reuse_the_basin_and_leak_nothing(tmp_path, monkeypa
     megabytes, builds = np.subtract(marks[-1], marks[0])
     assert megabytes < 50 and driver.store is None
     assert builds == 2 * 180  # the water's shells and its tree
+
+
+def test_a_frame_frees_its_node_trees_without_a_sweep():
+    """They hold the frame's images."""
+    stage(samples=1)
+    gc.collect()
+    with uncollected():
+        studio.render()
+        assert not [each for each in gc.get_objects() if type(each) is Tree]

@@ -21,10 +21,13 @@ def _glass(ior: float = 1.5) -> bpy.types.Material:
 
 
 def _marbles(count: int, material: Callable[[int], bpy.types.Material]) -> None:
-    side = math.isqrt(count - 1) + 1
+    """The meshes come first, since giving one a material makes Blender look at every object."""
+    side, meshes = math.isqrt(count - 1) + 1, []
     for index in range(count):
         at = (np.array([*divmod(index, side), 0]) + 0.5) * 6 / side - (3, 3, 0)
-        studio.model("Marble", ball(at, 2.5 / side, 3), material(index), 180)
+        meshes.append(studio.mesh_of(f"Marble {index:06}", ball(at, 2.5 / side, 3), material(index), 180))
+    for mesh in meshes:
+        studio.put(mesh.name, mesh)
 
 
 def glasses(count: int) -> None:

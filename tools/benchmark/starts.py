@@ -14,11 +14,21 @@ ROWS = {
     "100,000 hairs": ("hair", 100_000),
     "A grid of 256³ voxels": ("voxels", 256),
 }
+# The factor on a case's size that gives it ten times as much of everything.
+TENFOLD = dict.fromkeys(("glasses", "tints", "patterns", "dense", "blurred"), 10.0) | {"photograph": 10**0.5}
+
+
+def _growth(case: str, size: int, cost: tuple[float, float]) -> str:
+    if case not in TENFOLD:
+        return ""
+    seconds, megabytes = apart("crowds.cost", case, round(size * TENFOLD[case]), "CARDIOID")
+    return f"{seconds / cost[0]:.1f}, {megabytes / cost[1]:.1f}"
 
 
 def table() -> list[list[str]]:
-    rows = [["Scene", "Cardioid", "Cycles", "Cardioid's memory", "Cycles'"]]
+    rows = [["Scene", "Cardioid", "Cycles", "Cardioid's memory", "Cycles'", "Growth of time, memory"]]
     for name, case in ROWS.items():
         costs = [apart("crowds.cost", *case, engine) for engine in ("CARDIOID", "CYCLES")]
         rows.append([name, *(f"{each[0]:.2f} s" for each in costs), *(f"{each[1]:.0f} MB" for each in costs)])
+        rows[-1].append(_growth(*case, costs[0]))
     return rows
