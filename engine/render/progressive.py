@@ -40,6 +40,7 @@ from .photons.tuning import (
 )
 
 STEP_SECONDS = 0.04  # quick enough for Esc to feel instant, and long enough for Python's share to be small
+FEW_PIXELS = 1 << 13  # whose samples one thread shares sooner than several can start
 
 
 class _Pace:
@@ -122,9 +123,9 @@ class ProgressiveRender:
 
     def _pilot(self, casters: Casters) -> Generator[range, None, Lesson]:
         kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
-        # A thumbnail's pilot has fewer rounds and smaller ones, so that it costs less than the thumbnail.
+        # A thumbnail's pilot has fewer rounds, and then smaller ones, so that it costs less than the thumbnail.
         affordable = self.film.width * self.film.height * self._settings.samples / PILOT_PATHS
-        halvings = int(np.clip(np.ceil(np.log2(2 * PILOT_ROUNDS[0] / affordable)), 0, MOST_HALVINGS))
+        halvings = int(np.clip(np.ceil(np.log2(FEWEST_ROUNDS / affordable)), 0, MOST_HALVINGS))
         rounds = min(PILOT_ROUNDS[1], 2 * self._settings.samples, max(int(affordable), FEWEST_ROUNDS))
         probes = PROBES[: len(PROBES) >> halvings]
         pilot_scene = kernel_scene.replace(
@@ -216,7 +217,8 @@ class ProgressiveRender:
         if film.is_shared:  # a row behind, where pixels have all their neighbours' samples
             stop = run.stop - film.width * (run.stop < film.width * film.height)
             if ready := range(max(run.start - film.width, 0), stop):
-                self._device.launch(share_samples, ready, kernel_scene, film.resident, index)
+                launch = self._device.launch if len(ready) > FEW_PIXELS else self._device.launch_in_order
+                launch(share_samples, ready, kernel_scene, film.resident, index)
         self._device.wait()
 
     def _trace_eye_paths(self, kernel_scene: Resident, film: Film, index: int, count: int) -> Iterator[range]:
