@@ -123,7 +123,7 @@ class ProgressiveRender:
 
     def _pilot(self, casters: Casters) -> Generator[range, None, Lesson]:
         kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
-        # A thumbnail's pilot has fewer rounds, and then smaller ones, so that it costs less than the thumbnail.
+        # A thumbnail's pilot has fewer rounds, and then smaller ones, to cost less than the thumbnail.
         affordable = self.film.width * self.film.height * self._settings.samples / PILOT_PATHS
         halvings = int(np.clip(np.ceil(np.log2(FEWEST_ROUNDS / affordable)), 0, MOST_HALVINGS))
         rounds = min(PILOT_ROUNDS[1], 2 * self._settings.samples, max(int(affordable), FEWEST_ROUNDS))
