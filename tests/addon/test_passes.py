@@ -108,7 +108,7 @@ def test_blenders_cryptomatte_node_picks_an_object(kind, tmp_path):
 
 
 def test_the_grading_group_scales_a_lamp_as_a_render_would():
-    scene = two_lamps(128, abbe=20)
+    scene = two_lamps(32, abbe=20)
     bpy.ops.cardioid.grade_light()
     untouched, scene.render.use_compositing = studio.render(), False
     np.testing.assert_allclose(untouched, studio.render(), atol=1e-4)
@@ -120,7 +120,8 @@ def test_the_grading_group_scales_a_lamp_as_a_render_would():
     assert (studio.render() <= graded + 1e-4).all() and studio.render()[..., 0].max() < 0.8 * graded[
         ..., 0
     ].max()
-    scene.render.use_compositing = False
+    sliders["Caustic Strength"].default_value, scene.cardioid.samples = 1, 768  # the next two differ by noise
+    graded, scene.render.use_compositing = studio.render(), False
     bpy.data.lights["Point"].energy *= 3
     np.testing.assert_allclose(blocks(graded, 4), blocks(studio.render(), 4), rtol=0.04, atol=0.002)
 
