@@ -109,12 +109,31 @@ def from_local(axis: Vec3, local: Vec3) -> Vec3:
 
 
 @kernel
+def _sine(x: float) -> float:
+    """From its series, for angles within ±π/2."""
+    s = x * x
+    series = fma(s, fma(s, fma(s, -2.5052108e-8, 2.7557319e-6), -1.9841270e-4), 8.3333333e-3)
+    return x * fma(s, fma(s, series, -0.16666667), 1.0)
+
+
+@kernel
+def arctan2(y: float, x: float) -> float:
+    """Several times as fast as the C library's, and as exact as float32 (Abramowitz and Stegun, 4.4.49)."""
+    t = minimum(abs(x), abs(y)) / maximum(maximum(abs(x), abs(y)), 1e-37)
+    s = t * t
+    series = fma(
+        s, fma(s, fma(s, fma(s, 0.0028662257, -0.0161657367), 0.0429096138), -0.07528964), 0.1065626393
+    )
+    angle = t * fma(s, fma(s, fma(s, fma(s, series, -0.1420889944), 0.1999355085), -0.3333314528), 1.0)
+    angle = 0.5 * PI - angle if abs(y) > abs(x) else angle
+    return copysign(PI - angle if x < 0.0 else angle, y)
+
+
+@kernel
 def on_circle(turn: float) -> Vec3:
     """The point at `turn` (0 to 1) round the unit circle, from series for the half angle."""
     x = (turn - 0.5) * PI
-    s = x * x
-    sin = fma(s, fma(s, fma(s, -2.5052108e-8, 2.7557319e-6), -1.9841270e-4), 8.3333333e-3)
-    sin = x * fma(s, fma(s, sin, -0.16666667), 1.0)
+    s, sin = x * x, _sine(x)
     cos = fma(s, fma(s, fma(s, 2.0876757e-9, -2.7557319e-7), 2.4801587e-5), -1.3888889e-3)
     cos = fma(s, fma(s, fma(s, cos, 4.1666667e-2), -0.5), 1.0)
     return Vec3(2.0 * sin * sin - 1.0, -2.0 * sin * cos, 0.0)
@@ -145,8 +164,8 @@ def direction_in_cone(axis: Vec3, versine: float, turn: float) -> Vec3:
 def versines(steps: int, step: int) -> tuple[float, float]:
     """1 - cos at the start of one of the equal steps from 0 to π, and its growth over that step."""
     half = 0.5 * PI / to_float(steps)
-    start = math.sin(half * to_float(step))
-    return 2.0 * start * start, 2.0 * math.sin(half * to_float(2 * step + 1)) * math.sin(half)
+    start, middle = _sine(half * to_float(step)), min(2 * step + 1, 2 * (steps - step) - 1)
+    return 2.0 * start * start, 2.0 * _sine(half * to_float(middle)) * _sine(half)
 
 
 @kernel
@@ -175,12 +194,9 @@ def power_heuristic(pdf: float, other_pdf: float) -> float:
 @kernel
 def sample_cdf(cdf: Table[float], first: int, count: int, u: float) -> tuple[int, float]:
     """Invert a discrete CDF. Returns the index that holds `u`, and `u` rescaled to [0, 1) for reuse."""
-    low, high = first, first + count - 1
-    while low < high:
-        middle = (low + high) >> 1
-        if cdf[middle] > u:
-            high = middle
-        else:
-            low = middle + 1
+    low = first
+    while count > 1:  # a binary search with no branch to mispredict
+        half = count >> 1
+        low, count = low + half * (cdf[low + half - 1] <= u), count - half
     start = cdf[low - 1] if low > first else 0.0
     return low, clamp((u - start) / (cdf[low] - start), 0.0, ALMOST_ONE)

@@ -1,9 +1,7 @@
 """Importance sampling of a textured sky, from a piecewise-constant table over latitude and longitude."""
 
-import math
-
-from ...device import Vec3, aside, kernel, to_float, to_int
-from ..maths import ALMOST_ONE, PI, clamp, direction_in_cone, sample_cdf, versines
+from ...device import Vec3, aside, kernel, sqrt, to_float, to_int
+from ..maths import ALMOST_ONE, PI, arctan2, clamp, direction_in_cone, sample_cdf, versines
 from .records import SkyMap
 
 
@@ -34,8 +32,8 @@ def sample_sky(sky: SkyMap, u: float, v: float) -> tuple[Vec3, float]:
 
 @aside
 def sky_pdf(sky: SkyMap, direction: Vec3) -> float:
-    polar = math.atan2(math.hypot(direction.x, direction.y), direction.z) / PI
-    turn = 0.5 + math.atan2(-direction.y, -direction.x) * (0.5 / PI)
+    polar = arctan2(sqrt(direction.x * direction.x + direction.y * direction.y), direction.z) / PI
+    turn = 0.5 + arctan2(-direction.y, -direction.x) * (0.5 / PI)
     row = to_int(clamp(polar, 0.0, ALMOST_ONE) * to_float(sky.height))
     column = to_int(clamp(turn, 0.0, ALMOST_ONE) * to_float(sky.width))
     return _texel_pdf(sky, row, column)

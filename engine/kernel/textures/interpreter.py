@@ -22,7 +22,7 @@ from ...device import (
 )
 from ..features import RARE_NODES
 from ..geometry.surface import Surface
-from ..maths import NONE, narrowed, widened
+from ..maths import NONE, arctan2, narrowed, widened
 from ..rays import ON_STRANDS
 from ..scene import KernelScene
 from .gabor import gabor
@@ -82,7 +82,7 @@ def _function(op: Op, a: float, b: float) -> float:
     elif op == Op.EXPONENTIAL:
         result = math.exp(a)
     else:
-        result = math.sin(a) if op == Op.SINE else math.atan2(a, b)
+        result = math.sin(a) if op == Op.SINE else arctan2(a, b)
     return result if abs(result) < 3e38 else 0.0
 
 

@@ -28,7 +28,7 @@ def _rolled(words: Word4, count: int) -> Word4:
     return words * (1 << count) | words >> 32 - count
 
 
-@kernel
+@inlined
 def lookup3(x: Word4, y: Word4, z: Word4, w: Word4, count: int) -> Word4:
     """Jenkins' lookup3, of four keys of `count` words each. The words past that must be zero."""
     start = 0xDEADBEEF + 4 * count + 13
@@ -97,21 +97,31 @@ def gradient_table() -> Array:
     return table * np.array([0.25, 0.6616, 0.982, 0.8344], "f4")[:, None, None]
 
 
-@kernel
-def perlin(gradients: Table[Float4], point: Float4, count: int) -> float:
-    """Perlin's improved noise (2002)."""
+@inlined
+def _perlin(gradients: Table[Float4], point: Float4, count: int) -> float:
     point = in_dimensions(point, count)
     cell = floor(point)
-    within, x, y, result = point - cell, to_int(cell.x), to_int(cell.y), 0.0
+    within, x, y, terms = point - cell, to_int(cell.x), to_int(cell.y), Float4(0.0)
     fade = within * within * within * fma(fma(within, 6.0, -15.0), within, 10.0)
     xs, ys = Word4(0, 1, 0, 1) + x, Word4(0, 0, 1, 1) + y
     for high in range(1 << max(count - 2, 0)):
         hashes = lookup3(
             xs, ys, Word4(to_int(cell.z) + (high & 1)), Word4(to_int(cell.w) + (high >> 1)), count
         )
-        for low in range(4):  # in one dimension, the last two weigh nothing
-            corner = 4 * high + low
-            weights, offset = blend(corner, fade, 1.0 - fade), blend(corner, within - 1.0, within)
-            slope = total(gradients[32 * count - 32 + (hashes[low] & 31)] * offset)
-            result += weights.x * weights.y * weights.z * weights.w * slope
-    return result
+        first, beyond = 32 * count - 32, blend(4 * high, within - 1.0, within)
+        near_low, near_high, far_low, far_high = (  # in one dimension, the last two weigh nothing
+            gradients[first + (hashes[0] & 31)] * beyond,
+            gradients[first + (hashes[1] & 31)] * (beyond - Float4(1.0, 0.0, 0.0, 0.0)),
+            gradients[first + (hashes[2] & 31)] * (beyond - Float4(0.0, 1.0, 0.0, 0.0)),
+            gradients[first + (hashes[3] & 31)] * (beyond - Float4(1.0, 1.0, 0.0, 0.0)),
+        )
+        near, far = fma(near_high - near_low, fade.x, near_low), fma(far_high - far_low, fade.x, far_low)
+        weights = blend(4 * high, fade, 1.0 - fade)
+        terms = fma(fma(far - near, fade.y, near), weights.z * weights.w, terms)
+    return total(terms)
+
+
+@kernel
+def perlin(gradients: Table[Float4], point: Float4, count: int) -> float:
+    """Perlin's improved noise (2002). Three dimensions, the usual number, get code with no loops."""
+    return _perlin(gradients, point, 3) if count == 3 else _perlin(gradients, point, count)

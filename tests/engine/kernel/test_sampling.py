@@ -18,7 +18,7 @@ from cardioid.engine.kernel.lights.sky import sample_sky, sky_pdf
 from cardioid.engine.kernel.materials.bsdf import Bsdf, evaluate_lobe, sample_bsdf
 from cardioid.engine.kernel.materials.rare import finish_rare
 from cardioid.engine.kernel.materials.records import Layer, Lobe, LobeKind
-from cardioid.engine.kernel.maths import mean
+from cardioid.engine.kernel.maths import arctan2, mean
 from cardioid.engine.kernel.media.fields import Collision, next_collision, start_tracking
 from cardioid.engine.kernel.media.free_flight import sample_equiangular_mix
 from cardioid.engine.kernel.media.phase import evaluate_phase, sample_phase
@@ -336,3 +336,19 @@ def test_draws_are_independent():
     run_sobol(sobol_table(), first, COUNT, 0)
     run_sobol(sobol_table(), second, COUNT, 1)
     assert_fits(np.histogram2d(first[:, 0], second[:, 0], 20)[0], np.full((20, 20), COUNT / 400))
+
+
+@entry
+def angles_of(points: Table[Float4], angles: Table[float], count: int) -> None:
+    for index in range(count):
+        angles[index] = arctan2(points[index].y, points[index].x)
+
+
+def test_the_arctangent_is_as_good_as_float32_allows():
+    points, angles = (
+        (uniforms() - 0.5) * np.logspace(-9, 9, COUNT, dtype="f4")[:, None],
+        np.zeros(COUNT, "f4"),
+    )
+    points[:5, :2] = (0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)
+    angles_of(points, angles, COUNT)
+    np.testing.assert_allclose(angles, np.arctan2(*points.T[1::-1].astype("f8")), 3e-7)
