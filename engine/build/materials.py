@@ -201,6 +201,8 @@ class Materials:
             np.array([each.may_cast for each in self._numbers]),
         )
         layers = _layer_table([row for rows in self._layers for row in rows], may_cast[owners])
+        refracts = np.isin(layers["kind"], (LobeKind.GLASS, LobeKind.REFRACTION))
+        table["has_glasses"] = np.bincount(owners, refracts, len(table)) > 1
         albedos = group_sums(owners, _albedos(layers), len(table))
         table["may_amplify"] = (table["program"] != NONE) | (albedos.max(1) > 1 + 1e-5)
         return table, layers

@@ -35,6 +35,7 @@ class KernelScene(Record):
     first_sample: int
     aov_rows: int  # of `Film.aovs`, for each pixel; 0 for none
     max_bounces: int
+    regularisation: float  # the factor on the blur of lights/glints.py, in this iteration; 0 for none
     is_transparent: bool
     clear_alpha: float  # glass that is no rougher shows a transparent background; negative for none
     # With motion blur, a launch takes one in `phases` of its items, for which the scene has been posed.

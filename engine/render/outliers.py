@@ -18,7 +18,13 @@ OWN_SUPPORT, FIREFLY_SUPPORT = 1, 12
 # Colour from dispersion is kept whole if so many more samples agree on it. Noise alone gives an effective
 # count near one, and seldom above three.
 FIRE_SUPPORT = 12
+BLURRED_SAMPLES = 32  # which have nearly the whole blur of glints: fewer are too few to find any
 TINY = np.float32(1e-36)  # in place of a zero that would be divided by
+
+
+def regularisation(sample: int) -> float:
+    """The factor on the blur of kernel/lights/glints.py. It converges for powers above -1/2."""
+    return float((1 + sample / BLURRED_SAMPLES) ** (-1 / 3))
 
 
 def _pooled(values: Array) -> Array:

@@ -22,6 +22,7 @@ from ..kernel.photons.probes import probe_beams, probe_neighbours
 from ..scene.description import Settings, Technique
 from .exposure import Exposure
 from .film import Film
+from .outliers import regularisation
 from .passes.rows import MOST_DATA_SAMPLES
 from .photons.budget import Budget
 from .photons.guide import GuideLearner
@@ -184,7 +185,9 @@ class ProgressiveRender:
     def _iteration(
         self, kernel_scene: Resident, photons: PhotonScheduler, film: Film, index: int, is_pilot: bool
     ) -> Iterator[range]:
-        photons.start_iteration(kernel_scene, kernel_scene["first_sample"] * (not is_pilot) + index, is_pilot)
+        sample = kernel_scene["first_sample"] * (not is_pilot) + index
+        kernel_scene.update(regularisation=regularisation(sample) * self._settings.has_firefly_filter)
+        photons.start_iteration(kernel_scene, sample, is_pilot)
         paths, start = photons.resident["paths"], 0
         while start < paths:
             run = range(start, min(start + self._light_pace.items, paths))

@@ -1,25 +1,28 @@
 """The light that an eye path hits: lamps, emissive surfaces and media, and the sky."""
 
-from ...device import Float8, below, blend, inlined, kernel, largest, stage
+from ...device import Float8, aside, below, blend, inlined, kernel, largest, stage
 from ..camera.light_passes import sort_emitted
 from ..camera.tally import PathKind, Tally, add_light, path_kind
 from ..geometry.descent import TraversalStack, descend, pop
 from ..geometry.intersect import slabs_of
 from ..geometry.records import DONE
 from ..geometry.surface import Surface
+from ..lights.glints import blurred_share, sample_glint
 from ..lights.lamps import LightSample, intersect_lamp, mesh_light_sample, sky_light_sample
+from ..lights.light_tree import select_lamp
 from ..lights.radiance import lamp_colour
 from ..lights.records import LampKind
 from ..maths import NONE, exp_negative
 from ..media.free_flight import glow_in
 from ..photons.strength import caustic_strength
 from ..rays import CAMERA_RAY, HELD_OUT
+from ..sampler import next_4d
 from ..scene import KernelScene
 from ..spectrum import rgb_to_spectrum
 from .mis import hit_weight
 from .next_event import LAMP_MARGIN
 from .path import Path
-from .transmittance import attenuation
+from .transmittance import attenuation, transmittance
 
 
 @inlined
@@ -79,8 +82,26 @@ def add_lamp_emission_along(scene: KernelScene, path: Path, span: float, tally: 
                 kept = attenuation(
                     scene, path, path.stack, path.origin, path.direction, light_sample.distance - start
                 )
+                kept *= 1.0 - blurred_share(path, lamp, light_sample.pdf_solid)
                 _add_hit(scene, path, ~child, light_sample, Surface(), path.throughput * kept, tally)
         child, depth = pop(stack, depth, stop)
+
+
+@aside
+def add_local_glint(scene: KernelScene, path: Path, span: float, tally: Tally) -> None:
+    """The blurred share of one local lamp, for a ray that has just left its vertex."""
+    u, source = next_4d(path.sampler), Surface()
+    index, probability = select_lamp(scene.lamps, False, path.origin, path.direction, span, u.z)
+    if index == NONE:
+        return
+    lamp = scene.lamps.lamps[index]
+    if lamp.kind == LampKind.MESH or not lamp.visible & path.ray:
+        return
+    glint = sample_glint(scene, path, lamp, u, source)
+    if glint.strength > 0.0:
+        t_max = glint.distance * (1.0 - LAMP_MARGIN)
+        kept = transmittance(scene, path, path.stack, path.origin, glint.to_light, t_max, path.ray)
+        _add_hit(scene, path, index, glint, source, path.throughput * kept / probability, tally)
 
 
 @kernel
@@ -117,7 +138,7 @@ def add_even_glow(scene: KernelScene, path: Path, extinction: Float8, span: floa
 @kernel
 def add_background_emission(scene: KernelScene, path: Path, tally: Tally) -> None:
     """The world and the suns, for a ray that meets nothing."""
-    lamps = scene.lamps
+    lamps, source = scene.lamps, Surface()
     if lamps.sky_visible & path.ray:
         _add(
             scene,
@@ -130,10 +151,17 @@ def add_background_emission(scene: KernelScene, path: Path, tally: Tally) -> Non
         )
     for index in range(lamps.local, lamps.count):
         lamp = lamps.lamps[index]
+        if not lamp.visible & path.ray:
+            continue
         light_sample = (
             sky_light_sample(scene, path.direction)
             if lamp.kind == LampKind.SKY
             else intersect_lamp(lamp, path.vertex, path.direction)
         )
-        if light_sample.strength > 0.0 and lamp.visible & path.ray:
-            _add_hit(scene, path, index, light_sample, Surface(), path.throughput, tally)
+        sharp = 1.0 - blurred_share(path, lamp, light_sample.pdf_solid)
+        if light_sample.strength * sharp > 0.0:
+            _add_hit(scene, path, index, light_sample, source, path.throughput * sharp, tally)
+        if path.cone.blur > 0.0:  # the ray has found the way open, and stands in for a shadow ray
+            glint = sample_glint(scene, path, lamp, next_4d(path.sampler), source)
+            if glint.strength > 0.0:
+                _add_hit(scene, path, index, glint, source, path.throughput, tally)

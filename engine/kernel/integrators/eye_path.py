@@ -11,6 +11,7 @@ from ..geometry.surface import Surface, surface_at_hit
 from ..geometry.traverse import nearest_hit
 from ..materials.bsdf import sample_bsdf
 from ..materials.records import BENEATH, STRAIGHT, Bsdf
+from ..materials.steering import steered
 from ..maths import NONE, mean
 from ..media.free_flight import coefficients_in, sample_free_flight
 from ..media.stack import Interface
@@ -27,7 +28,13 @@ from ..photons.statistics import (
 from ..rays import ON_STRANDS
 from ..sampler import next_4d
 from ..scene import KernelScene, is_in_phase
-from .emitted import add_background_emission, add_even_glow, add_lamp_emission_along, add_surface_emission
+from .emitted import (
+    add_background_emission,
+    add_even_glow,
+    add_lamp_emission_along,
+    add_local_glint,
+    add_surface_emission,
+)
 from .fields import cross_fields
 from .hit import shade_hit
 from .mis import scatter_in_medium, update_mis_at_surface
@@ -100,6 +107,8 @@ def _advance(scene: KernelScene, path: Path, hit: Hit, aovs: Aovs) -> tuple[bool
     found = nearest_hit(scene.geometry, path.origin, path.direction, path.t_max, path.ray, hit)
     if scene.lamps.visible & path.ray:
         add_lamp_emission_along(scene, path, hit.distance, aovs.light)
+        if path.cone.blur > 0.0 and path.travelled == 0.0:
+            add_local_glint(scene, path, hit.distance, aovs.light)
     if not path.stack.is_clear:
         has_scattered, is_alive = _cross_medium(scene, path, hit.distance, aovs)
         if has_scattered or not is_alive:
@@ -152,7 +161,7 @@ def _bounce(
     trunk: Trunk,
 ) -> tuple[bool, bool]:
     """Sample the BSDF, and follow it. Returns whether the path has come out from beneath, and lives."""
-    u, may_scatter = next_4d(path.sampler), _may_scatter(scene, path)
+    u, may_scatter = steered(scene, path, surface, bsdf, next_4d(path.sampler)), _may_scatter(scene, path)
     bsdf_sample = sample_bsdf(bsdf, u)
     if may_scatter and may_fork(path, bsdf, bsdf_sample):
         bsdf_sample = fork(scene, path, surface, interface, bsdf, bsdf_sample, u, trunk)

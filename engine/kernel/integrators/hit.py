@@ -19,7 +19,7 @@ def _arrive(
     find_interface(scene, path.wavelengths, path.hero, stack, surface, interface)
     if ray == CAMERA_RAY and not surface.is_front:
         interface.is_void |= scene.materials[surface.part.material].one_sided
-    is_singular = path.bounces > 0 and path.pdf_solid == 0.0
+    is_singular = path.bounces > 0 and path.mis.pdf_solid == 0.0
     surface.ray, surface.bounces = ray, path.bounces
     surface.depths = path.depths | is_singular << DEPTH_BITS * IS_SINGULAR
     is_seen = ray == CAMERA_RAY or (ray == TRANSMISSION_RAY and path.shows_background)

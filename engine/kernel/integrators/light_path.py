@@ -30,6 +30,7 @@ from ..lights.radiance import lamp_colour
 from ..materials.bsdf import evaluate_lobe, sample_bsdf
 from ..materials.records import STRAIGHT, Bsdf, BsdfSample, LobeKind
 from ..materials.shading import shade_towards
+from ..materials.steering import steered
 from ..maths import FAR, dot, exp_negative, mean
 from ..media.free_flight import coefficients_in, sample_equiangular_mix
 from ..media.stack import Interface, find_stack
@@ -183,7 +184,7 @@ def _scatter(
             return True
     if not bsdf.count:
         return False
-    bsdf_sample = sample_bsdf(bsdf, u)
+    bsdf_sample = sample_bsdf(bsdf, steered(scene, path, surface, bsdf, u))
     if not largest(bsdf_sample.weight) > 0.0 or not (
         bsdf_sample.ray == STRAIGHT or state.rays & bsdf_sample.ray
     ):

@@ -38,6 +38,7 @@ from ..photons.tuning import HIDDEN_BLUR, HIDDEN_BLUR_IN_MEDIUM
 from ..rays import ON_STRANDS, TRANSMISSION_RAY
 from ..scene import KernelScene
 from .path import Path
+from .ray_cone import widen_cone
 
 
 class LandingAreas(NamedTuple):
@@ -107,10 +108,10 @@ def hit_weight(scene: KernelScene, path: Path, lamp: Lamp, light_sample: LightSa
     if mis.is_unlit or is_counted or not shines_on(scene.geometry, lamp, path.instance):
         return 0.0
     if is_only_sampled(lamp) and path.bounces:
-        is_alone = path.pdf_solid == 0.0 and mis.caster_landing_sum == 0.0
+        is_alone = mis.pdf_solid == 0.0 and mis.caster_landing_sum == 0.0
         return 1.0 if is_alone and not lamp.is_never_hit else 0.0
-    if path.pdf_solid > 0.0:
-        ratio = light_sample.pdf_solid * lamp_probability(scene.lamps, lamp, path.vertex) / path.pdf_solid
+    if mis.pdf_solid > 0.0:
+        ratio = light_sample.pdf_solid * lamp_probability(scene.lamps, lamp, path.vertex) / mis.pdf_solid
         mis_sum = ratio * ratio
     if mis.caster_landing_sum > 0.0:
         rho = emission_pdf(scene.guide, lamp, mis.location) * light_sample.pdf_solid / mis.cos
@@ -148,8 +149,10 @@ def next_event_sums(
 def update_mis_at_surface(
     scene: KernelScene, path: Path, surface: Surface, bsdf: Bsdf, bsdf_sample: BsdfSample
 ) -> None:
-    """Update an eye path's MIS state, before it follows a BSDF sample."""
+    """Update an eye path's MIS state and its ray cone, before it follows a BSDF sample."""
     mis, lobe, point = path.mis, bsdf.lobes[bsdf_sample.lobe], surface.position
+    if scene.regularisation > 0.0:
+        widen_cone(scene, path, surface, lobe, bsdf_sample.ray)
     mis.is_unlit = mis.receiver_count > 0 and is_shadowless(surface)
     if scene.photons.is_pilot and not (mis.receiver_count or lobe.casts):
         scene.guide.view_points[path.pixel] = offset_origin(surface, bsdf_sample.direction)
@@ -182,6 +185,7 @@ def _update_mis_in_medium(
     mis, point = path.mis, fma(path.direction, distance, path.origin)
     mis.receiver_count, mis.is_cast, mis.is_unlit = mis.receiver_count + 1, False, False
     path.is_sharp = path.shows_background = mis.is_refracted = False
+    path.cone.blur = 0.0
     if not scene.photons.paths:
         return 0.0
     area = merge_in_medium_at(scene, path, coefficients, point)[2]
@@ -196,5 +200,5 @@ def scatter_in_medium(
     """Scatter an eye path, with its MIS state. Returns whether it lives."""
     area, path.instance = _update_mis_in_medium(scene, path, coefficients, distance), instance
     is_alive = path.bounces <= scene.max_bounces and scatter(scene, path, coefficients.medium, distance)
-    path.mis.landing_sum = mis_term(area, 1.0, path.pdf_solid)
+    path.mis.landing_sum = mis_term(area, 1.0, path.mis.pdf_solid)
     return is_alive

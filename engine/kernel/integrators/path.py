@@ -43,16 +43,26 @@ class MisState(Record):
 
     location: Location  # of the last vertex, where a light path would have started
     cos: float  # between the face there and the ray that left it
+    pdf_solid: float  # of that ray; 0 from a smooth lobe or the camera
     # Σ (pdf of a light path's landing / pdf of this path)², over its vertices from the last receiver on.
     landing_sum: float
     caster_landing_sum: float  # the same without the last vertex; 0 unless that vertex is on a caster
     blur: float  # the merge radius that earlier rough bounces would hide, at the last vertex
     spread: float  # the growth of that per metre
-    receiver_count: int  # its vertices that are not on casters
+    receiver_count: Short  # its vertices that are not on casters
     is_cast: bool  # whether its last vertex is on a caster
     is_refracted: bool  # whether it has gone through a caster since its last receiver
     # Whether next-event estimation has counted the lamps ahead already, through shadowless glass.
     is_unlit: bool
+
+
+class RayCone(Record):
+    """At an eye path's last vertex. See ray_cone.py."""
+
+    width: float
+    angle: float
+    facets: float  # Σ a pixel's width over a flat face's, wherever the path has reflected inside a body
+    blur: float  # the angle by which lamps are blurred for its present ray; 0 if they are not
 
 
 class Path(Record):
@@ -68,10 +78,10 @@ class Path(Record):
     wavelengths: Reference[Wavelengths]
     depths: Long  # its bounces by kind, for the Light Path node: see textures/program.py
     stack: MediumStack
+    cone: RayCone
     t_max: float
     instance: int  # on or in which it last scattered, for light linking; or NONE
     travelled: float  # from there to `origin`
-    pdf_solid: float  # of the direction sampled there; 0 for a smooth lobe or the camera
     cost: int  # about how many rays it has traced. Unlike a time, this repeats exactly
     branch_share: float  # one over the branches, once it has split. The throughput includes it
     guide_share: float  # of the denoiser's guides, that its next surfaces are still to give: see aovs.py
@@ -96,6 +106,7 @@ def start_path(scene: KernelScene, path: Path, origin: Vec3, direction: Vec3, ra
     path.mis.receiver_count, path.mis.is_cast, path.mis.is_unlit = 0, False, False
     path.is_sharp, path.mis.is_refracted, path.branch_share = True, False, 1.0
     path.shows_background = True
+    path.cone.angle = path.cone.facets = path.cone.blur = 0.0
     path.is_dispersed, path.depths, path.instance = False, 0, NONE
     path.guide_share = 1.0 if scene.aov_rows else 0.0
 
@@ -120,7 +131,7 @@ def start_from_camera(scene: KernelScene, path: Path, column: int, row: int, ind
 def start_segment(path: Path, origin: Vec3, direction: Vec3, ray: int, pdf_solid: float) -> None:
     """Begin the ray that leaves a scattering vertex."""
     path.origin, path.vertex, path.direction, path.ray = origin, origin, direction, ray
-    path.t_max, path.travelled, path.pdf_solid = FAR, 0.0, pdf_solid
+    path.t_max, path.travelled, path.mis.pdf_solid = FAR, 0.0, pdf_solid
     path.first_ray, path.bounces = path.first_ray if path.bounces else ray, path.bounces + 1
 
 

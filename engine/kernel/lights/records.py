@@ -52,7 +52,19 @@ class Cluster(Record):
     slot: int  # of this node in its parent
 
 
+class SkyPoints(Record):
+    """Eight directions that each stand for an equal share of the sky's bright parts: see glints.py."""
+
+    x: Float8
+    y: Float8
+    z: Float8
+    solid_angle: Float8  # over which its radiance gives that share
+    pdf_solid: Float8
+
+
 class SkyMap(Record):
+    points: Table[SkyPoints]
+    point_packs: int
     rows: Table[float]  # the marginal CDF, from the zenith down
     columns: Table[float]  # the conditional CDF within each row
     width: int

@@ -61,6 +61,7 @@ class Material(Record):
     one_sided: bool
     is_void: bool  # no surface at all, as round mist
     is_all_glass: bool
+    has_glasses: bool  # several layers that refract: see steering.py
     transmits: bool  # whether any layer scatters light to the far side
     keeps_photons: bool  # even where it is black or cut out, since merges reach across those parts
     has_subsurface: bool

@@ -24,6 +24,7 @@ from tools.shapes import box, level
 
 POSITION = apply(Op.POSITION)
 MIRROR = Material("Mirror", (Metal(WHITE, WHITE),))
+LATE = 1 << 23  # a sample by which glints are no longer blurred
 VIEW = parallel((0, 0, 5), half=1.0, pixels=32)
 
 
@@ -38,14 +39,14 @@ def both(scene, camera, samples, **settings):
 
 
 def test_a_glint_that_one_sample_finds_is_held_back():
-    pairs = [tuple(both(glint(0.05), VIEW, 16, seed=seed)) for seed in range(12)]
+    pairs = [tuple(both(glint(0.05), VIEW, 16, seed=seed, first_sample=LATE)) for seed in range(12)]
     plain, filtered = np.max(pairs, (0, 2, 3, 4))
     assert plain > 10
     assert filtered < plain / 3
 
 
 def test_the_same_glint_is_whole_once_many_have_found_it():
-    plain, filtered = both(glint(0.05), VIEW, 2048)
+    plain, filtered = both(glint(0.05), VIEW, 2048, first_sample=LATE)
     assert plain.max() > 1
     np.testing.assert_array_equal(filtered, plain)
 

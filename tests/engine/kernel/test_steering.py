@@ -1,0 +1,37 @@
+"""Glasses of several colours, added to fake dispersion, give the right light with little noise."""
+
+import numpy as np
+import pytest
+
+from cardioid.engine import Cauchy, Glass, Material, Medium, Scene, Sun, World
+from tests.engine.helpers import WHITE, glass, matte, parallel, picture, placed, thing
+from tools.shapes import box, level
+
+PRIMARIES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+
+
+def slabs(material):
+    return [thing(box((-9, -9, z), (9, 9, z + 0.1)), material) for z in (1, 2)]
+
+
+def added(colours, roughness=0.0):
+    return Material(
+        "Added", tuple(Glass(each, each, roughness) for each in colours), medium=Medium(Cauchy(1.5, 0))
+    )
+
+
+def test_a_path_keeps_to_its_colour():
+    """By albedo alone, one path in 27 would get through four faces, with 27 times the light."""
+    pixels = picture(Scene(slabs(added(PRIMARIES)), world=World(WHITE)), parallel((0, 0, 5)), 16).mean(2)
+    assert pixels.mean() == pytest.approx(1, abs=0.1)
+    assert pixels.std() < 0.15
+
+
+@pytest.mark.parametrize("roughness", [0.0, 0.3])
+def test_two_tints_that_add_up_to_white_cast_the_caustic_of_white_glass(roughness):
+    sun, view = Sun(name="Sun", transform=placed((0, 0.3, 1)), power=WHITE, angle=0.1), parallel((0, 0, 0.5))
+    tinted, white = (
+        picture(Scene([thing(level(5), matte(0.5)), *slabs(each)], [sun]), view, 128).mean((0, 1))
+        for each in (added([(0.9, 0.5, 0.1), (0.1, 0.5, 0.9)], roughness), glass(roughness=roughness))
+    )
+    np.testing.assert_allclose(tinted, white, rtol=0.04)
