@@ -1,5 +1,6 @@
 """From a scene's description to the `KernelScene` record."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -105,7 +106,10 @@ def build_kernel_scene(scene: Scene, workers: Workers, warn: Warn, store: Store 
     )
     intensities = intensities * lamp_levels(kernel_scene, len(intensities), workers)
     if len(intensities) < lamps["count"]:
-        intensities = np.append(intensities, map_sky(kernel_scene, expr(scene.world.colour), workers))
+        survey = functools.partial(map_sky, kernel_scene, colour := expr(scene.world.colour), workers)
+        sky_map, sky_intensity = store.fetch(colour, survey) if store else survey()
+        lamps.update(sky_map=sky_map)
+        intensities = np.append(intensities, sky_intensity)
     weigh_lamps(lamps, intensities)
     kernel_scene.update(lamps=lamps)
     motion = Motion(built, lamps["lamps"], lamp_keys)

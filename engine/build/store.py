@@ -1,4 +1,4 @@
-"""Keeps what was built for one scene, so that the next builds only the meshes that have changed."""
+"""Keeps what was built for one scene, so that the next builds only the meshes and the sky that changed."""
 
 import hashlib
 import threading

@@ -62,11 +62,25 @@ class SkyPoints(Record):
     pdf_solid: Float8
 
 
+class Span(Record):
+    """A row of the sky map, in 1 - cos from the zenith; or a column, in turns."""
+
+    start: float
+    size: float
+
+
 class SkyMap(Record):
-    points: Table[SkyPoints]
-    point_packs: int
+    """Its rows and columns are even steps of angle, but those through a bright spot are cut finer."""
+
     rows: Table[float]  # the marginal CDF, from the zenith down
     columns: Table[float]  # the conditional CDF within each row
+    row_spans: Table[Span]
+    column_spans: Table[Span]
+    row_at: Table[int]  # for each of `steps` fine steps from the zenith to the nadir
+    column_at: Table[int]  # and of twice as many round the horizon
+    points: Table[SkyPoints]
+    point_packs: int
+    steps: int
     width: int
     height: int
 

@@ -1,17 +1,15 @@
 """Importance sampling of a textured sky, from a piecewise-constant table over latitude and longitude."""
 
 from ...device import Vec3, aside, kernel, sqrt, to_float, to_int
-from ..maths import ALMOST_ONE, PI, arctan2, clamp, direction_in_cone, sample_cdf, versines
+from ..maths import ALMOST_ONE, PI, arctan2, clamp, direction_in_cone, sample_cdf
 from .records import SkyMap
 
 
 @kernel
 def direction_in(sky: SkyMap, row: int, column: int, u: float, v: float) -> Vec3:
     """`u` and `v` spread evenly over the texel's solid angle."""
-    start, growth = versines(sky.height, row)
-    return direction_in_cone(
-        Vec3(0.0, 0.0, 1.0), start + u * growth, (to_float(column) + v) / to_float(sky.width)
-    )
+    down, around = sky.row_spans[row], sky.column_spans[column]
+    return direction_in_cone(Vec3(0.0, 0.0, 1.0), down.start + u * down.size, around.start + v * around.size)
 
 
 @kernel
@@ -19,7 +17,7 @@ def _texel_pdf(sky: SkyMap, row: int, column: int) -> float:
     texel = row * sky.width + column
     probability = sky.rows[row] - (sky.rows[row - 1] if row else 0.0)
     probability *= sky.columns[texel] - (sky.columns[texel - 1] if column else 0.0)
-    return probability * to_float(sky.width) / (2.0 * PI * versines(sky.height, row)[1])
+    return probability / (2.0 * PI * sky.row_spans[row].size * sky.column_spans[column].size)
 
 
 @aside
@@ -34,6 +32,6 @@ def sample_sky(sky: SkyMap, u: float, v: float) -> tuple[Vec3, float]:
 def sky_pdf(sky: SkyMap, direction: Vec3) -> float:
     polar = arctan2(sqrt(direction.x * direction.x + direction.y * direction.y), direction.z) / PI
     turn = 0.5 + arctan2(-direction.y, -direction.x) * (0.5 / PI)
-    row = to_int(clamp(polar, 0.0, ALMOST_ONE) * to_float(sky.height))
-    column = to_int(clamp(turn, 0.0, ALMOST_ONE) * to_float(sky.width))
+    row = sky.row_at[to_int(clamp(polar, 0.0, ALMOST_ONE) * to_float(sky.steps))]
+    column = sky.column_at[to_int(clamp(turn, 0.0, ALMOST_ONE) * to_float(2 * sky.steps))]
     return _texel_pdf(sky, row, column)

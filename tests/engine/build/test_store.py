@@ -15,6 +15,7 @@ from tests.engine.helpers import (
     matte,
     parallel,
     placed,
+    sunny,
     thing,
 )
 from tools.shapes import ball, level, panel
@@ -86,3 +87,13 @@ def test_joined_meshes_keep_their_texture_coordinates():
     np.testing.assert_allclose(
         joined[8, [1, 4, 7, 8, 11, 14], 0], [0.5, 1 / 8, 7 / 8, 7 / 8, 1 / 8, 0.25], atol=0.02
     )
+
+
+def test_a_sky_is_surveyed_again_only_when_it_changes():
+    store, builds = Store(), []
+    for level_of_sun in 50, 50, 60:
+        develop(
+            Session(Scene(world=sunny((1, 0, 1), 0.99, level_of_sun)), store), looking((0, -3, 2)), samples=1
+        )
+        builds.append(store.builds)
+    assert builds == [1, 1, 2]
