@@ -17,12 +17,10 @@ from .bands import in_bands
 from .convergence import Convergence, tiles
 from .outliers import REACH
 from .passes.rows import NO_LABELS, DataFilm, LightFilm
+from .splats import Splats
 from .subpixels import subpixel_layer
 
 BLOCKS = 2048  # about how many `block_levels` gives. Each pools enough pixels to be steady after one sample
-# The brightest splat so far is about 2 ** SPLAT_BITS in fixed point. That leaves 31 bits for a pixel's sum,
-# and 32 for fainter splats. The unit changes only once it is wrong by more than SPLAT_SLACK bits.
-SPLAT_BITS, SPLAT_SLACK = 32, 6
 
 
 class Film:
@@ -42,7 +40,7 @@ class Film:
         labels: Labels = NO_LABELS,
     ) -> None:
         self.device, self.width, self.height = device, width, height
-        self.samples, self.light_iterations = 0, 0.0
+        self.samples = 0
         self.pixels_ahead = self.samples_ahead = 0  # the first so many pixels have so many samples more
         self._means = np.zeros((height, width, 4), "f4")
         self._aovs = np.zeros((height, width, aov_rows, 4), "f4")
@@ -55,10 +53,9 @@ class Film:
         self.data = DataFilm((height, width), passes, labels)
         self.is_shared = is_shared and not self.light.resident["count"]  # or the passes would not add up
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
-        self.splat_unit = 2.0**SPLAT_BITS
         self._convergence = Convergence(width, height)
         self._stopped_at = self._convergence.stopped_at
-        self._splats: Array | None = None
+        self.splats: Splats | None = None
         self.resident = Resident(
             KernelFilm,
             means=self._means,
@@ -73,19 +70,11 @@ class Film:
             has_subpixels=has_subpixels,
         )
 
-    def splats(self) -> Array:
-        if self._splats is None:
-            self._splats = np.zeros((self.height, self.width, self.light.splat_rows, 3), "i8")
-        return self._splats
-
-    def fit_splats(self, brightest: float) -> None:
-        """Choose the fixed point's unit, so that no scene is too dim or too bright for it."""
-        unit = min(2.0**SPLAT_BITS / brightest, 2.0**120)
-        if abs(np.log2(unit / self.splat_unit)) > SPLAT_SLACK:
-            splats = self.device.read(self.splats())
-            splats[:] = (splats * (unit / self.splat_unit)).clip(-(2.0**62), 2.0**62)
-            self.device.write(splats)
-            self.splat_unit = unit
+    def start_splats(self) -> Splats:
+        """Only a render with light paths has them."""
+        outlier_rows = self._own_splats * self.resident["has_outliers"]
+        self.splats = Splats(self.device, self._stopped_at, self.light.splat_rows, outlier_rows)
+        return self.splats
 
     @property
     def non_finite_samples(self) -> int:
@@ -94,21 +83,13 @@ class Film:
 
     def _download(self, *arrays: Array, rows: slice = slice(None)) -> None:
         """What develops the picture reads the host's copies of these, and of the splats."""
-        for array in arrays if self._splats is None else (*arrays, self._splats):
+        for array in (*arrays, self.splats.sums, self.splats.outliers) if self.splats else arrays:
             self.device.read(array, rows)
 
     def _splat_light(self, *where: slice, row: int | None = None) -> Array:
         """As [row, column, subpixel, RGB]: what each subpixel adds to its pixel. Or a light pass's `row`."""
-        if self._splats is None or not self.light_iterations:
-            return np.zeros((1, 1, 1, 3), "f4")
-        stopped_at = self._stopped_at[where][..., None, None]
-        iterations = np.where(stopped_at, stopped_at, self.light_iterations).astype("f4")
-        splats = self._splats[where][
-            :, :, slice(self._own_splats) if row is None else slice(row, row + 1)
-        ].astype("f4")
-        splats *= np.float32(1 / self.splat_unit)
-        splats /= iterations
-        return np.asarray(splats)
+        rows = slice(self._own_splats) if row is None else slice(row, row + 1)
+        return self.splats.light(rows, *where) if self.splats else np.zeros((1, 1, 1, 3), "f4")
 
     def _develop(self, means: Array, *where: slice) -> Array:
         pixels = means[where].copy()
@@ -131,6 +112,9 @@ class Film:
             sums = self._outliers[band]
             for row, (name, squares) in ((FIREFLY_ROW, OUTLIERS[:2]), (FIRE_ROW, OUTLIERS[2:])):
                 layers |= {name: sums[:, :, row, :3] / counts, squares: sums[:, :, row, 3:] / counts**2}
+            if self.splats and self.splats.outliers[band].any():
+                layers["fireflies"] += self.splats.fireflies(band).sum(2)
+                layers["firefly_squares"] += self.splats.firefly_squares(band)
         return layers
 
     def pixels(self, rows: range | None = None) -> Array:
@@ -167,7 +151,8 @@ class Film:
             layers |= {"albedo": layers["albedo"].clip(0, 1), "variance": variance[..., None]}
         if self._subpixels.size and self.samples >= SUBPIXELS:
             sums, splats = self.device.read(self._subpixels), self._splat_light(slice(None))
-            layers["subpixels"] = subpixel_layer(sums, self._means, splats)
+            fireflies = self.splats.fireflies(slice(None)) if self.splats and self._outliers.size else 0
+            layers["subpixels"] = subpixel_layer(sums, self._means, splats, fireflies)
         counts = self._sample_counts(slice(None))[..., None]
         light = self.light.layers(
             self.device, counts, lambda row: self._splat_light(slice(None), row=row)[:, :, 0]

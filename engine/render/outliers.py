@@ -14,7 +14,7 @@ from ..device import Array
 REACH = 1
 # A bright sample is kept whole if so many more of its size are in its own pixel, or so many within the reach.
 # Asking for twice as many leaves a seventh less variance on a ring, and takes as much more of its light.
-OWN_SUPPORT, FIREFLY_SUPPORT = 1, 12
+OWN_SUPPORT, FIREFLY_SUPPORT = 3, 12
 # Colour from dispersion is kept whole if so many more samples agree on it. Noise alone gives an effective
 # count near one, and seldom above three.
 FIRE_SUPPORT = 12
@@ -38,7 +38,7 @@ def _pooled(values: Array) -> Array:
     return values
 
 
-def _lengths(rgb: Array) -> Array:
+def lengths(rgb: Array) -> Array:
     return np.asarray(np.sqrt(np.einsum("...i,...i", rgb, rgb)))[..., None]
 
 
@@ -55,17 +55,17 @@ def doubts(
 
     The squares sum the squared lengths of the terms of each mean.
     """
-    lengths = _lengths(fireflies)
+    sizes = lengths(fireflies)
     doubt = 1 - np.fmax(
-        _trusted(lengths, firefly_squares, OWN_SUPPORT),
-        _trusted(_pooled(lengths), _pooled(firefly_squares), FIREFLY_SUPPORT),
+        _trusted(sizes, firefly_squares, OWN_SUPPORT),
+        _trusted(_pooled(sizes), _pooled(firefly_squares), FIREFLY_SUPPORT),
     )
     if not fire_squares.any():
         return doubt, fire_squares
     agreed = np.fmax(
-        _trusted(_lengths(fire), fire_squares, FIRE_SUPPORT),
-        _trusted(_lengths(_pooled(fire)), _pooled(fire_squares), FIRE_SUPPORT),
+        _trusted(lengths(fire), fire_squares, FIRE_SUPPORT),
+        _trusted(lengths(_pooled(fire)), _pooled(fire_squares), FIRE_SUPPORT),
     )
     # Fire is the colour of the undispersed light, so it is dimmed with that.
-    kept = np.nan_to_num(1 - lengths * doubt / (_lengths(colour[..., :3] - fire) + TINY)).clip(0)
+    kept = np.nan_to_num(1 - sizes * doubt / (lengths(colour[..., :3] - fire) + TINY)).clip(0)
     return doubt, 1 - agreed * kept

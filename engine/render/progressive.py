@@ -192,7 +192,7 @@ class ProgressiveRender:
         while start < paths:
             run = range(start, min(start + self._light_pace.items, paths))
             self._light_pace.run(len(run), self._launch_light_paths, run, kernel_scene, index)
-            film.light_iterations, start = index + run.stop / paths, run.stop
+            photons.splats.iterations, start = index + run.stop / paths, run.stop
             yield range(0)
         photons.build_grid(kernel_scene)
         yield from self._trace_eye_paths(kernel_scene, film, index, 1)

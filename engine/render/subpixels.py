@@ -28,7 +28,7 @@ def has_subpixels(camera: Camera, settings: Settings) -> bool:
     return is_wanted and width * height <= MOST_PIXELS and (settings.filter_width or 0) >= NARROWEST_FILTER
 
 
-def subpixel_layer(sums: Array, means: Array, splats: Array) -> Array:
+def subpixel_layer(sums: Array, means: Array, splats: Array, splat_fireflies: Array | float) -> Array:
     """From the film's sums and its splats' light. A subpixel that has no sample takes its pixel's mean."""
     counts = sums[..., SUB_NORMAL, 3:]
     per_sample, per_guide = (1 / np.maximum(each, 1) for each in (counts, sums[..., SUB_ALBEDO, 3:]))
@@ -42,6 +42,7 @@ def subpixel_layer(sums: Array, means: Array, splats: Array) -> Array:
         (FIRE, SUB_FIRE, per_sample),
     ):
         layer[..., channels] = sums[..., row, :3] * share
+    layer[..., FIREFLIES] += SUBPIXELS * splat_fireflies
     return layer.reshape(*layer.shape[:2], -1)
 
 

@@ -4,6 +4,7 @@ from ...device import (
     Float4,
     Float8,
     Vec3,
+    aside,
     atomic_add,
     floor,
     inlined,
@@ -11,13 +12,14 @@ from ...device import (
     maximum,
     minimum,
     single,
+    sqrt,
     stage,
     to_float,
     to_int,
 )
 from ..features import LIGHT_PASSES
 from ..integrators.path import Path
-from ..maths import NONE, mean
+from ..maths import NONE, length, mean, narrowed
 from ..photons.radii import splatted_paths
 from ..photons.state import LightPathState
 from ..photons.statistics import importance_at, record_variance
@@ -27,11 +29,13 @@ from ..scene import KernelScene
 from ..spectrum import to_rgb
 from .lens import filter_weight
 from .light_passes import scattered_pass
+from .outliers import outlier_limit_at
 from .records import DISPERSED_PASS, Camera
-from .subpixels import subpixel_at
+from .subpixels import SUBPIXELS, subpixel_at
 from .tally import is_finite
 
 LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pixel's 63 bits
+SPREAD = single(-1.0)  # in place of the random numbers that pick one pixel
 
 
 @inlined
@@ -79,42 +83,48 @@ def _pick_by_filter(camera: Camera, place: float, u: float) -> tuple[int, float]
 
 
 @inlined
-def _add_at_random(scene: KernelScene, x: float, y: float, layer: int, rgb: Vec3, u: Float4) -> float:
-    """Give it all to one pixel, chosen by the filter.
+def _one_pixel(scene: KernelScene, place: Vec3, u: Float4) -> tuple[int, int, int, float]:
+    """A column, row and subpixel that take the whole splat; and its weight there.
 
-    The mean is that of `_add_by_filter`, with more noise. But neighbouring pixels do not share that noise,
-    and a denoiser takes any that they share for detail.
+    Without subpixels the filter chooses, which gives the mean of `_add_by_filter` with more noise. But
+    neighbouring pixels do not share that noise, and a denoiser takes any that they share for detail.
     """
-    column, across = _pick_by_filter(scene.camera, x, u.x)
-    row, up = _pick_by_filter(scene.camera, y, u.y)
-    weight = across * up
-    return weight * weight if _add_to_pixel(scene, column, row, layer, rgb * weight) else 0.0
+    if scene.photons.has_subpixels:
+        column, row = floor(place.x + 0.5), floor(place.y + 0.5)
+        return to_int(column), to_int(row), subpixel_at(place.x + 0.5 - column, place.y + 0.5 - row), 1.0
+    picked_column, across = _pick_by_filter(scene.camera, place.x, u.x)
+    picked_row, up = _pick_by_filter(scene.camera, place.y, u.y)
+    return picked_column, picked_row, 0, across * up
 
 
 @inlined
-def _add_to_subpixel(scene: KernelScene, x: float, y: float, layer: int, rgb: Vec3) -> float:
-    column, row = floor(x + 0.5), floor(y + 0.5)
-    subpixel = subpixel_at(x + 0.5 - column, y + 0.5 - row)
+def _add_at(scene: KernelScene, place: Vec3, layer: int, rgb: Vec3, u: Float4) -> float:
+    """Returns the sum of the squared weights of the pixels that took it. `u` is SPREAD, or picks one."""
+    if u.x == SPREAD:
+        return _add_by_filter(scene, place.x, place.y, layer, rgb)
+    column, row, subpixel, weight = _one_pixel(scene, place, u)
     return (
-        1.0 if _add_to_pixel(scene, to_int(column), to_int(row), layer if layer else subpixel, rgb) else 0.0
+        weight * weight
+        if _add_to_pixel(scene, column, row, layer + subpixel * (layer == 0), rgb * weight)
+        else 0.0
     )
 
 
-@inlined
-def _add_at(scene: KernelScene, seen: Float4, layer: int, rgb: Vec3, u: Float4) -> float:
-    """Returns the sum of the squared weights of the pixels that took it."""
-    x, y = seen.x / seen.z - 0.5, seen.y / seen.z - 0.5
-    if scene.photons.has_subpixels:
-        return _add_to_subpixel(scene, x, y, layer, rgb)
-    if scene.photons.has_white_splats:
-        return _add_at_random(scene, x, y, layer, rgb, u)
-    return _add_by_filter(scene, x, y, layer, rgb)
+@aside
+def _add_outlier(scene: KernelScene, place: Vec3, excess: Vec3, u: Float4) -> None:
+    """Of a splat that a pixel has taken."""
+    column, row, subpixel, weight = _one_pixel(scene, place, u)
+    pixel, excess = row * scene.camera.width + column, excess * weight
+    first = 4 * (SUBPIXELS * pixel + subpixel if scene.photons.has_subpixels else pixel)
+    for channel in range(3):
+        atomic_add(scene.photons.splat_outliers, first + channel, to_int(excess[channel]))
+    atomic_add(scene.photons.splat_outliers, first + 3, to_int(sqrt(length(excess))))
 
 
 @LIGHT_PASSES.kernel
-def _add_to_light_row(scene: KernelScene, seen: Float4, row: int, rgb: Vec3, u: Float4) -> None:
+def _add_to_light_row(scene: KernelScene, place: Vec3, row: int, rgb: Vec3, u: Float4) -> None:
     if row != NONE and largest(abs(rgb)) > 0.0:
-        _add_at(scene, seen, scene.light_rows.in_splats[row], rgb, u)
+        _add_at(scene, place, scene.light_rows.in_splats[row], rgb, u)
 
 
 @stage
@@ -137,20 +147,22 @@ def deposit(
         return
     state.brightest = maximum(state.brightest, grey)
     unit = minimum(scene.photons.splat_unit, LARGEST_SPLAT / grey)
-    rgb, u = (
-        to_rgb(path.wavelengths, radiance) * unit,
-        next_4d(path.sampler) if scene.photons.has_white_splats else Float4(0.0),
-    )
-    squares = _add_at(scene, seen, 0, rgb, u)
+    rgb, place = to_rgb(path.wavelengths, radiance), narrowed(seen) / seen.z - 0.5
+    column = min(max(to_int(place.x), 0), camera.width - 1)
+    row = min(max(to_int(place.y), 0), camera.height - 1)
+    limit = outlier_limit_at(scene, column, row) if scene.photons.has_outliers else 0.0
+    # An outlier stays in one pixel, or its neighbours would vouch for it.
+    excess, rgb = 1.0 - limit / largest(rgb) if 0.0 < limit < largest(rgb) else 0.0, rgb * unit
+    u = next_4d(path.sampler) if scene.photons.has_white_splats or excess > 0.0 else Float4(SPREAD)
+    squares = _add_at(scene, place, 0, rgb, u)
     if squares > 0.0:
-        column = min(max(to_int(seen.x / seen.z - 0.5), 0), camera.width - 1)
-        row = min(max(to_int(seen.y / seen.z - 0.5), 0), camera.height - 1)
-        state.variance += record_variance(
-            scene, state.guide_bin, importance_at(scene, column, row), squares * grey * grey
-        )
+        importance = importance_at(scene, column, row)
+        state.variance += record_variance(scene, state.guide_bin, importance, squares * grey * grey)
+        if excess > 0.0:
+            _add_outlier(scene, place, rgb * excess, u)
     if rows.count:
         diffuse = to_rgb(path.wavelengths, radiance * diffuse_share) * unit
-        _add_to_light_row(scene, seen, rows.of_pass[scattered_pass(DIFFUSE_RAY, False)], diffuse, u)
-        _add_to_light_row(scene, seen, rows.of_pass[scattered_pass(ray, False)], rgb - diffuse, u)
-        _add_to_light_row(scene, seen, rows.of_group[scene.lamps.lamps[state.lamp].group], rgb, u)
-        _add_to_light_row(scene, seen, rows.of_pass[DISPERSED_PASS] if path.is_dispersed else NONE, rgb, u)
+        _add_to_light_row(scene, place, rows.of_pass[scattered_pass(DIFFUSE_RAY, False)], diffuse, u)
+        _add_to_light_row(scene, place, rows.of_pass[scattered_pass(ray, False)], rgb - diffuse, u)
+        _add_to_light_row(scene, place, rows.of_group[scene.lamps.lamps[state.lamp].group], rgb, u)
+        _add_to_light_row(scene, place, rows.of_pass[DISPERSED_PASS] if path.is_dispersed else NONE, rgb, u)

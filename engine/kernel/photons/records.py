@@ -101,10 +101,11 @@ class Photons(Record):
     splats: Table[Long]  # [pixel, row, RGB]: sums in fixed point, which the threads' order cannot change
     splat_rows: int  # one, or one for each subpixel; and then those of `LightRows.in_splats`
     splat_unit: float  # the integer that stands for a radiance of one there
-    has_subpixels: bool  # whether it has four of those, as in camera/subpixels.py, or one
-    has_white_splats: (
-        bool  # whether each lands on one pixel, so that their noise is white: see camera/splats.py
-    )
+    # [pixel, subpixel, 4]: the RGB of splats above the outlier limit, and the roots of its lengths.
+    splat_outliers: Table[Long]
+    has_outliers: bool  # whether it keeps those
+    has_subpixels: bool  # whether a pixel has four, as in camera/subpixels.py, or one
+    has_white_splats: bool  # whether each lands on one pixel: see camera/splats.py
     peaks: Table[Long]  # [float32 exponent]: not zero for that of the brightest splat, and zero above it
     stopped_at: Table[int]  # as in `Film`
     has_overlaps: bool  # whether casters may lie exactly on one another: see overlaps.py

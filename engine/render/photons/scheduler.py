@@ -69,7 +69,7 @@ class PhotonScheduler:
         budget: Budget,
     ) -> None:
         self._guide, self._film, self._pixels = guide, film, film.width * film.height
-        self._splits = splits
+        self._splits, self.splats = splits, film.start_splats()
         self._device: Device = film.device
         self._iterations, self._may_splat = 0, may_splat
         self.budget, self._may_rule_out_overlaps = budget, False
@@ -81,10 +81,12 @@ class PhotonScheduler:
             mis_scale=1.0 if technique is Technique.ALL else ALONE,
             footprints=paged_zeros(self._pixels, Footprint.dtype()),
             branch_radiances=np.zeros(self._pixels, "f4"),
-            splats=film.splats(),
+            splats=self.splats.sums,
+            splat_outliers=self.splats.outliers,
+            has_outliers=film.resident["has_outliers"],
             splat_rows=film.light.splat_rows,
             has_subpixels=film.resident["has_subpixels"],
-            splat_unit=film.splat_unit,
+            splat_unit=self.splats.unit,
             peaks=np.zeros(256, "i8"),
             stopped_at=film.resident["stopped_at"],
             has_overlaps=True,
@@ -113,8 +115,8 @@ class PhotonScheduler:
     def _fit_splats(self) -> None:
         exponents = np.flatnonzero(self._device.read(self.resident["peaks"])[1:])
         if len(exponents):
-            self._film.fit_splats(2.0 ** (int(exponents[-1]) + 1 - 127))
-            self.resident.update(splat_unit=self._film.splat_unit)
+            self.splats.fit(2.0 ** (int(exponents[-1]) + 1 - 127))
+            self.resident.update(splat_unit=self.splats.unit)
 
     def _start_epoch(self, paths: int) -> None:
         stored, (block, levels) = min(paths, MOST_STORED), self._film.block_levels()

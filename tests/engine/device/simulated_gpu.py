@@ -89,7 +89,7 @@ def render(session, device):
     *_, last = session.render(looking((0, -4, 3), (0, 0, 0.4), 40), settings)
     if device == "CUDA":
         Simulated.downloads = downloads_for(lambda: last.film.pixels(range(2)))
-    return last.film.layers() | {"splats": last.film.device.read(last.film.splats())}
+    return last.film.layers() | {"splats": last.film.device.read(last.film.splats.sums)}
 
 
 def from_the_gpus_llvm(entry, features):

@@ -118,3 +118,21 @@ def test_a_picture_is_the_same_in_bands(monkeypatch):
     whole = last.film.pixels()
     monkeypatch.setattr(bands, "BAND_PIXELS", 1)
     assert (last.film.pixels() == whole).all() and (last.film.layers()["colour"] == whole).all()
+
+
+def scattered_splats(samples, **settings):
+    """A satin mirror throws a spot's light so widely that few of its paths land in view."""
+    spot = Bulb(name="Spot", transform=placed((0, 0, 0.5), (0, 0, 2)), power=grey(3000.0), spot=0.05)
+    satin = thing(level(0.1, 2), Material("Satin", (Metal(WHITE, WHITE, 0.35),)))
+    scene = Scene([thing(level(50), matte(0.5)), satin], [spot], World(grey(0.1)))
+    return last_film(scene, parallel((1, 0, 1), (1, 0, 0), half=0.02, pixels=32), samples=samples, **settings)
+
+
+@pytest.mark.parametrize("is_supersampled", [False, True])
+def test_a_lone_splat_is_held_back(is_supersampled):
+    film = scattered_splats(8, has_guides=is_supersampled, is_supersampled=is_supersampled)
+    signed, layers = film.signed_layers()["colour"][..., :3], film.layers()
+    assert np.median(signed) == pytest.approx(0.05) and signed.max() > 0.25
+    # What stays is the outlier limit, of 12 times the mean, in one of the 8 samples.
+    assert layers["colour"][..., :3].max() < 0.05 * (1 + 12 / 8)
+    assert not is_supersampled or layers["fine_colour"][..., :3].max() < 0.05 * (1 + 4 * 12 / 8)
