@@ -119,7 +119,7 @@ class SceneSettings(bpy.types.PropertyGroup):
     )
     use_firefly_filter: BoolProperty(
         name="Filter Fireflies",
-        description="Hold back lone bright dots, and specks of colour in gems, until samples confirm them",
+        description="Soften tiny glints, and hold back lone dots and colour specks until they are confirmed",
         default=True,
     )
     use_adaptive_sampling: BoolProperty(

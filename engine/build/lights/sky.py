@@ -18,6 +18,9 @@ SHED, KEPT = 0.75, 0.05
 # texel with this share of the light are cut, up to a share of them all. A sunlit floor's variance halves.
 LEAST_CUT_POWER, MOST_CUT, CUTS = 1 / 16384, 1 / 8, 4
 COARSE_SHARE = 0.05  # of a cut texel's weight that stays even, in case its finer survey missed an edge
+# A fine texel beside a bright one may hold a tenth of a disc's rim that its survey missed. The weight that
+# leaves the least variance goes as the root of that.
+RIM_SHARE = 0.3
 
 
 def _cdf(weights: Array) -> Array:
@@ -51,6 +54,13 @@ def _spilt(levels: Array) -> Array:
     """Interpolation spills a bright texel into those beside it."""
     levels = 0.8 * levels + 0.1 * (np.roll(levels, 1, 1) + np.roll(levels, -1, 1))
     levels[1:-1] = 0.8 * levels[1:-1] + 0.1 * (levels[2:] + levels[:-2])
+    return levels
+
+
+def _dilated(levels: Array) -> Array:
+    for axis in (0, 1):
+        beside = np.maximum(np.roll(levels, 1, axis), np.roll(levels, -1, axis))
+        levels = np.maximum(levels, RIM_SHARE * beside)
     return levels
 
 
@@ -104,7 +114,7 @@ def map_sky(kernel_scene: Resident, colour: Expr, workers: Workers) -> tuple[Res
     row, column = (np.flatnonzero(cuts.repeat(cuts) > 1) for cuts in (row_cuts, column_cuts))
     fine = np.ix_(row, column)
     levels[fine] = _surveyed(kernel_scene, rows[row], columns[column], 1, workers)
-    weights[fine] = COARSE_SHARE * weights[fine] + (1 - COARSE_SHARE) * levels[fine]
+    weights[fine] = COARSE_SHARE * weights[fine] + (1 - COARSE_SHARE) * _dilated(levels[fine])
     weights = np.maximum(weights - np.float32(SHED * mean), np.float32(KEPT * mean))
     within = weights * columns["size"]
     powers = 2 * np.pi * within.sum(1, "f8") * rows["size"]

@@ -239,6 +239,18 @@ def test_the_sky():
     assert_directions_fit(run_sky, kernel_scene_of(Scene(world=sunny((1, -2, 0.5), 0.8, 3))))
 
 
+@pytest.mark.parametrize("way", [(1, -2, 0.5), (0.3, 1, 1), (-1, 0.2, 3)])
+def test_no_part_of_a_small_sun_is_drawn_so_seldom_that_it_makes_fireflies(way):
+    radius, (u, v, _, _) = np.radians(0.3), uniforms().T
+    kernel_scene = kernel_scene_of(Scene(world=sunny(way, np.cos(radius), 1e6)))
+    aside = 0.99 * radius * np.sqrt(u) * np.exp(2j * np.pi * v)
+    rows = np.zeros((COUNT, 4), "f4")
+    rows[:, :3] = np.stack([aside.real, aside.imag, np.cos(abs(aside))], 1) @ placed(way)[:3, :3].T
+    run_sky(kernel_scene, rows, COUNT, 0)
+    weights = 1 / (rows[:, 0] * np.pi * radius**2)  # all one, if the disc were drawn exactly
+    assert weights.mean() < 1.6 and weights.max() < 30
+
+
 def test_a_glowing_mesh_is_sampled_by_area_however_it_is_stretched():
     points, triangles = panel((0, 0, 1), (1, 0, 0), (0, 1, 0), 4)
     surface_emission = Material("Glow", emission=WHITE)
