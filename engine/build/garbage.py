@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+MANY = 20_000  # new objects, whose first two sweeps would take milliseconds
+
 
 @contextmanager
 def uncollected() -> Iterator[None]:
@@ -13,5 +15,8 @@ def uncollected() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > MANY and not gc.get_freeze_count():
+            gc.freeze()  # and unfreezing moves them all to the oldest generation, without a sweep
+            gc.unfreeze()
         if was_enabled:
             gc.enable()

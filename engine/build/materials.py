@@ -1,6 +1,7 @@
 """Materials as the flat tables that kernels read."""
 
 import itertools
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -40,12 +41,8 @@ def _is_void(material: Material) -> bool:
     return not material.lobes and material.medium is not None
 
 
-def _varies(value: object) -> bool:
-    return isinstance(value, Expr) and not value.is_constant
-
-
 def _varying(row: Row) -> list[str]:
-    return [name for name in VARYING if _varies(row.get(name))]
+    return [name for name in VARYING if type(value := row.get(name)) is Expr and not value.is_constant]
 
 
 def _typical_row(row: Row) -> Row:
@@ -58,15 +55,17 @@ def _layer_table(rows: list[Row], may_cast: Array) -> Array:
     table = Layer.zeros(len(rows))
     # A coat only takes light from the layers under it.
     table["albedo_share"] = [row["kind"] not in (LobeKind.COAT, LobeKind.HOLDOUT) for row in rows]
-    for name in set().union(*rows):
-        chosen = [index for index, row in enumerate(rows) if name in row and not _varies(row[name])]
-        if not chosen:
-            continue
-        values: Any = [rows[index][name] for index in chosen]
+    columns = defaultdict[str, dict[int, Any]](dict)
+    for index, row in enumerate(rows):
+        for name, value in row.items():
+            if type(value) is not Expr or value.is_constant:
+                columns[name][index] = value
+    for name, column in columns.items():
+        values: Any = list(column.values())
         if name in VARYING:
             lanes = slice(table[name].shape[1]) if table[name].ndim > 1 else 0
             values = np.array([expr(value).details for value in values])[:, lanes]
-        table[name][chosen] = values
+        table[name][list(column)] = values
     table["caster_alpha"] = np.where(may_cast, CASTER_ALPHAS[table["kind"]], -1)
     return table
 

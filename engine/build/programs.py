@@ -15,6 +15,7 @@ from ..scene.expressions import Expr, Grid, Image, in_order
 
 LONGEST_PROGRAM = 8192  # steps, which take some tens of microseconds at every hit
 STEP_FIELDS = program.Step.dtype().itemsize // 4
+BY_LANE = {op for op in Op if Op.POWER <= op < Op.CURVE}  # which are told how many lanes to work out
 K = TypeVar("K")
 
 
@@ -28,11 +29,10 @@ def _registers(steps: list[Expr], outputs: Sequence[Expr]) -> dict[Expr, int]:
     last_reader |= dict.fromkeys(outputs)
     registers, free = dict[Expr, int](), list(range(len(steps)))[::-1]
     for step in steps:
-        free += [
-            registers[each]
-            for each in dict.fromkeys(step.operands)
-            if each.op is not None and last_reader[each] is step
-        ]
+        for each in step.operands:
+            if each.op is not None and last_reader[each] is step:
+                free.append(registers[each])
+                last_reader[each] = None  # it may be two of the operands
         registers[step] = free.pop()
     return registers
 
@@ -72,14 +72,14 @@ class Programs:
 
     def add(self, outputs: Sequence[Expr]) -> int:
         """The program's number; NONE if it is too large."""
-        steps = [each for each in in_order(outputs) if each.op is not None]
+        needed = in_order(outputs)
+        steps = [each for each in needed if each.op is not None]
         registers = _registers(steps, outputs)
         if len(steps) > LONGEST_PROGRAM or max(registers.values(), default=0) >= REGISTERS.most:
             return NONE
 
-        def operand(each: Expr) -> int:
-            return ~_number(self._constants, each.details) if each.is_constant else registers[each]
-
+        registers |= {each: ~_number(self._constants, each.details) for each in needed if each.op is None}
+        operand = registers.__getitem__
         self._programs.append((len(self._steps) // STEP_FIELDS, len(steps), len(self._outputs)))
         for step in steps:
             operands, details = [*map(operand, step.operands), ~0, ~0, ~0], [*self._details(step), 0, 0, 0]
@@ -92,7 +92,7 @@ class Programs:
             _number(self.traits, name)
 
     def _details(self, step: Expr) -> tuple[int, ...]:
-        if step.op is not None and Op.POWER <= step.op < Op.CURVE:
+        if step.op in BY_LANE:
             return (1 if step.is_number else 3,)
         if step.op in self._numbered:
             return _number(self._numbered[step.op], step.details[0]), *step.details[1:]

@@ -55,7 +55,7 @@ class Spectra:
         return red, green, blue
 
     def table(self) -> Array:
-        return np.ascontiguousarray(np.array(self._rows, "f4").swapaxes(0, 1))
+        return np.stack(self._rows, 1, dtype="f4")
 
     def wavelengths(self, is_split: bool) -> Array:
         """The sets. Unless light is split by wavelength, each returns every RGB colour exactly."""

@@ -33,6 +33,7 @@ from .photons.tuning import (
     EPOCH_ENDS,
     FEWEST_ROUNDS,
     MOST_HALVINGS,
+    PILOT_PATH_SHARE,
     PILOT_PATHS,
     PILOT_PIXELS,
     PILOT_ROUNDS,
@@ -125,9 +126,10 @@ class ProgressiveRender:
     def _pilot(self, casters: Casters) -> Generator[range, None, Lesson]:
         kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
         # A thumbnail's pilot has fewer rounds, and then smaller ones, to cost less than the thumbnail.
+        # A close-up's may cost twice as much, or its photons could miss the view altogether.
         affordable = self.film.width * self.film.height * self._settings.samples / PILOT_PATHS
         halvings = int(np.clip(np.ceil(np.log2(FEWEST_ROUNDS / affordable)), 0, MOST_HALVINGS))
-        rounds = min(PILOT_ROUNDS[1], 2 * self._settings.samples, max(int(affordable), FEWEST_ROUNDS))
+        rounds = min(PILOT_ROUNDS[1], 2 * self._settings.samples, max(int(2 * affordable), FEWEST_ROUNDS))
         probes = PROBES[: len(PROBES) >> halvings]
         pilot_scene = kernel_scene.replace(
             camera=shrunk(camera, PILOT_PIXELS >> halvings),
@@ -149,7 +151,10 @@ class ProgressiveRender:
             self._device.launch(probe_neighbours, probes, pilot_scene)
             pilot.end_epoch(PILOT_PATHS >> halvings)
             is_late = 0 < PILOT_TIME_SHARE * self._settings.time_limit < time.perf_counter() - started
-            if is_late or (guide.is_settled and index + 1 >= PILOT_ROUNDS[0]):
+            is_costly = (
+                index + 1 >= max(PILOT_PATH_SHARE * affordable, FEWEST_ROUNDS) and not guide.is_narrowing
+            )
+            if is_late or is_costly or (guide.is_settled and index + 1 >= PILOT_ROUNDS[0]):
                 break
         return pilot.lesson()
 

@@ -18,7 +18,8 @@ from ..kernel.textures.program import BRICK, Interpolation
 from ..kernel.textures.program import Op as Op
 
 RECENT = 4096  # constants, and results of arithmetic on them, that are kept. Materials share most of theirs
-_made: "weakref.WeakValueDictionary[object, Expr]" = weakref.WeakValueDictionary()
+_made: "dict[object, weakref.ref[Expr]]" = {}  # several times as fast as a WeakValueDictionary
+_folds: "dict[object, Expr]" = {}  # by the arguments of `apply`
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +96,11 @@ Like: TypeAlias = Expr | float | tuple[float, ...] | Array
 
 
 def _interned(op: Op | None, operands: tuple[Expr, ...], details: tuple[Any, ...], is_number: bool) -> Expr:
-    key = op, operands, details
-    return _made.get(key) or _made.setdefault(key, Expr(op, operands, details, is_number))
+    known = _made.get(key := (op, operands, details))
+    if not (made := known and known()):
+        made = Expr(op, operands, details, is_number)
+        _made[key] = weakref.ref(made, functools.partial(_made.pop, key))
+    return made
 
 
 @functools.lru_cache(RECENT)
@@ -163,13 +167,17 @@ SHORTCUTS: dict[Op, Callable[..., Expr | None]] = {  # each gives the result, if
 }
 
 
-@functools.lru_cache(RECENT)
 @np.errstate(all="ignore")
 def _folded(op: Op, operands: tuple[Expr, ...], details: tuple[Any, ...]) -> Expr:
-    return expr(FOLDS[op](*(np.array(each.details, "f4") for each in operands), *details))
+    return expr(FOLDS[op](*[np.array(each.details, "f4") for each in operands], *details))
 
 
 def apply(op: Op, *given: Like, details: tuple[Any, ...] = ()) -> Expr:
+    try:
+        if result := _folds.get(key := (op, given, details)):
+            return result
+    except TypeError:  # an array cannot be a key
+        return apply(op, *map(expr, given), details=details)
     operands: tuple[Expr, ...] = ()
     are_constant = are_numbers = True
     for each in given:
@@ -181,7 +189,9 @@ def apply(op: Op, *given: Like, details: tuple[Any, ...] = ()) -> Expr:
         if not each.is_number:
             are_numbers = False
     if are_constant and op in FOLDS:
-        return _folded(op, operands, details)
+        if len(_folds) > RECENT:
+            _folds.clear()
+        return _folds.setdefault(key, _folded(op, operands, details))
     if op in SHORTCUTS and (result := SHORTCUTS[op](*operands)):
         return result
     is_number = (
@@ -202,7 +212,9 @@ def in_order(results: Iterable[Expr]) -> list[Expr]:
     waiting = list(results)
     while waiting:
         for each in waiting[-1].operands:
-            if each not in done:
+            if not each.operands:
+                done[each] = None
+            elif each not in done:
                 waiting.append(each)
                 break
         else:
@@ -259,7 +271,7 @@ def maximum(a: Like, b: Like) -> Expr:
 
 
 def clamp(value: Like, low: Like = 0.0, high: Like = 1.0) -> Expr:
-    return minimum(maximum(value, low), high)
+    return apply(Op.MINIMUM, apply(Op.MAXIMUM, value, low), high)
 
 
 def fma(a: Like, b: Like, c: Like) -> Expr:

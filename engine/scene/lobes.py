@@ -187,4 +187,5 @@ def flattened(lobes: Iterable[Lobe]) -> Iterator[Lobe]:
     """With those that lie under coats."""
     for lobe in lobes:
         yield lobe
-        yield from flattened(lobe.under if isinstance(lobe, Coat) else ())
+        if isinstance(lobe, Coat):
+            yield from flattened(lobe.under)

@@ -1,6 +1,6 @@
 """Materials, and the media that they enclose."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from .lobes import Lobe
 from .values import BLACK, RGB, Aovs, Colour, Number, added, undigested
 
 T = TypeVar("T")
+PLAIN = {float, bool, str, type(None)}  # the types of most fields, which hold no texture
 
 
 @dataclass(frozen=True)
@@ -75,18 +76,19 @@ def denser(medium: Medium, factor: float) -> Medium:
     )
 
 
-def _textures(value: object) -> Iterator[Expr]:
-    if isinstance(value, Expr):
-        if not value.is_constant:
-            yield value
-    elif isinstance(value, tuple) or hasattr(value, "__dataclass_fields__"):
-        for part in (
-            value
-            if isinstance(value, tuple)
-            else [getattr(value, name) for name in value.__dataclass_fields__]
-        ):
-            if part is not None and not isinstance(part, (float, int, str)):
-                yield from _textures(part)
+def _textures(parts: Iterable[Any]) -> list[Expr]:
+    found = []
+    for part in parts:
+        if (kind := type(part)) is Expr:
+            if not part.is_constant:
+                found.append(part)
+        elif kind in PLAIN:
+            continue
+        elif isinstance(part, tuple):
+            found += _textures(part)
+        elif names := getattr(part, "__dataclass_fields__", None):
+            found += _textures([getattr(part, name) for name in names])
+    return found
 
 
 def retextured(value: T, rule: Callable[[Expr], Like | None]) -> T:
@@ -130,7 +132,7 @@ class Material:
 
     @cached_property
     def textures(self) -> list[Expr]:
-        return list(_textures(self))
+        return _textures([self])
 
     @cached_property
     def steps(self) -> list[Expr]:

@@ -8,7 +8,9 @@ import pytest
 
 from cardioid.addon.driver import driver
 from cardioid.addon.export.nodes.tree import Tree
+from cardioid.engine import Object, Scene
 from cardioid.engine.build.garbage import uncollected
+from cardioid.engine.device import Resident
 from tests.addon.helpers import animate, assert_like_cycles, paint, plain_scene, stage
 from tools import studio
 from tools.shapes import ball, box, panel
@@ -108,10 +110,15 @@ def test_200_frames_of_water_reuse_the_basin_and_leak_nothing(tmp_path, monkeypa
     assert builds == 2 * 180  # the water's shells and its tree
 
 
-def test_a_frame_frees_its_node_trees_without_a_sweep():
-    """They hold the frame's images."""
-    stage(samples=1)
+def test_a_frame_frees_what_it_made_without_a_sweep():
+    """A large scene's objects skip the young generations, so a cycle among them would last for long."""
+
+    def count():
+        return sum(type(each) in (Tree, Scene, Object, Resident) for each in gc.get_objects())
+
+    stage(lambda: studio.look("Glass", "GLASS"), samples=1)
     gc.collect()
+    before = count()
     with uncollected():
         studio.render()
-        assert not [each for each in gc.get_objects() if type(each) is Tree]
+        assert count() <= before

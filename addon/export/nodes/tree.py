@@ -1,8 +1,6 @@
 """Follows the links of a shader tree, through reroutes, muted nodes and groups, to what they carry."""
 
-import functools
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import bpy
@@ -69,20 +67,12 @@ def _default(socket: bpy.types.NodeSocket) -> Expr | None:
     return None if value is None or isinstance(value, str) else expr(value[:3])
 
 
-@dataclass(frozen=True)
 class Node:
     """Indexing gives an input's value. `own` has the node's settings."""
 
-    tree: "Tree"
-    own: bpy.types.Node
-    groups: Groups = ()
-
-    @functools.cached_property
-    def _inputs(self) -> dict[str, bpy.types.NodeSocket]:
-        return {socket.identifier: socket for socket in self.own.inputs}
-
-    def __getitem__(self, identifier: str) -> Expr:
-        return self.get(identifier)
+    def __init__(self, tree: "Tree", own: bpy.types.Node, groups: Groups = ()) -> None:
+        self.tree, self.own, self.groups = tree, own, groups
+        self._inputs = {socket.identifier: socket for socket in own.inputs[:]}
 
     def get(self, identifier: str, absent: Like = 0.0) -> Expr:
         """`absent` stands for an input that this Blender lacks."""
@@ -91,6 +81,8 @@ class Node:
         return (
             (socket.is_linked and self.tree.arriving(socket, self.groups)) or _default(socket) or expr(absent)
         )
+
+    __getitem__ = get
 
     def linked(self, identifier: str) -> Any:
         """What a link brings to an input, or None."""

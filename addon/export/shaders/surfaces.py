@@ -89,11 +89,11 @@ def _distribution(node: Node) -> str:
     return str(node.own.distribution)
 
 
-def _brushing(node: Node, stretch: Expr, turn: Expr) -> Brushing | None:
+def _brushing(node: Node, stretch: Expr, turn_input: str) -> Brushing | None:
     if stretch.equals(1):
         return None
     node.revise()
-    tangent = node.linked("Tangent") or OWN_TANGENT
+    tangent, turn = node.linked("Tangent") or OWN_TANGENT, node[turn_input]
     if not turn.equals(0):
         tangent = turned_about(tangent, node.linked("Normal") or NORMAL, 2 * np.pi * turn)
     return Brushing(tangent, stretch)
@@ -106,7 +106,7 @@ def _metallic_brushing(node: Node) -> Brushing | None:
         if node.own.type == "BSDF_METALLIC"
         else ("Anisotropic", "Anisotropic Rotation")
     )
-    return _brushing(node, 1 / sqrt(1 - 0.9 * clamp(node[names[0]])), node[names[1]])
+    return _brushing(node, 1 / sqrt(1 - 0.9 * clamp(node[names[0]])), names[1])
 
 
 def _matte(surface: Surface, node: Node, weight: Expr, colour: Expr, roughness: Expr) -> Diffuse:
@@ -126,7 +126,7 @@ def _diffuse(surface: Surface, node: Node, weight: Expr) -> list[Lobe]:
 
 def _glossy(surface: Surface, node: Node, weight: Expr) -> list[Lobe]:
     anisotropy = clamp(node["Anisotropy"], -0.99, 0.99)
-    brushing = _brushing(node, choose(anisotropy, 1 - anisotropy, 1 / (1 + anisotropy)), node["Rotation"])
+    brushing = _brushing(node, choose(anisotropy, 1 - anisotropy, 1 / (1 + anisotropy)), "Rotation")
     return [Metal(weight * node["Color"], weight * node["Color"], brushing=brushing, **surface.finish(node))]
 
 
@@ -199,16 +199,16 @@ def _subsurface(surface: Surface, node: Node, weight: Expr) -> list[Lobe]:
 
 def _paint(surface: Surface, node: Node, weight: Expr, colour: Expr, ior: Expr) -> tuple[Lobe, ...]:
     """What lies under the Principled shader's gloss."""
-    radius, anisotropy = (
-        maximum(node["Subsurface Radius"] * node["Subsurface Scale"], 0),
-        node["Subsurface Anisotropy"],
-    )
-    share, lobes = clamp(node["Subsurface Weight"]) * (not radius.equals(0)), list[Lobe]()
-    if not share.equals(0) and surface.is_thin(node):
+    share, lobes = clamp(node["Subsurface Weight"]), list[Lobe]()
+    radius = share if share.equals(0) else maximum(node["Subsurface Radius"] * node["Subsurface Scale"], 0)
+    if radius.equals(0):
+        return (_matte(surface, node, weight, colour, node["Diffuse Roughness"]),)
+    anisotropy = node["Subsurface Anisotropy"]
+    if surface.is_thin(node):
         node.revise()
         share *= clamp(0.5 + 0.5 * anisotropy)
         lobes.append(Translucent(weight * share * colour, normal=surface.normal(node)))
-    elif not share.equals(0):
+    else:
         lobe = Subsurface(
             colour, radius, weight * share, anisotropy, node["Roughness"], ior, normal=surface.normal(node)
         )
@@ -255,7 +255,7 @@ def _principled(surface: Surface, node: Node, weight: Expr) -> list[Lobe]:
     alpha, coat, ior = clamp(node["Alpha"]), clamp(node["Coat Weight"]), maximum(node["Coat IOR"], 1)
     lobes: list[Lobe] = [] if alpha.equals(1) else [Clear(weight * (1 - alpha))]
     weight *= alpha
-    if not (node["Sheen Weight"] * node["Sheen Tint"]).equals(0):
+    if not (node["Sheen Weight"].equals(0) or node["Sheen Tint"].equals(0)):
         sheen = (
             sheen_albedo(facing(node), node["Sheen Roughness"]) * node["Sheen Weight"] * node["Sheen Tint"]
         )
@@ -263,14 +263,10 @@ def _principled(surface: Surface, node: Node, weight: Expr) -> list[Lobe]:
         lobes.append(Sheen(weight * sheen, node["Sheen Roughness"], normal=surface.normal(node)))
         weight *= clamp(1 - _brightest(sheen))
     tinted = weight
-    if not node["Coat Tint"].equals(1):
+    if not (coat.equals(0) or node["Coat Tint"].equals(1)):
         tinted *= mix(1, node["Coat Tint"] ** (ior / sqrt(ior * ior - 1 + facing(node) ** 2)), coat)
-    surface.emission += (
-        tinted
-        * node["Emission Strength"]
-        * node["Emission Color"]
-        * (1 - coat * ((ior - 1) / (ior + 1)) ** 2)
-    )
+    if not (glow := tinted * node["Emission Strength"]).equals(0):
+        surface.emission += glow * node["Emission Color"] * (1 - coat * ((ior - 1) / (ior + 1)) ** 2)
     base = _principled_base(surface, node, tinted)
     if coat.equals(0):
         return lobes + base

@@ -118,6 +118,7 @@ def _by_corner(mesh: bpy.types.Mesh, values: Array, domain: str) -> Array:
             group_sums(ends, values.repeat(2, 0), count)
             / np.maximum(np.bincount(ends, None, count), 1)[:, None]
         )
+    values = widened(values)
     if domain == "FACE":
         return values.repeat(read(mesh.polygons, "loop_total", "i4"), 0)
     return (
@@ -130,7 +131,7 @@ def _by_corner(mesh: bpy.types.Mesh, values: Array, domain: str) -> Array:
 def corner_attributes(item: bpy.types.Object, mesh: bpy.types.Mesh, names: Iterable[str]) -> dict[str, Array]:
     """A row for each corner, of those that the mesh has."""
     found = {key: _of_mesh(item, mesh, *key.split(":", 1)) for key in names}
-    return {key: widened(_by_corner(mesh, *each)) for key, each in found.items() if each}
+    return {key: _by_corner(mesh, *each) for key, each in found.items() if each}
 
 
 def custom_value(name: str, *owners: bpy.types.bpy_struct | None) -> Array:

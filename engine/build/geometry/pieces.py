@@ -33,6 +33,7 @@ SHELL = np.dtype(
         ("moments", "f8", (3, 3)),  # the mean of the outer products of those
     ]
 )
+NO_SHELLS = np.zeros(0, SHELL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Piece:
     parts: Array  # of each triangle
     part_slots: Array
     part_shells: Array  # NONE for a part that encloses nothing
-    shells: Array = field(default_factory=lambda: np.zeros(0, SHELL))
+    shells: Array = field(default_factory=lambda: NO_SHELLS)
     attributes: Mapping[str, Array] = field(default_factory=dict)
     strands: Array | None = None  # the points of hair, which has no triangles
     motion: Array | None = None  # for each key, how far each point is from where it is here
@@ -59,6 +60,11 @@ def offsets_of(keys: Array | None, points: Array) -> Array | None:
     with np.errstate(invalid="ignore", over="ignore"):
         offsets = np.subtract(keys, points, dtype="f4")
     return np.where(abs(offsets) <= MAX_COORDINATE, offsets, np.float32(0))
+
+
+@functools.lru_cache(16)
+def _slots_as_parts(slots: int) -> tuple[Array, Array]:
+    return np.arange(slots), np.full(slots, NONE)
 
 
 def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
@@ -90,8 +96,7 @@ def piece_of(name: str, mesh: Mesh, slots: int) -> Piece:
         normals,
         normal_indices,
         parts,
-        np.arange(slots),
-        np.full(slots, NONE),
+        *_slots_as_parts(slots),
         attributes=attributes,
         motion=offsets_of(mesh.motion, points),
         normal_motion=None if mesh.normal_motion is None else np.nan_to_num(mesh.normal_motion).astype("f4"),
@@ -132,8 +137,10 @@ def joined(pieces: list[Piece], transforms: Array) -> Piece:
 
     places = zip(pieces, transforms[:, :3, :3].swapaxes(1, 2), transforms[:, :3, 3], strict=True)
     points = np.concatenate([piece.points @ turn + shift for piece, turn, shift in places], dtype="f4")
-    turns = zip(pieces, cofactors(transforms).swapaxes(1, 2), strict=True)
-    normals = unit(np.concatenate([piece.normals @ turn for piece, turn in turns])).astype("f4")
+    turns = unit(cofactors(transforms).swapaxes(1, 2).reshape(-1, 9)).astype("f4").reshape(-1, 3, 3)
+    normals = unit(
+        np.concatenate([piece.normals.dot(turn) for piece, turn in zip(pieces, turns, strict=True)])
+    )
     triangles, normal_indices = stacked("triangles") + firsts("points")[:, None], stacked("normal_indices")
     normal_indices += firsts("normals")[:, None] * (normal_indices != NONE)
     is_mirrored = (determinants(transforms) < 0).repeat(counts)

@@ -47,7 +47,7 @@ class GuideLearner:
         )
         self._visits = np.zeros(shape[1])
         self._needs, self._nearness, self._neighbour_hits, self._evidence = np.zeros((4, *shape))
-        self.is_settled = False
+        self.is_settled, self.is_narrowing = False, True  # the second: on to a close-up
         self._view_points = np.full((pilot_pixels, 3), np.nan, "f4")
         self._refine(FIRST_LEAVES * PHOTONS_PER_LEAF)
 
@@ -85,7 +85,8 @@ class GuideLearner:
             self._visits = self._visits * FORGETTING + visits
         self._neighbour_hits = _shares(neighbour_hits)
         shift = abs(self._wanted() - self._probabilities).sum() / 2
-        self.is_settled = self._neighbour_hits.max() < UNSETTLED_NEIGHBOUR_SHARE and shift < UNSETTLED_SHIFT
+        self.is_narrowing = self._neighbour_hits.max() >= UNSETTLED_NEIGHBOUR_SHARE
+        self.is_settled = not self.is_narrowing and shift < UNSETTLED_SHIFT
         self._refine(paths * iterations)
         return float(variance.sum())
 
