@@ -154,5 +154,8 @@ def layers_of(lobes: Iterable[Lobe], index: float) -> Iterator[Row]:
         if getattr(lobe, "loses_energy", False):
             shared |= dict(loses_energy=True)
         for row in _own_layers(lobe, index):
-            yield row | shared | {name: maximum(row.get(name, 0.0), 0) for name in ("colour", "second")}
+            row.update(
+                shared, colour=maximum(row.get("colour", 0.0), 0), second=maximum(row.get("second", 0.0), 0)
+            )
+            yield row
         yield from covered

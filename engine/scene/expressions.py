@@ -9,7 +9,7 @@ import math
 import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ..device import Array
 from ..kernel.textures.program import BRICK, Interpolation
 from ..kernel.textures.program import Op as Op
 
+F = TypeVar("F", bound=Callable[..., Any])
 RECENT = 4096  # constants, and results of arithmetic on them, that are kept. Materials share most of theirs
 _made: "dict[object, weakref.ref[Expr]]" = {}  # several times as fast as a WeakValueDictionary
 _folds: "dict[object, Expr]" = {}  # by the arguments of `apply`
@@ -99,12 +100,12 @@ def _interned(op: Op | None, operands: tuple[Expr, ...], details: tuple[Any, ...
     known = _made.get(key := (op, operands, details))
     if not (made := known and known()):
         made = Expr(op, operands, details, is_number)
-        _made[key] = weakref.ref(made, functools.partial(_made.pop, key))
+        _made[key] = weakref.ref(made, functools.partial(dict.pop, _made, key))
     return made
 
 
 @functools.lru_cache(RECENT)
-def _constant(value: float | tuple[float, ...]) -> Expr:
+def constant(value: float | tuple[float, ...]) -> Expr:
     given = [each if math.isfinite(each) else 0.0 for each in np.array(value, "f4", ndmin=1).tolist()]
     lanes = tuple((given * 4)[:4] if len(given) != 2 else [*given, 0.0, 0.0])
     return _interned(None, (), lanes, len(set(lanes)) == 1)
@@ -113,7 +114,7 @@ def _constant(value: float | tuple[float, ...]) -> Expr:
 def expr(value: Like) -> Expr:
     if isinstance(value, Expr):
         return value
-    return _constant(value if isinstance(value, (float, int, tuple)) else tuple(np.ravel(value).tolist()))
+    return constant(value if isinstance(value, (float, int, tuple)) else tuple(np.ravel(value).tolist()))
 
 
 def _on_curve(shares: Array, curve: Image, interpolation: int) -> Array:
@@ -198,6 +199,20 @@ def apply(op: Op, *given: Like, details: tuple[Any, ...] = ()) -> Expr:
         details[0] % 0o1111 == 0 if op is Op.SHUFFLE else op in NUMBER_OPS or (are_numbers and op < Op.CURVE)
     )
     return _interned(op, operands, details, is_number)
+
+
+def folded_whole(function: F) -> F:
+    """Decorates a function of expressions, to remember its results for those that are all constant."""
+    remembered = functools.lru_cache(RECENT)(function)
+
+    @functools.wraps(function)
+    def folded(*operands: Expr) -> Any:
+        for each in operands:
+            if not each.is_constant:
+                return function(*operands)
+        return remembered(*operands)
+
+    return cast(F, folded)
 
 
 def _shuffled(a: Expr, b: Expr, picks: list[int]) -> Expr:

@@ -1,6 +1,6 @@
 """The procedural textures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 
 import bpy
 import numpy as np
@@ -20,6 +20,7 @@ from ....engine.scene.expressions import (
     expr,
     floor,
     fma,
+    folded_whole,
     fraction,
     length,
     maximum,
@@ -33,7 +34,7 @@ from .inputs import generated
 from .maths import mapped
 from .tree import Node, Translators
 
-Octaves = Iterator[tuple[Expr, Expr, Expr]]  # each one's frequency, its amplitude, and how much of it counts
+Octaves = Sequence[tuple[Expr, Expr, Expr]]  # each one's frequency, its amplitude, and how much of it counts
 
 
 def place_of(node: Node, default: Expr | None = None) -> Expr:
@@ -49,16 +50,18 @@ def place_of(node: Node, default: Expr | None = None) -> Expr:
 
 def _in_dimensions(node: Node, vector: Expr, dimensions: str) -> tuple[Expr, int]:
     count = int(dimensions[0])
-    return {1: node["W"], 4: with_lane(vector, 3, node["W"])}.get(count, vector), count
+    return node["W"] if count == 1 else with_lane(vector, 3, node["W"]) if count == 4 else vector, count
 
 
-def _octaves(detail: Expr, roughness: Expr, lacunarity: Like) -> Octaves:
-    frequency = amplitude = expr(1)
+@folded_whole
+def _octaves(detail: Expr, roughness: Expr, lacunarity: Expr) -> Octaves:
+    octaves, frequency, amplitude = [], expr(1), expr(1)
     for octave in range(16):
         if (share := clamp(detail + (1 - octave)) if octave else expr(1)).equals(0):
-            return
-        yield frequency, amplitude, share
+            break
+        octaves.append((frequency, amplitude, share))
         frequency, amplitude = frequency * lacunarity, amplitude * roughness
+    return octaves
 
 
 def _perlin(point: Expr, dimensions: int) -> Expr:
@@ -104,10 +107,10 @@ def _far_off(seed: int, dimensions: int) -> Expr:
 
 def _noise(node: Node, output: str) -> Like:
     point, count = _in_dimensions(node, place_of(node), node.own.noise_dimensions)
-    point, drift = point * node["Scale"], expr(0)
-    for lane in range(0 if node["Distortion"].equals(0) else count):
+    point, drift, distortion = point * node["Scale"], expr(0), node["Distortion"]
+    for lane in range(0 if distortion.equals(0) else count):
         drift = with_lane(drift, lane, _perlin(point + _far_off(lane, count), count))
-    point = fma(drift, node["Distortion"], point)
+    point = fma(drift, distortion, point)
 
     def fractal(at: Expr) -> Expr:
         octaves = _octaves(node["Detail"], maximum(node["Roughness"], 0), node["Lacunarity"])
@@ -172,7 +175,7 @@ def _wave(node: Node, _: str) -> Like:
     else:
         phase = 20 * length(point * tuple(axis != own.rings_direction for axis in "XYZ"))
     noise = _brownian(
-        point * node["Detail Scale"], 3, _octaves(node["Detail"], node["Detail Roughness"], 2), True
+        point * node["Detail Scale"], 3, _octaves(node["Detail"], node["Detail Roughness"], expr(2)), True
     )
     phase += node["Phase Offset"] + node["Distortion"] * fma(noise, 2, -1)
     turns = phase / (2 * np.pi)

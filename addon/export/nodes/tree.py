@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import bpy
 
 from ....engine import Warn
-from ....engine.scene.expressions import Expr, Like, clamp, dot, expr, fma, truncated
+from ....engine.scene.expressions import Expr, Like, clamp, constant, dot, expr, fma, truncated
 from ..colour_space import luminance
 from ..context import Context
 
@@ -63,8 +63,8 @@ def _converted(value: Any, source: str, target: str) -> Any:
 def _default(socket: bpy.types.NodeSocket) -> Expr | None:
     value = getattr(socket, "default_value", None)
     if isinstance(value, (float, int)):
-        return expr(value)
-    return None if value is None or isinstance(value, str) else expr(value[:3])
+        return constant(value)
+    return None if value is None or isinstance(value, str) else constant(value[:3])
 
 
 class Node:
@@ -137,12 +137,11 @@ class Tree:
         if not socket.is_linked:
             return None
         tree = socket.id_data
-        if tree not in self._links:  # a socket's own `links` searches the whole tree
-            self._links[tree] = {
+        if (links := self._links.get(tree)) is None:  # a socket's own `links` searches the whole tree
+            links = self._links[tree] = {
                 link.to_socket: link.from_socket for link in tree.links if link.is_valid and not link.is_muted
             }
-        source = self._links[tree].get(socket)
-        if source is None:
+        if (source := links.get(socket)) is None:
             return None
         if (source, groups) not in self._values:
             if len(self._values) >= MOST_NODES:
@@ -177,27 +176,27 @@ class Tree:
         return _default(socket) if value is None and socket and not socket.hide_value else value
 
     def _leaving(self, output: bpy.types.NodeSocket, groups: Groups) -> Any:
-        own = output.node
+        kind = (own := output.node).type
         if own.mute:
             inner = next((link.from_socket for link in own.internal_links if link.to_socket == output), None)
             return inner and _converted(self.arriving(inner, groups), inner.type, output.type)
-        if own.type == "REROUTE":
+        if kind == "REROUTE":
             return self.arriving(own.inputs[0], groups)
-        if own.type == "GROUP_INPUT" and groups:
+        if kind == "GROUP_INPUT" and groups:
             return self._passed(_socket(groups[-1].inputs, output.identifier), groups[:-1])
-        if own.type == "GROUP" and own.node_tree:
+        if kind == "GROUP" and own.node_tree:
             end = next(
                 (end for end in own.node_tree.nodes if end.type == "GROUP_OUTPUT" and end.is_active_output),
                 None,
             )
             return end and self._passed(_socket(end.inputs, output.identifier), (*groups, own))
         node = Node(self, own, groups)
-        if own.type in REVISED:
+        if kind in REVISED:
             node.revise()
-        if translate := self._translators.get(own.type):
+        if translate := self._translators.get(kind):
             value = translate(node, output.identifier)
             return value if isinstance(value, dict) else expr(value)
-        if own.type in ("MIX_SHADER", "ADD_SHADER"):
+        if kind in ("MIX_SHADER", "ADD_SHADER"):
             return _combined(node)
         if output.type == "SHADER":
             return {node: expr(1)}

@@ -18,6 +18,7 @@ class Shading:
         """`ior`, if given, replaces that of every glass."""
         self._tree, self._is_thin, self._ior = tree, is_thin, ior
         self.lobes: list[Lobe] = []
+        self.ior: float | None = None
         self.emission, self.abbe, self.has_shadow_trick = expr(0), 0.0, False
         self._read()
         tree.is_glass = bool(glasses_in(self.lobes))
@@ -26,8 +27,9 @@ class Shading:
             clear = self._count_clear()
             self._read()
             self.has_shadow_trick = self._count_clear() < clear
-        self.lobes, self.ior, self.abbe = merged_glass(self.lobes, self.abbe)
-        tree.context.is_revised |= len({glass.ior for glass in glasses_in(self.lobes)}) > 1
+        if tree.is_glass:
+            self.lobes, self.ior, self.abbe = merged_glass(self.lobes, self.abbe)
+            tree.context.is_revised |= len({glass.ior for glass in glasses_in(self.lobes)}) > 1
         if any(step.op == Op.DEPTH for step in in_order([self.emission])):
             tree.faults["the depths of Light Path in an emission"] = None
 

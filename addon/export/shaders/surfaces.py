@@ -27,6 +27,7 @@ from ....engine.scene.expressions import (
     choose,
     clamp,
     expr,
+    folded_whole,
     maximum,
     minimum,
     mix,
@@ -99,6 +100,11 @@ def _brushing(node: Node, stretch: Expr, turn_input: str) -> Brushing | None:
     return Brushing(tangent, stretch)
 
 
+@folded_whole
+def _stretch(anisotropy: Expr) -> Expr:
+    return 1 / sqrt(1 - 0.9 * clamp(anisotropy))
+
+
 def _metallic_brushing(node: Node) -> Brushing | None:
     """Of the Principled and the Metallic shaders."""
     names = (
@@ -106,7 +112,7 @@ def _metallic_brushing(node: Node) -> Brushing | None:
         if node.own.type == "BSDF_METALLIC"
         else ("Anisotropic", "Anisotropic Rotation")
     )
-    return _brushing(node, 1 / sqrt(1 - 0.9 * clamp(node[names[0]])), names[1])
+    return _brushing(node, _stretch(node[names[0]]), names[1])
 
 
 def _matte(surface: Surface, node: Node, weight: Expr, colour: Expr, roughness: Expr) -> Diffuse:
@@ -172,6 +178,7 @@ def _emission(surface: Surface, node: Node, weight: Expr) -> list[Lobe]:
     return []
 
 
+@folded_whole
 def _specular_ior(ior: Expr, level: Expr) -> Expr:
     """The index whose reflectance head on is `2 × level` times that of `ior`."""
     root = clamp((ior - 1) / (ior + 1) * sqrt(2 * level), -0.99, 0.99)
