@@ -202,4 +202,5 @@ def warn_of_object(item: bpy.types.Object, warn: Warn) -> None:
         *_changed(original, "Object"),
         *(setting for each in dividers for setting in _changed(each, "SubsurfModifier")),
     ]
-    _report(f'Object "{item.name}"', changed, warn)
+    if changed:
+        _report(f'Object "{item.name}"', changed, warn)

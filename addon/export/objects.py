@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import bpy
@@ -53,6 +53,12 @@ def _root_of(item: bpy.types.Object) -> bpy.types.Object:
     return item
 
 
+def _within(collection: bpy.types.LayerCollection) -> Iterator[bpy.types.LayerCollection]:
+    yield collection
+    for child in collection.children:
+        yield from _within(child)
+
+
 def _along_strands(material: Material) -> Material:
     """On hair, the tangent of a node that is given none is the strand's."""
     return retextured(material, lambda part: apply(Op.STRAND) if part is OWN_TANGENT else None)
@@ -74,24 +80,30 @@ class Objects:
         self._meshes: dict[object, Mesh | None] = {}
         self._library, self._known, self._context = library, library.meshes, library.context
         self._is_final, self.linking = depsgraph.mode == "RENDER", Linking(depsgraph)
+        # Most view layers have none, and asking each object takes long.
+        self._has_masks = any(
+            each.holdout or each.indirect_only for each in _within(self._layer.layer_collection)
+        )
         library.meshes = {}  # only those that are still used are kept
 
     def _is_holdout(self, item: bpy.types.Object, parent: bpy.types.Object | None) -> bool:
         owner = parent or item
-        return bool(owner.is_holdout or owner.original.holdout_get(view_layer=self._layer))
+        return bool(
+            owner.is_holdout or (self._has_masks and owner.original.holdout_get(view_layer=self._layer))
+        )
 
     def visibility(self, item: bpy.types.Object, parent: bpy.types.Object | None) -> Rays:
         """An instance is hidden from the rays that its parent is hidden from."""
         owners = (item, parent) if parent else (item,)
         rays = _rays(*map(RAY_SWITCHES, owners))
-        if not owners[-1].original.indirect_only_get(view_layer=self._layer):
+        if not (self._has_masks and owners[-1].original.indirect_only_get(view_layer=self._layer)):
             return rays
         self._context.is_revised |= self._is_holdout(item, parent)
         return rays if self._is_holdout(item, parent) else rays & ~Rays.CAMERA
 
     def contents(self, instance: bpy.types.DepsgraphObjectInstance) -> list[Object]:
         item, parent = instance.object, instance.parent
-        if item.type not in SWITCHES:
+        if (kind := item.type) not in SWITCHES:
             return []
         warn_of_object(item, self._warn)
         materials = [self._material(slot.material) for slot in item.material_slots] or [self._material(None)]
@@ -101,7 +113,7 @@ class Objects:
             parent and (item.is_shadow_catcher or item.pass_index != parent.pass_index)
         )
         # Asking an instance's own short-lived object for its settings would leak them.
-        own = item.original.evaluated_get(self._depsgraph).cardioid
+        own = (original := item.original).evaluated_get(self._depsgraph).cardioid
         ball = Object(
             item.name,
             Sphere(),
@@ -113,9 +125,9 @@ class Objects:
             links=self.linking.of(item, parent),
             light_group=light_group(item, parent),
             caustic_strength=own.caustic_strength,
-            asset=_root_of(item.original).name if item.original.parent else "",
+            asset=_root_of(original).name if original.parent else "",
         )
-        is_shown = getattr(self._layer, SWITCHES[item.type]) or not self._is_final
+        is_shown = getattr(self._layer, SWITCHES[kind]) or not self._is_final
         found = (
             list(self._shapes(item, ball, materials, own.is_sphere))
             if instance.show_self and is_shown
@@ -146,12 +158,12 @@ class Objects:
     def _shapes(
         self, item: bpy.types.Object, ball: Object, materials: list[Material], is_sphere: bool
     ) -> Iterable[Object]:
-        if item.type == "POINTCLOUD":
+        if (kind := item.type) == "POINTCLOUD":
             self._context.is_revised |= any(each.reads[Op.ATTRIBUTE] for each in materials)
             return point_spheres(item.data, ball, materials)
-        if item.type == "CURVES":
+        if kind == "CURVES":
             return self._hair(ball, curve_hair(item, materials, self._warn))
-        if item.type == "VOLUME" or gas_domain(item):
+        if kind == "VOLUME" or gas_domain(item):
             return self._voxels(item, ball)
         if (mesh := self._mesh(item, materials)) is None:
             return []

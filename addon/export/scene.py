@@ -54,8 +54,8 @@ class Holder:
         for name, rows in self.traits.items():
             rows.append(instance_trait(instance, name, frame))
 
-    def objects(self) -> Iterator[Object]:
-        transforms = stacked(self.matrices)[:, None]
+    def objects(self, transforms: Array) -> Iterator[Object]:
+        """`transforms` are its matrices."""
         for each in self.contents:
             traits = {
                 name: np.tile(rows, (len(transforms), 1)) if rows.ndim > 1 else rows
@@ -64,7 +64,9 @@ class Holder:
             for name in traits.keys() & self.traits.keys():
                 rows = np.array(self.traits[name], "f8")
                 traits[name] = (rows[:, :1] if name == "random:" else rows).repeat(len(each.transforms), 0)
-            yield altered(each, transforms=(transforms @ each.transforms).reshape(-1, 4, 4), traits=traits)
+            yield altered(
+                each, transforms=(transforms[:, None] @ each.transforms).reshape(-1, 4, 4), traits=traits
+            )
 
 
 Watch: TypeAlias = Callable[[bpy.types.DepsgraphObjectInstance, "Holder | Lamp"], None]
@@ -125,6 +127,9 @@ def export_scene(
     if world.medium and (not expr(world.colour).equals(0) or any(isinstance(lamp, Sun) for lamp in lamps)):
         name = (depsgraph.view_layer.world_override or depsgraph.scene.world).name
         warn(f'World "{name}" is endless mist, which hides the sun and sky. Put the mist in a box')
-    objects = [item for source in sources.values() for item in source.objects()]
+    objects, end = list[Object](), 0
+    matrices = stacked([matrix for source in sources.values() for matrix in source.matrices])
+    for source in sources.values():
+        objects += source.objects(matrices[end : (end := end + len(source.matrices))])
     exposure = cycles_setting(depsgraph.scene_eval, "film_exposure", 1.0)
     return Scene(objects, lamps, world, to_rec709(), exposure, context.is_revised)

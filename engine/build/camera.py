@@ -1,5 +1,6 @@
 """The camera as kernels read it."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ def blackman_harris(offsets: Array) -> Array:
     return np.asarray(np.cos(np.outer(np.pi * offsets, np.arange(4))) @ (0.35875, 0.48829, 0.14128, 0.01168))
 
 
+@functools.lru_cache(4)
 def _pixel_filter(width: float | None) -> dict[str, Any]:
     """Blackman-Harris, or a box."""
     reach, places = width or 0.5, (np.arange(2 * FILTER_STEPS) + 0.5) / FILTER_STEPS - 1

@@ -37,14 +37,14 @@ class Spectra:
     def __init__(self, lines: Sequence[Line], to_rec709: Array) -> None:
         self._has_lines, self._to_rec709 = bool(lines), to_rec709
         self.nanometres, self._density = _draw_sets(frozenset(lines))
-        self._rows = [np.zeros_like(self.nanometres), np.ones_like(self.nanometres)]
+        self._rows = [np.full(self.nanometres.shape, level, "f4") for level in (0, 1)]
         self._numbers: dict[Hashable, int] = {}
 
     def number(self, function: Callable[..., Array], *arguments: Hashable) -> int:
         """The number of the spectrum `function(*arguments, nanometres)`."""
         if (function, arguments) not in self._numbers:
             self._numbers[function, arguments] = len(self._rows)
-            self._rows.append(function(*arguments, self.nanometres).astype("f4"))
+            self._rows.append(function(*arguments, self.nanometres).astype("f4", "C"))
         return self._numbers[function, arguments]
 
     def __getitem__(self, number: int) -> Array:
@@ -55,7 +55,9 @@ class Spectra:
         return red, green, blue
 
     def table(self) -> Array:
-        return np.stack(self._rows, 1, dtype="f4")
+        """As [set, spectrum, lane]. numpy copies a set's lanes several times as fast as one item."""
+        sets = np.stack([row.view(f"V{row[0].nbytes}") for row in self._rows], 1)
+        return sets.view("f4")
 
     def wavelengths(self, is_split: bool) -> Array:
         """The sets. Unless light is split by wavelength, each returns every RGB colour exactly."""

@@ -58,10 +58,11 @@ def export_mesh(item: bpy.types.Object, attributes: frozenset[str], is_displaced
     )
     mesh = item.data if is_readable else item.to_mesh()
     try:
-        check_size(item.name, len(mesh.loops) - 2 * len(mesh.polygons))
-        return _mesh_of(item, mesh, attributes, is_displaced) if mesh.polygons else None
+        check_size(item.name, len(mesh.loops) - 2 * (faces := len(mesh.polygons)))
+        return _mesh_of(item, mesh, attributes, is_displaced) if faces else None
     finally:
-        item.to_mesh_clear()
+        if not is_readable:
+            item.to_mesh_clear()
 
 
 def _spheres(centres: Array, radii: Array) -> Array:

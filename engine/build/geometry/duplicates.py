@@ -43,16 +43,13 @@ def without_duplicates(items: list[Object], warn: Warn) -> list[Object]:
         and not isinstance(item.shape, Strands)
         and item.motion is None
     }
-    glances, alike = Counter(map(_glance, chosen.values())), defaultdict[Hashable, list[int]](list)
+    glances = list(map(_glance, chosen.values()))
+    counts, alike = Counter(glances), defaultdict[Hashable, list[int]](list)
     nameless = functools.cache(lambda material: replace(material, name=""))
-    for index, item in chosen.items():
-        if glances[_glance(item)] == len(item.transforms) == 1:
+    for (index, item), glance in zip(chosen.items(), glances, strict=True):
+        if counts[glance] == len(item.transforms) == 1:
             continue
-        shape = (
-            digest(item.shape)
-            if isinstance(item.shape, Mesh) and glances[_glance(item)] > 1
-            else _glance(item)
-        )
+        shape = digest(item.shape) if isinstance(item.shape, Mesh) and counts[glance] > 1 else glance
         materials = tuple(map(nameless, item.materials))
         alike[shape, materials, item.visibility, item.is_holdout, item.links].append(index)
     items = items.copy()

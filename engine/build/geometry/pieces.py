@@ -136,16 +136,16 @@ def joined(pieces: list[Piece], transforms: Array) -> Piece:
         return (sizes.cumsum(dtype="i4") - sizes).repeat(counts)
 
     places = zip(pieces, transforms[:, :3, :3].swapaxes(1, 2), transforms[:, :3, 3], strict=True)
-    points = np.concatenate([piece.points @ turn + shift for piece, turn, shift in places], dtype="f4")
+    points = np.concatenate([piece.points.dot(turn) + shift for piece, turn, shift in places], dtype="f4")
     turns = unit(cofactors(transforms).swapaxes(1, 2).reshape(-1, 9)).astype("f4").reshape(-1, 3, 3)
     normals = unit(
         np.concatenate([piece.normals.dot(turn) for piece, turn in zip(pieces, turns, strict=True)])
     )
     triangles, normal_indices = stacked("triangles") + firsts("points")[:, None], stacked("normal_indices")
     normal_indices += firsts("normals")[:, None] * (normal_indices != NONE)
-    is_mirrored = (determinants(transforms) < 0).repeat(counts)
+    mirrored = np.flatnonzero((determinants(transforms) < 0).repeat(counts))
     for table in (triangles, normal_indices):
-        table[is_mirrored] = table[is_mirrored, ::-1]
+        table[mirrored] = table[mirrored, ::-1]
     parts = stacked("parts") + firsts("part_slots")
     return Piece(
         points,

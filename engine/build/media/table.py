@@ -70,9 +70,15 @@ def _index_curve(index: Curve, nanometres: Array) -> Array:
     return np.asarray(np.maximum(index(nanometres), LOWEST_IOR / 2))
 
 
+def _flat(level: float, nanometres: Array) -> Array:
+    return np.full(nanometres.shape, level, "f4")
+
+
 def _absorption_of(medium: Medium, spectra: Spectra) -> int:
     if not any(medium.absorption):
         return 0
+    if len(set(medium.absorption)) == 1:
+        return spectra.number(_flat, medium.absorption[0])
     if any(medium.scattering) and not medium.depth:  # so that a grey extinction stays grey
         return spectra.number(lifted, spectra.rec709(medium.absorption))
     depth, grey = medium.depth or 2 / max(medium.absorption), min(medium.absorption)

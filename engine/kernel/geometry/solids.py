@@ -5,10 +5,8 @@ all of one material with a medium. build/geometry/shells.py mends any other mesh
 mean.
 """
 
-import math
-
 from ...device import Record, Table, Vec3, entry, inlined, kernel, largest, maximum, minimum, single
-from ..maths import NONE, PI, cross, dot, length
+from ..maths import NONE, PI, arctan2, cross, dot, length
 
 # The least and the most, as shares of volume / area. The least changes an absorption by under 0.1%.
 SHELL_OFFSET, WIDEST_SHELL_OFFSET = single(2.5e-4), single(0.1)
@@ -108,7 +106,7 @@ def _measure(
             z + own * middle.z,
         )
         normal /= maximum(twice, 1e-30)
-        at_a, at_b = math.atan2(twice, dot(b - a, c - a)), math.atan2(twice, dot(c - b, a - b))
+        at_a, at_b = arctan2(twice, dot(b - a, c - a)), arctan2(twice, dot(c - b, a - b))
         normals[first] += normal * at_a
         normals[second] += normal * at_b
         normals[third] += normal * (PI - at_a - at_b)

@@ -138,6 +138,22 @@ def test_a_mirror_does_not_show_a_lamp_without_multiple_importance():
     assert_like_cycles()
 
 
+@pytest.mark.parametrize("mask", ["holdout", "indirect_only"])
+def test_a_collection_within_another_masks_its_objects(mask):
+    scene = stage()
+    outer, inner, item = (
+        bpy.data.collections.new("Outer"),
+        bpy.data.collections.new("Inner"),
+        scene.objects["Ball"],
+    )
+    scene.collection.children.link(outer)
+    outer.children.link(inner)
+    scene.collection.objects.unlink(item)
+    inner.objects.link(item)
+    setattr(bpy.context.view_layer.layer_collection.children["Outer"].children["Inner"], mask, True)
+    assert_like_cycles()
+
+
 def test_an_instance_takes_its_parent_as_a_holdout():
     scene = stage()
     parent = studio.assign(studio.put("Parent", None, (1, 0, 0)), instance_type="COLLECTION", is_holdout=True)
