@@ -143,7 +143,8 @@ def _mark_neighbours(bodies: Array) -> None:
         bodies["has_neighbours"][solids] = True
         return
     margin = 2 * bodies["shell_offset"][solids, None]
-    is_below = ((bodies["low"][solids] - margin)[:, None] <= bodies["high"][solids] + margin).all(2)
+    low, high = (bodies["low"][solids] - margin).T.copy(), (bodies["high"][solids] + margin).T.copy()
+    is_below = (low[:, :, None] <= high[:, None]).all(0)
     bodies["has_neighbours"][solids] = (is_below & is_below.T).sum(1) > 1
 
 
