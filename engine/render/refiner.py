@@ -1,10 +1,11 @@
 """Keeps a picture refining on its own thread, for an interface that must never wait."""
 
 import logging
+import math
 import queue
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -12,10 +13,13 @@ import numpy as np
 
 from ..device import Array
 from ..scene.description import Camera, SceneError, Settings
-from .session import Session
+from .session import Progress, Session
 
 log = logging.getLogger(__name__)
-COARSE_PIXELS = 12_000  # of the first picture after a move, which two cores render in a tenth of a second
+COARSE_PIXELS = 12_000  # of the sketch that comes before the full picture
+# Where that takes longer than this to sample, a still coarser one comes first, with its pixels halved up to
+# so many times. With the export and the build, a change then shows within about 0.15 s.
+SKETCH_SECONDS, MOST_HALVINGS = 0.07, 3
 FIRST_DENOISED = 4  # samples. With fewer, the denoiser invents shapes
 REFRESH_SECONDS = 0.2  # each refresh uploads the whole picture
 Denoise: TypeAlias = Callable[[Mapping[str, Array], Callable[[], bool]], Array | None]  # None if cancelled
@@ -29,6 +33,19 @@ class State:
     is_final: bool = False
 
 
+def _coarse(camera: Camera, pixels: int) -> Camera:
+    """Its region alone, in about so many pixels if it has more."""
+    left, bottom, width, height = camera.region
+    shrink, corners = max((width * height / pixels) ** 0.5, 1), np.reshape(camera.window, (2, 2))
+    shares = np.array([(left, left + width), (bottom, bottom + height)]) / np.array(camera.size)[:, None]
+    return replace(
+        camera,
+        window=tuple((corners[:, :1] + np.diff(corners) * shares).ravel()),
+        size=(max(round(width / shrink), 1), max(round(height / shrink), 1)),
+        border=None,
+    )
+
+
 class Refiner:
     """Renders the latest request. `state` may be read at any time, and is replaced as a whole."""
 
@@ -38,7 +55,7 @@ class Refiner:
             queue.SimpleQueue()
         )
         self._lock = threading.Lock()
-        self._is_closed = False
+        self._is_closed, self._halvings = False, 0
         threading.Thread(target=self._serve, name="cardioid-refiner", daemon=True).start()
 
     def start(
@@ -72,32 +89,38 @@ class Refiner:
     def _is_wanted(self) -> bool:
         return self._requests.empty()
 
-    def _sketch(self, session: Session, camera: Camera, settings: Settings) -> Array | None:
-        """One sample of a few pixels, whatever has been asked since: a moving view must show something."""
-        left, bottom, width, height = camera.region
-        shrink, film = max((width * height / COARSE_PIXELS) ** 0.5, 1), None
-        corners = np.reshape(camera.window, (2, 2))
-        shares = np.array([(left, left + width), (bottom, bottom + height)]) / np.array(camera.size)[:, None]
-        coarse = replace(
-            camera,
-            window=tuple((corners[:, :1] + np.diff(corners) * shares).ravel()),
-            size=(max(round(width / shrink), 1), max(round(height / shrink), 1)),
-            border=None,
-        )
-        for progress in session.render(coarse, replace(settings, samples=1)):
-            if self._is_closed:
-                return None
-            film = progress.film
-            if not film and progress.status != self.state.status:  # each new state costs a redraw
+    def _sketch(
+        self, session: Session, camera: Camera, settings: Settings, pixels: int
+    ) -> Iterator[Progress]:
+        """Show one sample of about so many pixels."""
+        for progress in session.render(_coarse(camera, pixels), replace(settings, samples=1)):
+            if not progress.film and progress.status != self.state.status:  # each new state costs a redraw
                 self.state = replace(self.state, status=progress.status)
-        return film.pixels() if film else None
+            if progress.film and progress.share == 1:
+                self.state = State(self.state.status, progress.film.pixels(), camera)
+            yield progress
+
+    def _first_sketch(self, session: Session, camera: Camera, settings: Settings) -> None:
+        """It is finished whatever has been asked since: a moving view must show something."""
+        times = []
+        for progress in self._sketch(session, camera, settings, COARSE_PIXELS >> self._halvings):
+            if self._is_closed:
+                return
+            if progress.film:
+                times.append(time.perf_counter())
+        excess = max(times[-1] - times[0], 1e-3) / SKETCH_SECONDS
+        if not 1 / 3 < excess < 1:  # leeway, since a sketch of a new size needs a new pilot
+            self._halvings = min(max(self._halvings + math.ceil(math.log2(excess)), 0), MOST_HALVINGS)
 
     def _refine(self, session: Session, camera: Camera, settings: Settings, denoise: Denoise | None) -> None:
         """With a denoiser, the picture changes only when the samples have grown fourfold, and at the end."""
-        if (small := self._sketch(session, camera, settings)) is None:
-            return
-        self.state = State(self.state.status, small, camera)
-        if not self._is_wanted():
+        is_halved = self._halvings > 0
+        self._first_sketch(session, camera, settings)
+        if is_halved and self._is_wanted():
+            for _ in self._sketch(session, camera, settings, COARSE_PIXELS):
+                if not self._is_wanted():
+                    return
+        if (small := self.state.pixels) is None or not self._is_wanted():
             return
         width, height = camera.region[2:]
         canvas = small[np.arange(height) * len(small) // height][

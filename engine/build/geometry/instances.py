@@ -20,6 +20,7 @@ from ..store import Store
 from ..transforms import UNIT_BOX, moved_boxes
 from .bvh import SMALL, build_shape, bvh_over, root_box, with_attributes
 from .deformation import Deforming
+from .faces import SPHERE, FaceLister, face_lister
 from .pieces import CAP, UNPLACED, Piece, joined
 from .placements import Placement
 from .strands import build_strands
@@ -37,6 +38,7 @@ class Group(NamedTuple):
     instances: Array
     parts: Array  # [instance, part]
     item: Object | None  # None for the joined mesh
+    faces_of: FaceLister
 
 
 class Built(NamedTuple):
@@ -135,38 +137,39 @@ def build_geometry(
 
     deforming = {piece: Deforming(piece, workers) for piece in users if piece.motion is not None}
 
-    def shape_of(piece: Piece) -> Resident:
-        def build() -> Resident:
-            return (
-                build_shape(piece, workers)[0]
-                if piece.strands is None
-                else build_strands(piece.strands, False, workers)
-            )
+    def shape_of(piece: Piece) -> tuple[Resident, FaceLister]:
+        def build() -> tuple[Resident, FaceLister]:
+            if piece in deforming:
+                shape = deforming[piece].shape
+            elif piece.strands is None:
+                shape = build_shape(piece, workers)[0]
+            else:
+                shape = build_strands(piece.strands, False, workers)
+            return shape, face_lister(shape)
 
-        shape = (
-            deforming[piece].shape if piece in deforming else store.fetch(piece, build) if store else build()
-        )
-        return with_attributes(shape, piece.attributes, programs.attributes)
+        shape, lister = store.fetch(piece, build) if store and piece not in deforming else build()
+        return with_attributes(shape, piece.attributes, programs.attributes), lister
 
-    shapes = workers.map_large(
+    made = workers.map_large(
         shape_of,
         list(users),
         lambda piece: len(piece.triangles if piece.strands is None else piece.strands) > SMALL,
     )
+    shapes = [shape for shape, _ in made]
     traits, groups, rows, own_boxes, count = [np.zeros((0, len(programs.traits), 4), "f4")], [], [], [], 0
-    for number, (piece, shape) in enumerate(zip(users, shapes, strict=True)):
+    for number, (piece, (shape, lister)) in enumerate(zip(users, made, strict=True)):
         if piece.strands is None:
             _warn_of_lost_faces(piece, shape, owners[piece], warn)
         is_sphere = isinstance(owners[piece][0].item.shape, Sphere)
         if not (is_sphere or shape["nodes"]["children"][0, 0] != DONE):
             continue
-        box = UNIT_BOX if is_sphere else root_box(shape["nodes"])
+        box, lister = (UNIT_BOX, lambda _: SPHERE) if is_sphere else (root_box(shape["nodes"]), lister)
         for transforms, item, own, own_numbers in users[piece]:
             own_numbers[:] = np.arange(count, count := count + len(own))
             traits.append(trait_table(item.traits if item else {}, programs.traits, len(own)))
             rows.append((NONE if is_sphere else number, *_flags(item, piece in deforming, bits)))
             own_boxes.append(box)
-            groups.append(Group(None if is_sphere else shape, transforms, own_numbers, own, item))
+            groups.append(Group(None if is_sphere else shape, transforms, own_numbers, own, item, lister))
     in_groups = np.arange(len(groups)).repeat([len(group.instances) for group in groups])
     places = np.concatenate([np.zeros((0, 3, 4)), *(group.transforms[:, :3] for group in groups)])
     instances, boxes = (

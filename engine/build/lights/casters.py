@@ -9,7 +9,6 @@ from ...kernel.lights.records import LampKind
 from ...kernel.maths import NONE
 from ...kernel.photons.records import Patch
 from ...kernel.rays import SHADOW_RAY
-from ..geometry.faces import chosen_faces
 from ..geometry.instances import Built
 from ..transforms import determinants, lengths, moved_boxes
 from .mesh_lights import is_on_strands
@@ -48,7 +47,7 @@ def _roots(built: Built, casts: list[Array]) -> Roots | None:
             is_chosen = is_chosen & (parts["body"][group.parts] == 0).all(0)
         if not is_chosen.any():
             continue
-        found = chosen_faces(group.shape, is_chosen)
+        found = group.faces_of(is_chosen)
         shape = len(group.instances), len(found.parts)
         patches = Patch.zeros(shape[0] * shape[1]).reshape(shape)
         patches["uv_box"], patches["instance"] = (0, 0, 1, 1), group.instances[:, None]

@@ -8,7 +8,7 @@ from ...device import Array
 from ...kernel.lights.records import Lamp, LampKind
 from ...kernel.maths import NONE
 from ...scene.description import NO_LINKS, Rays
-from ..geometry.faces import SPHERE, chosen_faces
+from ..geometry.faces import SPHERE
 from ..geometry.instances import Built
 from ..geometry.placements import Placement
 from ..transforms import determinants, moved_boxes
@@ -35,7 +35,7 @@ def gather_mesh_lights(built: Built, emissions: Array, programs: Array, bits: Li
         levels = abs(colours).mean(1)
         if not colours.any():
             continue
-        found = chosen_faces(group.shape, levels > 0)
+        found = group.faces_of(levels > 0)
         shape = len(group.instances), len(found.parts)
         lamps = Lamp.zeros(shape[0] * shape[1]).reshape(shape)
         boxes = moved_boxes(group.transforms, found.boxes)

@@ -6,22 +6,21 @@ from ...device import Array, Resident, Workers
 from ...kernel.lights.records import Lamp, LampKind
 from ...kernel.lights.survey import survey_lamps
 from ...kernel.maths import NONE
-from ..geometry.faces import chosen_faces
 from ..geometry.instances import Built
 from .mesh_lights import is_on_strands
 
 # Points in all, which take about a tenth of a second; and the least and the most for one surface. The most
 # finds a "laser" that shines into a thousandth of all directions.
 BUDGET, FEWEST_POINTS, MOST_POINTS = 1 << 18, 4, 1 << 15
-FAINTEST = (
-    0.05  # of the mean for its program, or else of one: a lamp's survey may have missed its bright parts
-)
+MOST_CASTING_POINTS = 1 << 12  # a smooth spot that these miss is tiny, and eye paths still find its caustic
+# Of the mean for its program, or else of one: a lamp's survey may have missed its bright parts.
+FAINTEST = 0.05
 
 
-def _levels(kernel_scene: Resident, lamps: Array, workers: Workers) -> Array:
+def _levels(kernel_scene: Resident, lamps: Array, most_points: int, workers: Workers) -> Array:
     levels = np.zeros(len(lamps), "f4")
     if len(lamps):
-        points = np.clip(BUDGET // len(lamps), FEWEST_POINTS, MOST_POINTS)
+        points = np.clip(BUDGET // len(lamps), FEWEST_POINTS, most_points)
         workers.launch(survey_lamps, range(len(lamps)), kernel_scene, lamps, levels, points)
     return np.nan_to_num(levels).astype("f8")
 
@@ -32,7 +31,7 @@ def lamp_levels(kernel_scene: Resident, count: int, workers: Workers) -> Array:
     textured = np.flatnonzero((lamps["program"] != NONE) & ~is_on_strands(lamps))
     chosen = Lamp.zeros(len(textured))
     chosen[:] = lamps[textured]
-    found, programs = _levels(kernel_scene, chosen, workers), chosen["program"]
+    found, programs = _levels(kernel_scene, chosen, MOST_POINTS, workers), chosen["program"]
     means = (np.bincount(programs, found) / np.maximum(np.bincount(programs), 1))[programs]
     levels[textured] = np.maximum(found, FAINTEST * np.where(means > 0, means, 1))
     return levels
@@ -52,7 +51,7 @@ def casting_parts(
         materials = built.geometry["parts"]["material"][group.parts[0]]
         casts.append(may_cast[materials])
         if (programs[materials] != NONE).any():
-            found = chosen_faces(group.shape, programs[materials] != NONE)
+            found = group.faces_of(programs[materials] != NONE)
             block = Lamp.zeros(len(found.parts))
             block["kind"], block["program"] = LampKind.MESH, programs[materials[found.parts]]
             block["instance"], block["faces"] = group.instances[0], found.counts
@@ -63,7 +62,8 @@ def casting_parts(
             surveyed += [(casts[-1], part) for part in found.parts]
             face_count += len(found.faces)
     tables = kernel_scene["lamps"].replace(faces=np.concatenate(faces), cdf=np.concatenate(cdf))
-    levels = _levels(kernel_scene.replace(lamps=tables), np.concatenate(lamps, dtype=lamps[0].dtype), workers)
+    chosen = np.concatenate(lamps, dtype=lamps[0].dtype)
+    levels = _levels(kernel_scene.replace(lamps=tables), chosen, MOST_CASTING_POINTS, workers)
     for (flags, part), level in zip(surveyed, levels, strict=True):
         flags[part] = level > 0
     return casts

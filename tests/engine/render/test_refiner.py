@@ -101,6 +101,22 @@ def test_a_coarse_picture_of_the_same_view_comes_before_the_full_one(refiner, bo
     )
 
 
+def test_a_slow_sketch_gets_a_coarser_one_before_it_until_it_is_quick_again(refiner, monkeypatch):
+    def sketch_shares(seconds):
+        monkeypatch.setattr(module, "SKETCH_SECONDS", seconds)
+        camera = replace(LARGE)
+        refiner.start(ball_session(), camera, settings(1))
+        refiner.finished()
+        sizes = dict.fromkeys(
+            state.pixels[..., 0].size for state in refiner.pictures() if state.camera is camera
+        )
+        return [size / module.COARSE_PIXELS for size in sizes][:-1]
+
+    assert sketch_shares(1e-9) == pytest.approx([1], rel=0.03)
+    assert sketch_shares(1e9) == pytest.approx([1 / 8, 1], rel=0.03)
+    assert sketch_shares(1e9) == pytest.approx([1], rel=0.03)
+
+
 def test_the_latest_request_wins(refiner):
     denoiser = held(refiner, samples=64)
     skipped, latest = looking((4, 0, 0)), looking((0, 4, 0))
