@@ -145,9 +145,11 @@ def _prepared(item: Object, store: Store | None, workers: Workers, warn: Warn) -
 
 
 def _place(item: Object, piece: Piece, transforms: Array, may_join: bool) -> Placement:
-    is_mesh = isinstance(item.shape, Mesh)
-    is_plain = (
-        item.visibility == Rays.ALL
+    is_joined = (
+        may_join
+        and isinstance(item.shape, Mesh)
+        and len(transforms) == 1
+        and item.visibility == Rays.ALL
         and not item.is_holdout
         and item.links == NO_LINKS
         and not item.light_group
@@ -156,14 +158,19 @@ def _place(item: Object, piece: Piece, transforms: Array, may_join: bool) -> Pla
         and piece.motion is None
         and all(_may_join(material, piece) for material in item.materials)
     )
-    if is_mesh and may_join and len(transforms) == 1 and is_plain:
-        return Placement(item, piece, transforms, is_joined=True)
-    # A flattened transform has no inverse: give it a thickness too small to see.
-    longest = abs(transforms[:, :3, :3]).max((1, 2))
-    if (is_flat := abs(determinants(transforms)) < FLATTEST * longest**3).any():
-        (left, scales, right), transforms = np.linalg.svd(transforms[is_flat, :3, :3]), transforms.copy()
-        transforms[is_flat, :3, :3] = left * np.maximum(scales, FLATTEST * scales[:, 1:2])[:, None] @ right
-    return Placement(item, piece, transforms)
+    return Placement(item, piece, transforms, is_joined)
+
+
+def _thickened(placements: list[Placement]) -> list[Placement]:
+    """A flattened transform has no inverse, so it is given a thickness too small to see."""
+    transforms = np.concatenate([np.zeros((0, 4, 4)), *(each.transforms for each in placements)])
+    is_flat = abs(determinants(transforms)) < FLATTEST * abs(transforms[:, :3, :3]).max((1, 2)) ** 3
+    if not is_flat.any():
+        return placements
+    left, scales, right = np.linalg.svd(transforms[is_flat, :3, :3])
+    transforms[is_flat, :3, :3] = left * np.maximum(scales, FLATTEST * scales[:, 1:2])[:, None] @ right
+    own = np.split(transforms, np.cumsum([len(each.transforms) for each in placements])[:-1])
+    return [replace(each, transforms=table) for each, table in zip(placements, own, strict=True)]
 
 
 def _is_large(wanted: tuple[Object, float]) -> bool:
@@ -223,4 +230,5 @@ def place_objects(
             for fault in piece.faults:
                 warn(f'Object "{item.name}" {fault}')
             placements.append(_place(item, piece, transforms, may_join))
-    return sorted(placements, key=lambda placement: not placement.is_joined)
+    whole = [each for each in placements if each.is_joined]
+    return whole + _thickened([each for each in placements if not each.is_joined])

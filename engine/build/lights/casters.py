@@ -1,5 +1,7 @@
 """The surfaces that light paths may start on, and the lamps that they may come from."""
 
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from ...kernel.lights.records import LampKind
 from ...kernel.maths import NONE
 from ...kernel.photons.records import Patch
 from ...kernel.rays import SHADOW_RAY
-from ..geometry.instances import Built
+from ..geometry.instances import Built, Group
 from ..transforms import determinants, lengths, moved_boxes
 from .mesh_lights import is_on_strands
 
@@ -38,15 +40,29 @@ class Casters(NamedTuple):
     beams: Array  # the lamps whose light is narrow
 
 
+def _casting_groups(built: Built, casts: list[Array]) -> Iterator[tuple[Group, Array]]:
+    """With their parts that cast. Linked duplicates become one group, and so share a list of faces."""
+    bodies, visible = built.geometry["parts"]["body"], built.geometry["instances"]["visible"]
+    chosen = [
+        (
+            group,
+            flags if visible[group.instances[0]] & SHADOW_RAY else flags & (bodies[group.parts] == 0).all(0),
+        )
+        for group, flags in zip(built.groups, casts, strict=True)
+    ]  # without shadows, bodies cast nothing: see `is_shadowless`
+    for _, run in itertools.groupby(chosen, lambda each: (each[0].faces_of, each[1].tobytes())):
+        groups, flags = zip(*run, strict=True)
+        if flags[0].any():
+            names = "transforms", "instances", "parts"
+            tables = {name: np.concatenate([getattr(each, name) for each in groups]) for name in names}
+            yield groups[0]._replace(**tables), flags[0]
+
+
 def _roots(built: Built, casts: list[Array]) -> Roots | None:
     """Also gives the parts and the instances their numbers."""
     parts, instances = built.geometry["parts"], built.geometry["instances"]
     blocks, patch_count, face_count = [], 0, 0
-    for group, is_chosen in zip(built.groups, casts, strict=True):
-        if not instances["visible"][group.instances[0]] & SHADOW_RAY:  # see `is_shadowless`
-            is_chosen = is_chosen & (parts["body"][group.parts] == 0).all(0)
-        if not is_chosen.any():
-            continue
+    for group, is_chosen in _casting_groups(built, casts):
         found = group.faces_of(is_chosen)
         shape = len(group.instances), len(found.parts)
         patches = Patch.zeros(shape[0] * shape[1]).reshape(shape)

@@ -28,13 +28,14 @@ def gather_mesh_lights(built: Built, emissions: Array, programs: Array, bits: Li
     parts, instances = built.geometry["parts"], built.geometry["instances"]
     blocks = [MeshLights(Lamp.zeros(0), np.zeros((0, 2, 3)), np.zeros(0), SPHERE.faces, SPHERE.cdf)]
     lamp_count = face_count = 0
-    for group in built.groups:
-        materials = parts["material"][group.parts[0]]
-        colours, is_textured = emissions[materials], programs[materials, None] != NONE
-        colours = np.where(is_textured, 1, colours)
-        levels = abs(colours).mean(1)
-        if not colours.any():
+    emissions = np.where(programs[:, None] != NONE, 1, emissions)
+    glows = np.asarray(emissions.any(1))[parts["material"]]
+    for group in built.groups if glows.any() else ():
+        if not glows[group.parts[0]].any():
             continue
+        materials = parts["material"][group.parts[0]]
+        colours = emissions[materials]
+        levels = abs(colours).mean(1)
         found = group.faces_of(levels > 0)
         shape = len(group.instances), len(found.parts)
         lamps = Lamp.zeros(shape[0] * shape[1]).reshape(shape)

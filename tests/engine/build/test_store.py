@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cardioid.engine import Diffuse, Material, Mesh, Object, Scene, Session, Store, World
+from cardioid.engine import Diffuse, Material, Mesh, Object, Scene, Session, Store, Sun, World
+from cardioid.engine.build.kernel_scene import build_kernel_scene
+from cardioid.engine.device import Workers
 from cardioid.engine.scene.expressions import Op, apply
 from tests.engine.helpers import (
     WHITE,
@@ -97,3 +99,17 @@ def test_a_sky_is_surveyed_again_only_when_it_changes():
         )
         builds.append(store.builds)
     assert builds == [1, 1, 2]
+
+
+def test_linked_duplicates_share_their_list_of_casting_faces_and_cast_as_instances_do():
+    globe, places = thing(ball((0, 0, 0), 0.4, 4), glass()), np.array([placed((x, 0, 1)) for x in (-1, 0, 1)])
+    floor, sun = thing(level(2), matte(0.5)), Sun(name="Sun", transform=placed((1, 0, 3)), power=WHITE)
+    instanced, linked = (
+        Scene([floor, *(replace(globe, transforms=each) for each in sets)], [sun])
+        for sets in ([places], places[:, None])
+    )
+    with Workers() as workers:
+        roots = build_kernel_scene(linked, workers, print).casters.roots
+    assert (len(roots.patches), len(roots.faces)) == (3, len(globe.shape.triangles))
+    pictures = [develop(Session(each), looking((0, -3, 2)), samples=4) for each in (instanced, linked)]
+    np.testing.assert_allclose(*pictures, atol=1e-5)
