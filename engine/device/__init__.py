@@ -3,23 +3,8 @@
 from .cache import set_cache_folder
 from .compiler import Entry, aside, entry, inlined, kernel, single, stage
 from .features import Feature, feature_bits
-from .memory import (
-    Array,
-    Long,
-    Record,
-    Reference,
-    Short,
-    Table,
-    assign,
-    atomic_add,
-    dtype_of,
-    fetch_add,
-    lane_of,
-    paged_zeros,
-    prefetch,
-    rest_of,
-    set_lane,
-)
+from .memory import Array, Long, Record, Reference, Short, Table, dtype_of, paged_zeros
+from .operations import assign, atomic_add, fetch_add, lane_of, prefetch, rest_of, set_lane
 from .resident import Resident, table_of
 from .room import ROOMY, Room
 from .threads import Device, DeviceError, Workers

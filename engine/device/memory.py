@@ -1,4 +1,4 @@
-"""Memory for kernels: records, tables of them, scratch space and atomics.
+"""Memory for kernels: records, tables of them, and scratch space.
 
 A record or a table is one bare pointer in a kernel, so a whole scene travels in a register, and
 nothing is reference counted. Only the checked build (bounds.py) tests indices. A `Record` class is
@@ -35,8 +35,8 @@ from numpy.typing import NDArray
 
 from .bounds import BOUNDED_TABLE, BYTES, IS_CHECKED, guarded
 from .room import Room, linked_length
-from .signatures import SCALARS, declare, numba_type, primitive
-from .vectors import F32, I32, I64, Float4, Float8, Vec3, Vector, check_lane, resized
+from .signatures import SCALARS, declare, numba_type
+from .vectors import I32, I64, Float4, Vec3, Vector, resized
 
 T = TypeVar("T")
 Array = NDArray[Any]
@@ -214,7 +214,7 @@ def _load(context: Any, builder: IRBuilder, place: Any, annotation: Any) -> Any:
     return builder.sext(value, I64) if isinstance(value.type, ir.IntType) else value
 
 
-def _store(context: Any, builder: IRBuilder, place: Any, annotation: Any, value: Any) -> None:
+def store(context: Any, builder: IRBuilder, place: Any, annotation: Any, value: Any) -> None:
     if _is_a(annotation, Record):
         cgutils.raw_memmove(builder, place, value, I64(1), dtype_of(annotation).itemsize, align=4)
         return
@@ -230,7 +230,7 @@ def _field(builder: IRBuilder, record: RecordType, pointer: Any, name: str) -> A
     return builder.gep(pointer, [I64(offset)], inbounds=True)
 
 
-def _item(builder: IRBuilder, item: Any, table: Any, index: Any) -> Any:
+def item_place(builder: IRBuilder, item: Any, table: Any, index: Any) -> Any:
     offset = builder.mul(index, I64(dtype_of(item).itemsize))
     if not IS_CHECKED:
         return builder.gep(table, [offset], inbounds=True)
@@ -260,9 +260,9 @@ def _set_field(context: Any, builder: IRBuilder, sig: Any, values: Any, name: st
     record = sig.args[0]
     place = _field(builder, record, values[0], name)
     if fields_of(record.target)[name] is Vec3:
-        _store(context, builder, place, Float4, resized(builder, values[1], 4))
+        store(context, builder, place, Float4, resized(builder, values[1], 4))
     else:
-        _store(context, builder, place, fields_of(record.target)[name], values[1])
+        store(context, builder, place, fields_of(record.target)[name], values[1])
 
 
 @infer_global(operator.getitem)
@@ -286,87 +286,11 @@ class _SetItem(AbstractTemplate):
 @lower_builtin(operator.getitem, TableType, types.Integer)
 def _get_item(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
     item = sig.args[0].target
-    return _load(context, builder, _item(builder, item, *values), item)
+    return _load(context, builder, item_place(builder, item, *values), item)
 
 
 @lower_builtin(operator.setitem, TableType, types.Integer, types.Any)
 def _set_item(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
     item = sig.args[0].target
-    _store(context, builder, _item(builder, item, *values[:2]), item, values[2])
+    store(context, builder, item_place(builder, item, *values[:2]), item, values[2])
     return context.get_dummy_value()
-
-
-def assign(record: T, value: T) -> None:
-    """Copy a record over another, which is no field and no item."""
-
-
-def _assign(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
-    _store(context, builder, values[0], sig.args[0].target, values[1])
-    return context.get_dummy_value()
-
-
-declare(assign, lambda given: signature(types.none, given[0], given[0]), _assign)
-
-
-def rest_of(table: Table[T], start: int) -> Table[T]:
-    """The items from `start` on. There must be one."""
-    raise NotImplementedError("only kernels can call it")
-
-
-def _rest_of(_: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
-    place = _item(builder, sig.args[0].target, *values)
-    if not IS_CHECKED:
-        return place
-    return cgutils.make_anonymous_struct(
-        builder, [place, builder.sub(builder.extract_value(values[0], 1), values[1])]
-    )
-
-
-declare(rest_of, lambda given: signature(given[0], given[0], types.int64), _rest_of)
-
-
-@primitive
-def lane_of(builder: IRBuilder, rows: Table[Float8], row: int, lane: int) -> float:
-    """`rows[row][lane]`, reading only that float."""
-    return builder.load(_lane(builder, rows, row, lane))
-
-
-@primitive
-def set_lane(builder: IRBuilder, rows: Table[Float8], row: int, lane: int, value: float) -> None:
-    builder.store(value, _lane(builder, rows, row, lane))
-
-
-def _lane(builder: IRBuilder, rows: Any, row: Any, lane: Any) -> Any:
-    floats = builder.bitcast(_item(builder, Float8, rows, row), F32.as_pointer())
-    check_lane(builder, lane, 8)
-    return builder.gep(floats, [lane], inbounds=True)
-
-
-@primitive
-def atomic_add(builder: IRBuilder, sums: Table[Long], index: int, amount: int) -> None:
-    """Add from any thread. Integer sums do not depend on the order, so images stay repeatable."""
-    place = builder.bitcast(_item(builder, Long, sums, index), I64.as_pointer())
-    builder.atomic_rmw("add", place, amount, "monotonic")
-
-
-@primitive
-def fetch_add(builder: IRBuilder, counts: Table[int], index: int, amount: int) -> int:
-    """Add from any thread, and return the count as it was before."""
-    place = builder.bitcast(_item(builder, int, counts, index), I32.as_pointer())
-    return builder.sext(builder.atomic_rmw("add", place, builder.trunc(amount, I32), "monotonic"), I64)
-
-
-def prefetch(record: Record) -> None:
-    """Start bringing a record into the cache."""
-
-
-def _prefetch(context: Any, builder: IRBuilder, sig: Any, values: Any) -> Any:
-    shape = ir.FunctionType(ir.VoidType(), [BYTES, I32, I32, I32])
-    function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-    size = dtype_of(sig.args[0].target).itemsize
-    for offset in range(0, size, CACHE_LINE):
-        builder.call(function, [builder.gep(values[0], [I64(offset)]), I32(0), I32(3), I32(1)])
-    return context.get_dummy_value()
-
-
-declare(prefetch, lambda given: signature(types.none, *given), _prefetch)
