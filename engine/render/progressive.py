@@ -37,6 +37,7 @@ from .photons.tuning import (
     PILOT_PATHS,
     PILOT_PIXELS,
     PILOT_ROUNDS,
+    PILOT_THRIFT,
     PILOT_TIME_SHARE,
     PROBES,
 )
@@ -149,7 +150,8 @@ class ProgressiveRender:
             if beams := len(casters.beams):
                 self._device.launch(probe_beams, probes, pilot_scene, casters.beams, beams)
             self._device.launch(probe_neighbours, probes, pilot_scene)
-            pilot.end_epoch(PILOT_PATHS >> halvings)
+            most = PILOT_PATHS >> halvings
+            pilot.end_epoch((most if guide.is_narrowing or not index else most // PILOT_THRIFT, most))
             is_late = 0 < PILOT_TIME_SHARE * self._settings.time_limit < time.perf_counter() - started
             is_costly = (
                 index + 1 >= max(PILOT_PATH_SHARE * affordable, FEWEST_ROUNDS) and not guide.is_narrowing

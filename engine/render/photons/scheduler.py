@@ -35,6 +35,7 @@ from .tuning import (
     PATHS_PER_PIXEL,
     PILOT_PATHS,
     PILOT_ROUNDS,
+    PILOT_SURPLUS,
     RADIUS_EXPONENT,
 )
 
@@ -175,7 +176,8 @@ class PhotonScheduler:
         launch(start_buckets, block_sums, kernel_scene)
         launch(fill_buckets, slots, kernel_scene)
 
-    def end_epoch(self, next_paths: int | None = None) -> None:
+    def end_epoch(self, pilot_paths: tuple[int, int] | None = None) -> None:
+        """A pilot gives the least and the most paths for its next round."""
         technique_variances, technique_costs = (
             self._device.read(self.resident[name]).sum(0)
             for name in ("technique_variances", "technique_costs")
@@ -191,7 +193,8 @@ class PhotonScheduler:
             light_variance, technique_variances / (VARIANCE_UNIT * self._iterations), technique_costs + 1
         )
         self.resident.update(first_path=self.resident["first_path"] + self.resident["paths"])
-        self._start_epoch(next_paths or self.budget.paths(self._pixels))
+        paths = self.budget.paths(self._pixels * (PILOT_SURPLUS if pilot_paths else 1))
+        self._start_epoch(int(np.clip(paths, *pilot_paths)) if pilot_paths else paths)
 
     def _balanced(self, light_variance: float, technique_variances: Array, technique_costs: Array) -> Budget:
         """The budget that minimises variance × cost: the paths go as √(their variance / their cost)."""

@@ -3,6 +3,9 @@
 # ---- The pilot: a small render, which is thrown away, from which the first emission guide is learned
 PILOT_PIXELS = 4096  # 64 × 64 shows where caustics are, and takes a few milliseconds a round
 PILOT_PATHS = 16384  # in a round: 32 for each of 512 leaves
+# Where light paths bring little, later rounds have fewer: the first times what the pilot's own picture wants,
+# down to the whole over the second.
+PILOT_SURPLUS, PILOT_THRIFT = 8, 4
 PILOT_ROUNDS = 4, 16  # the least and the most. The most can narrow a kilometre of glass down to centimetres
 # Of a thumbnail: one round to find its brightness, and one to weigh light paths by that. Those may be halved
 # twice, which leaves 8 paths for each of 512 leaves.
