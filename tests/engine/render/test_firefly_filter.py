@@ -130,9 +130,14 @@ def scattered_splats(samples, **settings):
 
 @pytest.mark.parametrize("is_supersampled", [False, True])
 def test_a_lone_splat_is_held_back(is_supersampled):
-    film = scattered_splats(8, has_guides=is_supersampled, is_supersampled=is_supersampled)
-    signed, layers = film.signed_layers()["colour"][..., :3], film.layers()
-    assert np.median(signed) == pytest.approx(0.05) and signed.max() > 0.25
-    # What stays is the outlier limit, of 12 times the mean, in one of the 8 samples.
-    assert layers["colour"][..., :3].max() < 0.05 * (1 + 12 / 8)
-    assert not is_supersampled or layers["fine_colour"][..., :3].max() < 0.05 * (1 + 4 * 12 / 8)
+    """About two land in view, so some seeds have none."""
+    brightest = 0
+    for seed in range(4):
+        film = scattered_splats(8, has_guides=is_supersampled, is_supersampled=is_supersampled, seed=seed)
+        signed, layers = film.signed_layers()["colour"][..., :3], film.layers()
+        assert np.median(signed) == pytest.approx(0.05)
+        # What stays is the outlier limit, of 12 times the mean, in one of the 8 samples.
+        assert layers["colour"][..., :3].max() < 0.05 * (1 + 12 / 8)
+        assert not is_supersampled or layers["fine_colour"][..., :3].max() < 0.05 * (1 + 4 * 12 / 8)
+        brightest = max(brightest, signed.max())
+    assert brightest > 0.25
