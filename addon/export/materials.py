@@ -27,7 +27,7 @@ from ...engine import (
 from ...engine.kernel.textures.program import Extension, Interpolation
 from ...engine.scene.expressions import Op, apply, expr, mix
 from ...engine.scene.indices import D_LINE
-from ...engine.scene.values import Aovs
+from ...engine.scene.values import Aovs, altered
 from .context import Context, cycles_setting
 from .nodes import tree_of
 from .nodes.images import equirectangular
@@ -123,7 +123,7 @@ def _from_nodes(material: bpy.types.Material, context: Context, warn: Warn, grid
         medium = of_substance(medium or Medium(), material, shading.ior, own.abbe or shading.abbe, warn)
     elif medium and shading.has_surface and not lobes:
         lobes = (Diffuse(rgb(0.0)),)  # a surface that only glows still hides the volume
-    medium = medium and replace(medium, priority=own.priority)
+    medium = medium and altered(medium, priority=own.priority)
     has_bump_correction = cycles_setting(material, "use_bump_map_correction", True)
     return Material(
         material.name,

@@ -239,6 +239,8 @@ def in_order(results: Iterable[Expr]) -> list[Expr]:
 
 def rewritten(result: Expr, rule: Callable[[Expr], Like | None]) -> Expr:
     """With each part for which the rule has an answer replaced by that."""
+    if result.is_constant:
+        return result
     new: dict[Expr, Expr] = {}
     for old in in_order([result]):
         made = (

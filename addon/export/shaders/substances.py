@@ -1,13 +1,14 @@
 """What a material's panel says of the glass itself, whether the rest comes from the panel or from nodes."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import bpy
 
 from ....engine import PRESETS, Absorption, Cauchy, Fiery, Medium, Warn
 from ....engine.scene.absorption_csv import read_absorption
+from ....engine.scene.indices import Curve
 from ....engine.scene.pigments import PIGMENTS
+from ....engine.scene.values import altered
 
 
 def _spectrum(material: bpy.types.Material, warn: Warn) -> Absorption | None:
@@ -26,9 +27,9 @@ def _spectrum(material: bpy.types.Material, warn: Warn) -> Absorption | None:
 def of_substance(medium: Medium, material: bpy.types.Material, ior: float, abbe: float, warn: Warn) -> Medium:
     """The medium, with the panel's index, fire and pigment. A preset replaces `ior` and `abbe`."""
     own, spectrum = material.cardioid, _spectrum(material, warn)
-    curve = PRESETS.get(own.preset)
-    if curve is None:
-        medium = replace(medium, index=Cauchy(ior, abbe / own.fire if own.fire else 0.0))
+    spectrum, fire = spectrum and spectrum.times(own.concentration), own.fire
+    if curve := PRESETS.get(own.preset):
+        index: Curve = curve if fire == 1 else Fiery(curve, fire)
     else:
-        medium = replace(medium, index=curve if own.fire == 1 else Fiery(curve, own.fire))
-    return replace(medium, spectrum=spectrum and spectrum.times(own.concentration), is_liquid=own.is_liquid)
+        index = Cauchy(ior, abbe / fire if fire else 0.0)
+    return altered(medium, index=index, spectrum=spectrum, is_liquid=own.is_liquid)

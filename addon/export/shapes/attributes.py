@@ -111,7 +111,7 @@ def _of_mesh(item: bpy.types.Object, mesh: bpy.types.Mesh, kind: str, name: str)
     return stored(mesh, kind, name) if kind in STORED else None
 
 
-def _by_corner(mesh: bpy.types.Mesh, values: Array, domain: str) -> Array:
+def _by_corner(mesh: bpy.types.Mesh, vertices: Array, values: Array, domain: str) -> Array:
     if domain == "EDGE":  # each vertex takes the mean of its edges
         ends, count = read(mesh.edges, "vertices", "i4", 2).ravel(), len(mesh.vertices)
         values = (
@@ -121,17 +121,15 @@ def _by_corner(mesh: bpy.types.Mesh, values: Array, domain: str) -> Array:
     values = widened(values)
     if domain == "FACE":
         return values.repeat(read(mesh.polygons, "loop_total", "i4"), 0)
-    return (
-        values
-        if domain == "CORNER"
-        else values.take(read(mesh.attributes[".corner_vert"].data, "value", "i4"), 0)
-    )
+    return values if domain == "CORNER" else values.take(vertices, 0)
 
 
-def corner_attributes(item: bpy.types.Object, mesh: bpy.types.Mesh, names: Iterable[str]) -> dict[str, Array]:
-    """A row for each corner, of those that the mesh has."""
+def corner_attributes(
+    item: bpy.types.Object, mesh: bpy.types.Mesh, vertices: Array, names: Iterable[str]
+) -> dict[str, Array]:
+    """A row for each corner, of those that the mesh has. `vertices` has each corner's."""
     found = {key: _of_mesh(item, mesh, *key.split(":", 1)) for key in names}
-    return {key: _by_corner(mesh, *each) for key, each in found.items() if each}
+    return {key: _by_corner(mesh, vertices, *each) for key, each in found.items() if each}
 
 
 def custom_value(name: str, *owners: bpy.types.bpy_struct | None) -> Array:

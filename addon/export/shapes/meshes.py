@@ -28,11 +28,13 @@ def _looked_up(values: Array, indices: Array) -> Array:
 def _mesh_of(
     item: bpy.types.Object, mesh: bpy.types.Mesh, wanted: frozenset[str], is_displaced: bool
 ) -> Mesh:
-    attributes = corner_attributes(item, mesh, wanted)
+    vertices = read(mesh.attributes[".corner_vert"].data, "value", "i4")
+    attributes = corner_attributes(item, mesh, vertices, wanted)
     domain = "CORNER" if attributes or is_displaced or mesh.has_custom_normals else mesh.normals_domain
     triangles = read(mesh.loop_triangles, "loops", "u4", 3).view("i4")
     corners = triangles.copy() if domain == "CORNER" else None
-    triangles = _looked_up(read(mesh.attributes[".corner_vert"].data, "value", "i4"), triangles)
+    triangles = _looked_up(vertices, triangles)
+    del vertices  # which would add to a large mesh's peak of memory
     slots = normals = None
     if indices := mesh.attributes.get("material_index"):
         slots = _looked_up(

@@ -14,7 +14,7 @@ from ...scene.description import SceneError
 from ...scene.expressions import Expr, clamp, expr
 from ...scene.indices import D_LINE, Cauchy, Curve, disperses
 from ...scene.materials import AIR, Absorption, Field, Medium
-from ...scene.values import BLACK, RGB, Warn
+from ...scene.values import BLACK, RGB, Warn, altered
 from ..programs import Programs
 from ..spectra import Spectra
 from .rain import LARGEST_DROP, SMALLEST_DROP, build_rain
@@ -48,7 +48,7 @@ def within_limits(medium: Medium, owner: str, warn: Warn) -> Medium:
     if isinstance(index, Cauchy):
         abbe = index.abbe and limited("an Abbe number", index.abbe, LOWEST_ABBE, 1e6)
         index = Cauchy(limited("an IOR", index.ior, LOWEST_IOR, HIGHEST_IOR), abbe)
-    return replace(
+    return altered(
         medium,
         index=index,
         absorption=density(medium.absorption),
