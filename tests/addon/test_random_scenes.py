@@ -13,7 +13,7 @@ from cardioid.addon.driver import driver
 from tests.addon.cycles.test_nodes import TABLE
 from tests.addon.helpers import N, assert_fits_an_archive, material_of, shaded
 from tools import studio
-from tools.shapes import ball, box, inside_out, joined, level
+from tools.shapes import ball, box, inside_out, joined, level, panel
 
 SHADERS = "BsdfPrincipled", "BsdfGlass", "BsdfAnisotropic", "BsdfTranslucent", "BsdfRefraction", "Emission"
 
@@ -134,3 +134,19 @@ def test_a_random_scene(seed, monkeypatch):
         assert film.non_finite_samples == 0
         assert all(np.isfinite(layer).all() for layer in film.layers().values())
     assert_fits_an_archive()
+
+
+@pytest.mark.parametrize("roughness", [0, 0.15])
+def test_a_coarse_mirror_that_lies_on_a_fine_one(roughness):
+    """Either may own a point of the other. The fine one's faces have numbers that the coarse one lacks."""
+    studio.new_scene((32, 32), samples=16)
+    wall = panel((-3, 1, 0), (6, 0, 0), (0, 0, 3))
+    studio.model("Wall", wall, studio.shader("BsdfAnisotropic", {"Roughness": 0.15}))
+    metal = studio.shader("BsdfAnisotropic", {"Roughness": roughness})
+    for cuts in 1, 200:
+        mirror = studio.model("Mirror", panel((-3, -3, 0), (6, 0, 0), (0, 6, 0), cuts), metal, 180)
+        studio.assign(mirror, rotation_euler=(0.01, 0.02, 0.3), visible_volume_scatter=False)  # not joined
+    studio.lamp("POINT", 100, (2, -2, 0.2), shadow_soft_size=0.05)
+    studio.camera((0, -1, 2), (0, 1, 1), 50)
+    pixels = studio.render()[..., :3]
+    assert np.isfinite(pixels).all() and pixels.mean() > 0

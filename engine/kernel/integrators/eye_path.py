@@ -16,7 +16,6 @@ from ..maths import NONE, mean
 from ..media.free_flight import coefficients_in, sample_free_flight
 from ..media.stack import Interface
 from ..photons.merge import may_merge, merge_in_mist, merge_on_surface
-from ..photons.overlaps import is_hidden_copy
 from ..photons.statistics import (
     EYE_PATHS,
     eye_variance,
@@ -136,8 +135,6 @@ def _shade(
         record_surface(scene, path, surface, bsdf, aovs)
     if is_new and bsdf.holdout != 0.0 and path.shows_background:
         _show_background(scene, path, bsdf.holdout, surface.position, aovs)
-    if scene.photons.has_overlaps and path.mis.landing_sum > 0.0 and surface.location.patch != NONE:
-        is_hidden_copy(scene.geometry, surface)  # for the location that light paths would start from
 
 
 @inlined

@@ -22,7 +22,7 @@ from ...device import (
 )
 from ..camera.tally import is_finite
 from ..geometry.records import Hit
-from ..geometry.surface import Surface, flip_surface, offset_origin, surface_at_hit
+from ..geometry.surface import Location, Surface, flip_surface, offset_origin, surface_at_hit
 from ..geometry.traverse import any_hit, is_opaque, nearest_hit
 from ..lights.lamps import sample_lamp, shines_on
 from ..lights.light_tree import lamp_probability
@@ -91,7 +91,7 @@ def _emit(scene: KernelScene, path: Path, state: LightPathState, surface: Surfac
     is_passed = surface.part.body != 0 and not surface.visible & lamp.shadow_ray  # see `is_shadowless`
     if is_passed or not (light_sample.strength > 0.0 and shines_on(scene.geometry, lamp, surface.instance)):
         return 0.0
-    if scene.photons.has_overlaps and is_hidden_copy(scene.geometry, surface):
+    if scene.photons.has_overlaps and is_hidden_copy(scene.geometry, surface, Location()):
         atomic_add(scene.photons.overlaps, 0, 1)
         return 0.0
     if dot(light_sample.to_light, surface.normal) < 0.0:

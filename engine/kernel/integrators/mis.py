@@ -23,7 +23,7 @@ docs/light-transport.md derives them all.
 from typing import NamedTuple
 
 from ...device import Float8, Vec3, fma, inlined, kernel, maximum, minimum
-from ..geometry.surface import Surface, is_shadowless, offset_origin
+from ..geometry.surface import Location, Surface, is_shadowless, offset_origin
 from ..lights.lamps import LightSample, is_only_sampled, shines_on
 from ..lights.light_tree import lamp_probability
 from ..lights.records import Lamp
@@ -32,6 +32,7 @@ from ..materials.records import Bsdf, BsdfSample
 from ..maths import FAR, dot
 from ..media.free_flight import MediumCoefficients, scatter
 from ..photons.emission import emission_pdf
+from ..photons.overlaps import find_start
 from ..photons.radii import cone_radius_at, is_splatted, level_at, merge_area, merge_in_medium_at, splat_area
 from ..photons.statistics import record_visit
 from ..photons.tuning import HIDDEN_BLUR, HIDDEN_BLUR_IN_MEDIUM
@@ -141,7 +142,9 @@ def next_event_sums(
         return 0.0, FAR if is_counted else hit
     if not mis.landing_sum > 0.0:
         return hit, hit
-    start = emission_pdf(scene.guide, lamp, surface.location) / (abs(cos) * probability)
+    location = Location()
+    find_start(scene, surface, location)
+    start = emission_pdf(scene.guide, lamp, location) / (abs(cos) * probability)
     return hit, fma(mis.landing_sum * start, start, hit)
 
 
@@ -170,9 +173,10 @@ def update_mis_at_surface(
         own = mis_term(landing.caster_area if lobe.casts else landing.area, cos, bsdf_sample.pdf_solid)
     mis.caster_landing_sum = mis.landing_sum if lobe.casts else 0.0
     if mis.caster_landing_sum > 0.0:
-        mis.location, mis.cos = surface.location, cos
+        find_start(scene, surface, mis.location)
+        mis.cos = cos
         if scene.photons.is_pilot:
-            record_visit(scene, surface.location)
+            record_visit(scene, mis.location)
     mis.landing_sum, mis.blur = mis.caster_landing_sum + own, cone_radius_at(path, point)
     mis.spread = maximum(mis.spread, HIDDEN_BLUR * lobe.alpha)
 

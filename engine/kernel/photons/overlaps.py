@@ -6,17 +6,18 @@ paths take its emission density for their MIS weights. It costs a ray, so it is 
 afterwards only if the pilot found an overlap.
 """
 
-from ...device import Vec3, aside, copysign, fma
+from ...device import Vec3, aside, assign, copysign, fma, inlined
 from ..geometry.records import Geometry, Hit
-from ..geometry.surface import Surface, surface_at_hit
+from ..geometry.surface import Location, Surface, surface_at_hit
 from ..geometry.traverse import nearest_hit
-from ..maths import dot
+from ..maths import NONE, dot
 from ..rays import BODY_RAY
+from ..scene import KernelScene
 
 
 @aside
-def is_hidden_copy(geometry: Geometry, surface: Surface) -> bool:
-    """Whether another face owns the point. If so, the surface's location is replaced by the owner's."""
+def is_hidden_copy(geometry: Geometry, surface: Surface, start: Location) -> bool:
+    """Whether another face owns the point. If so, `start` is given the point's location on that face."""
     hit, owner = Hit(), Surface()
     # The probe must come from the same side, whichever side the path is on.
     down = surface.normal * copysign(1.0, dot(surface.normal, Vec3(0.31, 0.53, -0.79)))
@@ -26,5 +27,13 @@ def is_hidden_copy(geometry: Geometry, surface: Surface) -> bool:
     if hit.instance == surface.instance and hit.face == surface.location.face:
         return False
     surface_at_hit(geometry, hit, down, owner)
-    surface.location = owner.location
+    assign(start, owner.location)
     return True
+
+
+@inlined
+def find_start(scene: KernelScene, surface: Surface, start: Location) -> None:
+    """Where a light path would start from this point. It may be on another mesh than the surface's own."""
+    assign(start, surface.location)
+    if scene.photons.has_overlaps and start.patch != NONE:
+        is_hidden_copy(scene.geometry, surface, start)
