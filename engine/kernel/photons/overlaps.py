@@ -16,9 +16,17 @@ from ..scene import KernelScene
 
 
 @aside
+def _locate(geometry: Geometry, hit: Hit, location: Location) -> None:
+    """Apart from the probe, so that a GPU's stack never holds this surface under a traversal's."""
+    owner = Surface()
+    surface_at_hit(geometry, hit, Vec3(0.0), owner)
+    assign(location, owner.location)
+
+
+@aside
 def is_hidden_copy(geometry: Geometry, surface: Surface, start: Location) -> bool:
     """Whether another face owns the point. If so, `start` is given the point's location on that face."""
-    hit, owner = Hit(), Surface()
+    hit = Hit()
     # The probe must come from the same side, whichever side the path is on.
     down = surface.normal * copysign(1.0, dot(surface.normal, Vec3(0.31, 0.53, -0.79)))
     height = surface.offset + 1e-20  # the offset is zero on a plane through the origin
@@ -26,8 +34,7 @@ def is_hidden_copy(geometry: Geometry, surface: Surface, start: Location) -> boo
         return False
     if hit.instance == surface.instance and hit.face == surface.location.face:
         return False
-    surface_at_hit(geometry, hit, down, owner)
-    assign(start, owner.location)
+    _locate(geometry, hit, start)
     return True
 
 
