@@ -64,11 +64,12 @@ def drink() -> None:
     floor(2, (0.5, 0.42, 0.33))
     wall = (0.032, 0), (0.0335, 0.0015), (0.04, 0.094), (0.0395, 0.095), (0.038, 0.095), (0.0375, 0.094)
     base = (0.0315, 0.018), (0.0305, 0.0155), (0.028, 0.014), (0, 0.014)
-    model("Tumbler", lathe([(0, 0), *wall, *base]), look("Glass", "GLASS"), 30)
+    sides = 384  # under so small a lamp, 96 show as stripes in the caustic
+    model("Tumbler", lathe([(0, 0), *wall, *base], sides), look("Glass", "GLASS"), 30)
     amber = {"absorption_color": (0.95, 0.45, 0.06), "absorption_distance": 0.05}
     juice = look("Drink", "GLASS", ior=1.34, is_liquid=True, **amber)
     # It overlaps the glass, which is the smaller body and so wins.
-    model("Drink", lathe([(0, 0.012), (0.0325, 0.012), (0.0365, 0.062), (0, 0.062)]), juice, 30)
+    model("Drink", lathe([(0, 0.012), (0.0325, 0.012), (0.0365, 0.062), (0, 0.062)], sides), juice, 30)
     ice = look("Ice", "GLASS", ior=1.31, smoothness=0.97)
     cube("Ice", (-0.014, 0.006, 0.056), 0.025, (0.4, 0.3, 0.2), ice)
     cube("Ice", (0.016, -0.006, 0.055), 0.023, (-0.3, 0.5, 0.9), ice)
