@@ -2,6 +2,7 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..scene.expressions import Expr, Like, Op, choose, dot, expr, typical_lanes
 from ..scene.indices import D_LINE
 from ..scene.materials import Material, Medium
 from ..scene.values import Aovs, Warn
+from .guards import UNGUARDED, Guards, factors_of
 from .layers import Row, layers_of
 from .programs import Programs
 from .transforms import group_sums
@@ -33,6 +35,7 @@ TRANSMITTING = (
     LobeKind.HAIR_REFLECTION,
     LobeKind.HAIR_TRANSMISSION,
 )
+HARMLESS_AT_ZERO = "normal", "alpha", "partner_alpha"  # the fields that a black layer need not work out
 UNSEEN = Material("", medium=Medium())  # of the caps that close holes
 TOO_LARGE = "has too many nodes, so its textures were replaced by their means"
 
@@ -43,6 +46,12 @@ def _is_void(material: Material) -> bool:
 
 def _varying(row: Row) -> list[str]:
     return [name for name in VARYING if type(value := row.get(name)) is Expr and not value.is_constant]
+
+
+def _guards_of(row: Row) -> Guards:
+    """The numbers that make a layer black if any is zero."""
+    colours = [factors_of(row[name]) for name in ("colour", "second") if not row[name].equals(0)]
+    return frozenset.intersection(*colours) if colours else UNGUARDED
 
 
 def _typical_row(row: Row) -> Row:
@@ -133,13 +142,14 @@ class Materials:
                     f'Material "{material.name}" mixes more than {LOBES.most} lobes. The rest were left out'
                 )
             self._numbers[material], rows = len(self._layers), rows[:fitting]
-            outputs: list[Like] = []
+            outputs, guards = list[Like](), list[Guards]()
             for row in rows:
                 names = _varying(row)
                 row["varying"] = sum(1 << VARYING.index(name) for name in names)
                 row["first_output"] = len(outputs)
                 outputs += [row[name] for name in names]
-            self._shading.append(program := self._compile(material, outputs))
+                guards += [_guards_of(row) if name in HARMLESS_AT_ZERO else UNGUARDED for name in names]
+            self._shading.append(program := self._compile(material, outputs, guards))
             self._layers.append([_typical_row(row) for row in rows] if outputs and program == NONE else rows)
             self._programs.expect_traits(
                 material.reads[Op.TRAIT]
@@ -151,12 +161,12 @@ class Materials:
             self.has_films |= any("film_ior" in row for row in rows)
         return self._numbers[material]
 
-    def _compile(self, material: Material, values: list[Like]) -> int:
+    def _compile(self, material: Material, values: list[Like], guards: Sequence[Guards] = ()) -> int:
         """NONE if all are constant."""
         outputs = [expr(value) for value in values]
         if all(each.is_constant for each in outputs):
             return NONE
-        if (number := self._programs.add(outputs)) == NONE:
+        if (number := self._programs.add(outputs, guards)) == NONE:
             self._warn(f'Material "{material.name}" {TOO_LARGE}')
         return number
 

@@ -12,6 +12,7 @@ from ..kernel.textures.noise import gradient_table
 from ..kernel.textures.program import REGISTERS, Op
 from ..scene.description import SceneError
 from ..scene.expressions import Expr, Grid, Image, in_order
+from .guards import UNGUARDED, Guards, scheduled
 
 LONGEST_PROGRAM = 8192  # steps, which take some tens of microseconds at every hit
 STEP_FIELDS = program.Step.dtype().itemsize // 4
@@ -70,10 +71,10 @@ class Programs:
         self._steps: list[int] = []  # the fields of each in turn
         self._outputs: list[int] = []
 
-    def add(self, outputs: Sequence[Expr]) -> int:
-        """The program's number; NONE if it is too large."""
+    def add(self, outputs: Sequence[Expr], guards: Sequence[Guards] = ()) -> int:
+        """The program's number; NONE if it is too large. An output may be zero where one of its guards is."""
         needed = in_order(outputs)
-        steps = [each for each in needed if each.op is not None]
+        steps = scheduled(needed, outputs, guards or [UNGUARDED] * len(outputs))
         registers = _registers(steps, outputs)
         if len(steps) > LONGEST_PROGRAM or max(registers.values(), default=0) >= REGISTERS.most:
             return NONE

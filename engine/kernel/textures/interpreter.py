@@ -30,7 +30,7 @@ from .grids import look_up_grid
 from .images import look_up_curve, look_up_image
 from .inputs import read_input
 from .noise import brick_noise, perlin, white_noise
-from .program import REGISTERS, Op, Programs, Step
+from .program import REGISTERS, SKIP, Op, Programs, Step
 from .surroundings import bevelled, corner_in_world, open_share
 from .voronoi import voronoi
 
@@ -132,13 +132,24 @@ def _rare_step(scene: KernelScene, surface: Surface, step: Step, a: Float4, b: F
     )
 
 
+@inlined
+def _skip(code: Programs, registers: Registers, first: int, count: int) -> int:
+    for index in range(first, first + count):
+        registers.values[code.steps[index].target] = Float4(0.0)
+    return count
+
+
 @aside
 def run(scene: KernelScene, number: int, surface: Surface, to_eye: Vec3, registers: Registers) -> None:
     code = scene.programs
     program = code.programs[number]
-    for index in range(program.first_step, program.first_step + program.steps):
-        step = code.steps[index]
+    index, stop = program.first_step, program.first_step + program.steps
+    while index < stop:
+        step, index = code.steps[index], index + 1
         a, b = _operand(code, registers, step.operands[0]), _operand(code, registers, step.operands[1])
+        if step.op == SKIP:
+            index += _skip(code, registers, index, step.details[0]) if a.x == 0.0 else 0
+            continue
         if step.op < Op.POWER:
             result = _arithmetic(step, a, b, _operand(code, registers, step.operands[2]))
         elif step.op < Op.CURVE:

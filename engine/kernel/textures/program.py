@@ -68,6 +68,11 @@ class Op(IntEnum):
     STRAND = 45  # the tangent of hair, and in the last lane 1 on hair
 
 
+# In place of an Op, and never in an expression: if a is zero, so are the results of the next steps, which are
+# not run. Its detail is their count. See build/guards.py.
+SKIP = -1
+
+
 class Interpolation(IntEnum):
     """By the number of texels along each side."""
 
