@@ -18,6 +18,7 @@ class Wavelengths(Record):
     nanometres: Float8
     basis: Annotated[Table[Float8], 3]  # RGB to reflectance
     sensor: Annotated[Table[Float8], 3]  # radiance to RGB, with the sampling weights
+    grey: Float8  # see `grey_of`
     first_spectrum: int  # where this set's rows start in `KernelScene.spectra`
 
 
@@ -31,6 +32,16 @@ def rgb_to_spectrum(wavelengths: Wavelengths, rgb: Vec3) -> Float8:
 def reflectance(wavelengths: Wavelengths, rgb: Vec3) -> Float8:
     """Clamped, since a colour outside Rec.709 would be negative at some wavelengths."""
     return maximum(rgb_to_spectrum(wavelengths, rgb), Float8(0.0))
+
+
+@kernel
+def grey_of(wavelengths: Wavelengths, colour: Float8) -> float:
+    """A weighted mean that gives a `reflectance` the mean of its RGB, whatever the wavelengths.
+
+    Lobes are selected by it. By the plain mean their intervals of random numbers would shift from one sample
+    to the next, and the choice would lose its stratification.
+    """
+    return total(wavelengths.grey * colour)
 
 
 @kernel

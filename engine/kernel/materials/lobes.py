@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...device import Float8, Vec3, aside, inlined, kernel, largest, maximum, minimum, sqrt, total
 from ..maths import mean
 from ..scene import KernelScene
-from ..spectrum import Wavelengths, rgb_to_spectrum
+from ..spectrum import Wavelengths, grey_of, rgb_to_spectrum
 from .microfacet import albedos
 from .optics import fresnel, schlick
 from .records import Bsdf, Layer, LobeKind
@@ -95,7 +95,16 @@ def _add_mirror(
         average = minimum(facing + (grazing - facing) * (1.0 / 21.0), Float8(1.0))
         gain *= 1.0 + average * white.w / (1.0 - average * (1.0 - white.w)) * (1.0 / white.z - 1.0)
     facing, grazing = facing * gain, grazing * gain
-    add_lobe(bsdf, kind, at.normal, facing, grazing, alpha, 1.0, mean(schlick(at.cos, facing, grazing)))
+    add_lobe(
+        bsdf,
+        kind,
+        at.normal,
+        facing,
+        grazing,
+        alpha,
+        1.0,
+        grey_of(at.wavelengths, schlick(at.cos, facing, grazing)),
+    )
 
 
 @inlined
@@ -132,7 +141,7 @@ def add_glass(scene: KernelScene, bsdf: Bsdf, at: Facing, through: Float8, back:
         other_reflected, other_refracted = dielectric_albedos(scene, at.cos, layer.partner_alpha, at.eta)
         kept = reflected + other_refracted if total(layer.second) > 0.0 else other_reflected + refracted
     gain = 1.0 if layer.loses_energy and layer.kind == LobeKind.GLASS else 1.0 / maximum(kept, 0.05)
-    albedo = (reflected * mean(back) + refracted * mean(through)) * gain
+    albedo = grey_of(at.wavelengths, back * reflected + through * refracted) * gain
     add_lobe(bsdf, LobeKind.GLASS, at.normal, through * gain, back * gain, layer.alpha, at.eta, albedo)
 
 
@@ -159,7 +168,14 @@ def add_coat(scene: KernelScene, bsdf: Bsdf, at: Facing, colour: Float8) -> floa
     reflected, gain, passed = coat_shares(scene, at)
     colour *= gain
     add_lobe(
-        bsdf, LobeKind.GLASS, at.normal, Float8(0.0), colour, layer.alpha, layer.ior, reflected * mean(colour)
+        bsdf,
+        LobeKind.GLASS,
+        at.normal,
+        Float8(0.0),
+        colour,
+        layer.alpha,
+        layer.ior,
+        reflected * grey_of(at.wavelengths, colour),
     )
     return passed
 

@@ -17,10 +17,10 @@ from ...device import (
     total,
 )
 from ..geometry.surface import Surface, flip_surface
-from ..maths import clamp, dot, length, mean, normalize
+from ..maths import clamp, dot, length, normalize
 from ..media.stack import Interface
 from ..scene import KernelScene
-from ..spectrum import Wavelengths, reflectance
+from ..spectrum import Wavelengths, grey_of, reflectance
 from ..textures.interpreter import Registers
 from .layers import layer_at, run_material
 from .lobes import (
@@ -82,7 +82,14 @@ def _add_layer(scene: KernelScene, bsdf: Bsdf, at: Facing, share: float, most: f
         bsdf.holdout += at.layer.colour.x * share
     elif kind >= LobeKind.SUBSURFACE:
         add_lobe(
-            bsdf, kind, at.normal, colour * share, second, at.layer.alpha, at.layer.ior, mean(colour) * share
+            bsdf,
+            kind,
+            at.normal,
+            colour * share,
+            second,
+            at.layer.alpha,
+            at.layer.ior,
+            grey_of(at.wavelengths, colour) * share,
         )
     else:
         add_glass(scene, bsdf, at, colour * share, second * share)
@@ -130,7 +137,7 @@ def shade(
             is_odd = layer.checker > 0.0 and _is_odd_square(surface.position, layer.checker)
             colour = reflectance(wavelengths, layer.second if is_odd else layer.colour) * share
             normal = normal if layer.kind == LobeKind.DIFFUSE else -normal
-            add_lobe(bsdf, LobeKind.DIFFUSE, normal, colour, colour, 1.0, 1.0, mean(colour))
+            add_lobe(bsdf, LobeKind.DIFFUSE, normal, colour, colour, 1.0, 1.0, grey_of(wavelengths, colour))
             if is_bumped:
                 bsdf.lobes[first].bumpiness = _bumpiness(surface, normal)
             continue

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cardioid.engine import Cauchy, Glass, Material, Medium, Scene, Sun, World
+from cardioid.engine import Cauchy, Glass, Material, Medium, Metal, Scene, Sun, World
 from tests.engine.helpers import WHITE, glass, matte, parallel, picture, placed, thing
 from tools.shapes import box, level
 
@@ -25,6 +25,13 @@ def test_a_path_keeps_to_its_colour():
     pixels = picture(Scene(slabs(added(PRIMARIES)), world=World(WHITE)), parallel((0, 0, 5)), 16).mean(2)
     assert pixels.mean() == pytest.approx(1, abs=0.1)
     assert pixels.std() < 0.15
+
+
+def test_the_choice_of_colour_is_stratified():
+    """At random, each channel would deviate by √(2 / 64) = 0.18. At best a count is wrong by one in 21."""
+    mirrors = Material("Added", tuple(Metal(each, each) for each in PRIMARIES))
+    scene = Scene([thing(level(9), mirrors)], world=World(WHITE))
+    assert picture(scene, parallel((0, 0, 5)), 64).std((0, 1)).max() < 0.05
 
 
 @pytest.mark.parametrize("roughness", [0.0, 0.3])
