@@ -115,5 +115,7 @@ def land_in_fields(scene: KernelScene, path: Path, state: LightPathState, span: 
         splat_in_medium(scene, path, state, seen.medium, lens, point, seen.weight * seen_whole)
     if stored_whole > 0.0 and state.slot < scene.photons.stored:
         power = state.power * path.throughput * stored_weight * stored_whole
-        store_photon(scene, path, state, fma(path.direction, stored_distance, path.origin), Vec3(0.0), power)
+        store_photon(
+            scene, path, state, fma(path.direction, stored_distance, path.origin), Vec3(0.0), power, 1.0
+        )
     path.throughput *= maximum(collision.kept, Float8(0.0))

@@ -16,9 +16,9 @@ from ...device import (
     inlined,
     kernel,
     largest,
+    maximum,
     single,
     stage,
-    to_float,
 )
 from ..camera.tally import is_finite
 from ..geometry.records import Hit
@@ -37,7 +37,7 @@ from ..media.stack import Interface, find_stack
 from ..photons.emission import sample_start
 from ..photons.grid import rank_of
 from ..photons.overlaps import is_hidden_copy
-from ..photons.radii import merge_area
+from ..photons.radii import caster_photon_weight, merge_area
 from ..photons.splat import splat_mist, splat_surface
 from ..photons.state import LightPathState, store_photon
 from ..photons.statistics import LIGHT_PATHS, record_technique
@@ -194,8 +194,9 @@ def _scatter(
     else:
         weight, pdf_solid = _adjoint(scene, path, surface, interface, bsdf, bsdf_sample)
         if path.bounces:
-            cos = dot(path.direction, surface.normal)
-            state.mis_sum += mis_term(merge_area(scene, surface.position, 0), -cos, pdf_solid)
+            kept = caster_photon_weight(bsdf.lobes[bsdf_sample.lobe].alpha)
+            area = merge_area(scene, surface.position, 0) * kept
+            state.mis_sum += mis_term(area, -dot(path.direction, surface.normal), pdf_solid)
         else:
             state.mis_sum += mis_term(next_event_ratio, 1.0, pdf_solid)
         bsdf_sample = BsdfSample(bsdf_sample.direction, weight, 0.0, bsdf_sample.ray, 0)
@@ -229,8 +230,20 @@ def _cross_medium(scene: KernelScene, path: Path, state: LightPathState, span: f
                     * exp_negative(coefficients.extinction * distance)
                     / pdf_length
                 )
-                store_photon(scene, path, state, fma(path.direction, distance, path.origin), Vec3(0.0), power)
+                store_photon(
+                    scene, path, state, fma(path.direction, distance, path.origin), Vec3(0.0), power, 1.0
+                )
     path.throughput *= exp_negative(coefficients.extinction * span)
+
+
+@inlined
+def _photon_weight(bsdf: Bsdf) -> float:
+    """That of its roughest lobe. Merges reach across a black part, so that counts as a receiver."""
+    weight = 0.0 if bsdf.count else 1.0
+    for index in range(bsdf.count):
+        lobe = bsdf.lobes[index]
+        weight = maximum(weight, caster_photon_weight(lobe.alpha) if lobe.casts else 1.0)
+    return weight
 
 
 @inlined
@@ -245,7 +258,7 @@ def _land(
         splat_surface(scene, path, state, surface, interface)
     if state.slot < scene.photons.stored and not surface.visible & ON_STRANDS:
         power = state.power * path.throughput / cos
-        store_photon(scene, path, state, surface.position, surface.normal, power)
+        store_photon(scene, path, state, surface.position, surface.normal, power, _photon_weight(bsdf))
 
 
 @inlined
@@ -285,11 +298,11 @@ def trace_light_paths(scene: KernelScene, sample_index: int, start: int, stop: i
             scene.first_sample * MOST_PATHS + photons.first_path + (rank_of(photons, slot) ^ photons.shuffle)
         )
         start_sampler(path.sampler, scene.sobol, scene.seed, ~(index // MAX_SAMPLES), index % MAX_SAMPLES)
-        state.slot, state.candidates = slot, 0
+        state.slot, state.offered = slot, 0.0
         state.may_splat = photons.splat_stride > 0 and slot & (photons.splat_stride - 1) == 0
         trace_light_path(scene, path, state)
         if slot < photons.stored:
-            photons.slots[slot].power *= to_float(state.candidates)
-            photons.slots[slot].rays *= state.candidates > 0
+            photons.slots[slot].power *= state.offered
+            photons.slots[slot].rays *= state.offered > 0.0
     record_technique(photons, LIGHT_PATHS, start, state.variance, path.cost)
     atomic_add(photons.peaks, bits_of(Float4(state.brightest))[0] >> 23, 1)

@@ -28,12 +28,20 @@ from ..lights.lamps import LightSample, is_only_sampled, shines_on
 from ..lights.light_tree import lamp_probability
 from ..lights.records import Lamp
 from ..materials.bsdf import evaluate_lobe, ray_from
-from ..materials.records import Bsdf, BsdfSample
+from ..materials.records import Bsdf, BsdfSample, Lobe
 from ..maths import FAR, dot
 from ..media.free_flight import MediumCoefficients, scatter
 from ..photons.emission import emission_pdf
 from ..photons.overlaps import find_start
-from ..photons.radii import cone_radius_at, is_splatted, level_at, merge_area, merge_in_medium_at, splat_area
+from ..photons.radii import (
+    caster_photon_weight,
+    cone_radius_at,
+    is_splatted,
+    level_at,
+    merge_area,
+    merge_in_medium_at,
+    splat_area,
+)
 from ..photons.statistics import record_visit
 from ..photons.tuning import HIDDEN_BLUR, HIDDEN_BLUR_IN_MEDIUM
 from ..rays import ON_STRANDS, TRANSMISSION_RAY
@@ -49,6 +57,7 @@ class LandingAreas(NamedTuple):
     caster_area: float  # and for a casting one
     eye_sum: float  # the eye path's `landing_sum` so far. Only a casting lobe could carry a light path on
     is_past_receiver: bool  # whether what a casting lobe scatters is then a caustic too
+    is_merge: bool
 
 
 @kernel
@@ -57,15 +66,23 @@ def landing_areas(scene: KernelScene, path: Path, surface: Surface, level: int) 
     point, is_hair = surface.position, surface.visible & ON_STRANDS
     if is_splatted(scene, path):
         area = splat_area(scene, point, 1.0 if is_hair else dot(path.direction, surface.normal))
-        return LandingAreas(area, area, 0.0, False)
+        return LandingAreas(area, area, 0.0, False, False)
     if is_hair:  # a merge needs a surface wider than its kernel
-        return LandingAreas(0.0, 0.0, 0.0, False)
+        return LandingAreas(0.0, 0.0, 0.0, False, False)
     return LandingAreas(
         merge_area(scene, point, level),
         merge_area(scene, point, 0),
         path.mis.landing_sum,
         path.mis.receiver_count > 0,
+        True,
     )
+
+
+@inlined
+def _area_for(landing: LandingAreas, lobe: Lobe) -> float:
+    if not lobe.casts:
+        return landing.area
+    return landing.caster_area * (caster_photon_weight(lobe.alpha) if landing.is_merge else 1.0)
 
 
 @kernel
@@ -94,7 +111,7 @@ def evaluate_landing(
         lobe = bsdf.lobes[index]
         if lobe.alpha > 0.0 and rays & ray_from(bsdf, lobe, to_light):
             value, pdf_solid = evaluate_lobe(bsdf, lobe, to_light)
-            own = mis_term(landing.caster_area if lobe.casts else landing.area, cos, pdf_solid)
+            own = mis_term(_area_for(landing, lobe), cos, pdf_solid)
             weight = mis_weight(own, mis_sum + landing.eye_sum if lobe.casts else mis_sum)
             result += value * (weight * strength if landing.is_past_receiver or not lobe.casts else weight)
     return result
@@ -170,7 +187,7 @@ def update_mis_at_surface(
     cos, own = abs(dot(bsdf_sample.direction, surface.normal)), 0.0
     if lobe.alpha > 0.0:
         landing = landing_areas(scene, path, surface, level_at(scene, path, point))
-        own = mis_term(landing.caster_area if lobe.casts else landing.area, cos, bsdf_sample.pdf_solid)
+        own = mis_term(_area_for(landing, lobe), cos, bsdf_sample.pdf_solid)
     mis.caster_landing_sum = mis.landing_sum if lobe.casts else 0.0
     if mis.caster_landing_sum > 0.0:
         find_start(scene, surface, mis.location)

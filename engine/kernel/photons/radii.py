@@ -10,12 +10,20 @@ Transport Simulation with Vertex Connection and Merging", 2012).
 from ...device import Vec3, fma, inlined, kernel, maximum, minimum, to_float
 from ..camera.lens import pixel_width
 from ..integrators.path import Path
-from ..maths import PI, length, mean
+from ..maths import PI, clamp, length, mean
 from ..media.free_flight import MediumCoefficients
 from ..rays import CAMERA_RAY
 from ..scene import KernelScene
 from .grid import paths_at, radius_at
-from .tuning import INDIRECT_MIST_LEVELS, LEAST_SPLAT_COSINE, LEVELS, MIST_MIS_GAIN, WIDEST_FREE_PATH_SHARE
+from .tuning import (
+    FULL_WEIGHT_ALPHA,
+    INDIRECT_MIST_LEVELS,
+    LEAST_PHOTON_WEIGHT,
+    LEAST_SPLAT_COSINE,
+    LEVELS,
+    MIST_MIS_GAIN,
+    WIDEST_FREE_PATH_SHARE,
+)
 
 
 @inlined
@@ -42,6 +50,12 @@ def merge_area(scene: KernelScene, point: Vec3, level: int) -> float:
     """A photon is accepted within the disc of this level's radius."""
     radius = radius_at(scene, point, level)
     return scene.photons.mis_scale * to_float(paths_at(scene.photons, level)) * PI * radius * radius
+
+
+@inlined
+def caster_photon_weight(alpha: float) -> float:
+    """How likely a landing on a casting lobe is to be kept as a photon, beside one on a receiver."""
+    return clamp(alpha / FULL_WEIGHT_ALPHA, LEAST_PHOTON_WEIGHT, 1.0)
 
 
 @inlined

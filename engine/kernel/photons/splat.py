@@ -57,7 +57,7 @@ def _value_towards_eye(
     area: float,
 ) -> tuple[Float8, Float8, int]:
     """The BSDF with its MIS weight, the share of that which is diffuse, and the kind of ray of the rest."""
-    bsdf, areas, diffuse_share = Bsdf(), LandingAreas(area, area, 0.0, False), Float8(0.0)
+    bsdf, areas, diffuse_share = Bsdf(), LandingAreas(area, area, 0.0, False, False), Float8(0.0)
     shade_towards(scene, path.wavelengths, surface, interface, to_eye, bsdf)
     value = evaluate_landing(bsdf, -path.direction, state.rays, state.mis_sum, areas, state.strength)
     if scene.light_rows.count:

@@ -1,6 +1,6 @@
 """What a light path carries beside its `Path`, and the photon that it leaves."""
 
-from ...device import Float8, Long, Record, Vec3, kernel, to_float
+from ...device import Float8, Long, Record, Vec3, kernel
 from ..camera.tally import is_finite
 from ..integrators.path import Path
 from ..sampler import next_4d
@@ -17,7 +17,7 @@ class LightPathState(Record):
     guide_bin: int  # of the emission guide, in which it started
     strength: float  # of its caustic: see strength.py
     slot: int  # of `Photons.slots`, if it is below `Photons.stored`
-    candidates: int  # the landings that were offered for that slot
+    offered: float  # the sum of the weights of the landings that were offered for that slot
     may_splat: bool
     brightest: float  # of its splats
     variance: Long  # of its splats, in fixed point
@@ -25,20 +25,26 @@ class LightPathState(Record):
 
 @kernel
 def store_photon(
-    scene: KernelScene, path: Path, state: LightPathState, point: Vec3, normal: Vec3, power: Float8
+    scene: KernelScene,
+    path: Path,
+    state: LightPathState,
+    point: Vec3,
+    normal: Vec3,
+    power: Float8,
+    weight: float,
 ) -> None:
-    """Offer a landing for the path's one slot, by reservoir sampling: each is equally likely to be kept.
+    """Offer a landing for the path's one slot, by weighted reservoir sampling.
 
-    `trace_light_paths` multiplies the kept photon's power by the number of candidates.
+    `trace_light_paths` multiplies the kept photon's power by the sum of the weights.
     """
     if not is_finite(scene, power, state.lamp):
         return
-    state.candidates += 1
-    if state.candidates > 1 and next_4d(path.sampler).x * to_float(state.candidates) >= 1.0:
+    state.offered += weight
+    if state.offered > weight and next_4d(path.sampler).x * state.offered >= weight:
         return
     photon = scene.photons.slots[state.slot]
-    photon.power, photon.position, photon.to_light, photon.normal = power, point, -path.direction, normal
-    photon.mis_sum = state.mis_sum
+    photon.position, photon.to_light, photon.normal = point, -path.direction, normal
+    photon.power, photon.mis_sum = power / weight, state.mis_sum
     photon.bounces = path.bounces
     photon.rays = state.rays | DISPERSED * path.is_dispersed
     photon.lamp, photon.guide_bin = state.lamp, state.guide_bin

@@ -14,6 +14,12 @@ HIDDEN_BLUR_IN_MEDIUM = single(1.2)  # twice that, since a phase function scatte
 WIDEST_FREE_PATH_SHARE = single(0.25)
 INDIRECT_MIST_LEVELS = 2  # added after a receiver: photons in mist are sparse, and the bounce hides the blur
 
+# ---- A light path keeps one of its landings as a photon. One on a receiver has a weight of 1.
+# On a caster it has its GGX alpha over this, since the share of photons that a narrower lobe scatters to the
+# eye is small. Glass that is all but smooth would otherwise take most of them from the floor behind it.
+FULL_WEIGHT_ALPHA = single(0.1)
+LEAST_PHOTON_WEIGHT = single(0.02)  # which bounds a photon's power
+
 # ---- Which photons count on a surface
 # 45°, which keeps a curved surface's photons, and rejects a right-angled wall's.
 LEAST_NORMAL_COSINE = single(0.7)
