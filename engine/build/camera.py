@@ -35,13 +35,13 @@ def _pixel_filter(width: float | None) -> dict[str, Any]:
     offsets = np.interp(np.linspace(0, 1, FILTER_STEPS + 1), cdf, np.linspace(-reach, reach, len(cdf)))
     weights = window[FILTER_STEPS:] / (window.mean() * 2 * reach)
     middles, others = (offsets[:-1] + offsets[1:])[:, None] / 2, np.arange(2, 2 * reach + 1)
-    pixels = np.array([-1, 1, 0, *others, *-others])
+    pixels = np.array([-1, 0, 1, *others, *-others])
     densities = np.interp(middles - pixels, reach * places, window, 0, 0)
     return dict(
         filter_offsets=offsets.astype("f4"),
         filter_reach=reach,
         filter_weights=weights.astype("f4"),
-        filter_shares=np.pad(densities[:, :3] / densities.sum(1)[:, None], ((0, 0), (0, 1))).astype("f4"),
+        filter_shares=(densities[:, :3] / densities.sum(1)[:, None]).astype("f4").ravel(),
     )
 
 

@@ -200,6 +200,7 @@ def trusted_layers(layers: Layers, band: slice) -> Layers:
     for name, doubt in zip(OUTLIERS[::2], _doubts(layers, band) or (), strict=False):
         colour[..., :3] -= layers[name][band] * doubt
     colour.clip(0, out=colour)
+    colour[..., 3].clip(0, 1, out=colour[..., 3])  # shared samples can overshoot
     for keys in wholes(layers):
         parts = trusted_parts(
             [layers[key][band] for key in keys], layers["colour"][band][..., :3], colour[..., :3]

@@ -36,6 +36,7 @@ class Film:
         has_outliers: bool = False,
         is_shared: bool = False,
         has_subpixels: bool = False,
+        is_transparent: bool = False,
         passes: Sequence[str] = (),
         labels: Labels = NO_LABELS,
     ) -> None:
@@ -52,6 +53,7 @@ class Film:
         self.light = LightFilm((height, width), passes, labels, self._own_splats)
         self.data = DataFilm((height, width), passes, labels)
         self.is_shared = is_shared and not self.light.resident["count"]  # or the passes would not add up
+        offer_rows = self.is_shared * (1 + (is_transparent or aov_rows == ALL_ROWS))
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self._convergence = Convergence(width, height)
         self._stopped_at = self._convergence.stopped_at
@@ -63,9 +65,9 @@ class Film:
             outliers=self._outliers,
             has_outliers=has_outliers,
             stopped_at=self._stopped_at,
-            offers=np.zeros((height * self.is_shared, width, 4), "f4"),
-            usual_offers=np.zeros((height * self.is_shared, width, 4), "f4"),
-            is_shared=self.is_shared,
+            offers=np.zeros((height, width, offer_rows, 4), "f4"),
+            usual_offers=np.zeros((height, width, offer_rows, 4), "f4"),
+            offer_rows=offer_rows,
             subpixels=self._subpixels,
             has_subpixels=has_subpixels,
         )
@@ -174,6 +176,11 @@ class Film:
                 lambda band: self._develop(self._means, band), self.samples, threshold
             )
             self.device.write(self._stopped_at)
+
+    @property
+    def unclean_share(self) -> float:
+        """Of the pixels, that have not stopped."""
+        return 1 - np.count_nonzero(self._stopped_at) / self._stopped_at.size
 
     @property
     def is_clean(self) -> bool:

@@ -88,9 +88,10 @@ class ProgressiveRender:
             kernel_scene["aov_rows"],
             lamps,
             settings.has_firefly_filter,
-            # A denoiser takes noise that neighbouring pixels share for detail, and alpha is not shared.
-            is_shared=camera["filter_reach"] > 0.5 and not (settings.has_guides or settings.is_transparent),
+            # A denoiser takes noise that neighbouring pixels share for detail.
+            is_shared=camera["filter_reach"] > 0.5 and not settings.has_guides,
             has_subpixels=settings.is_supersampled,
+            is_transparent=settings.is_transparent,
             passes=settings.passes,
             labels=built.labels,
         )
@@ -224,9 +225,11 @@ class ProgressiveRender:
                 self._device.launch(
                     render_data, run, filtered, film.resident, film.data.resident, index, count
                 )
-        if film.is_shared:  # a row behind, where pixels have all their neighbours' samples
-            stop = run.stop - film.width * (run.stop < film.width * film.height)
-            if ready := range(max(run.start - film.width, 0), stop):
+        if film.is_shared:  # behind the run, where pixels have all their neighbours' samples
+            lag = film.width + 1
+            if ready := range(
+                max(run.start - lag, 0), run.stop - lag * (run.stop < film.width * film.height)
+            ):
                 launch = self._device.launch if len(ready) > FEW_PIXELS else self._device.launch_in_order
                 launch(share_samples, ready, kernel_scene, film.resident, index)
         self._device.wait()
@@ -242,5 +245,5 @@ class ProgressiveRender:
                 self.done = index + count * run.stop / pixels
                 film.samples = index + count * (run.stop == pixels)
                 film.pixels_ahead, film.samples_ahead = run.stop % pixels, count
-            yield range(max(start // film.width - film.is_shared, 0), -(-run.stop // film.width))
+            yield range(max(start // film.width - 2 * film.is_shared, 0), -(-run.stop // film.width))
             start = run.stop

@@ -95,7 +95,7 @@ def write_aovs(
         rows[first + ALBEDO_ROW] += counted
         rows[first + GUIDE_ROW] += widened(aovs.normal)
     if scene.aov_rows == ALL_ROWS:
-        caustics = widened(to_rgb(path.wavelengths, aovs.light.caustics))
+        caustics = widened(aovs.light.caustics)
         rows[first + NORMAL_ROW] += (widened(aovs.first_normal) - rows[first + NORMAL_ROW]) * share
         rows[first + CAUSTICS_ROW] += (caustics - rows[first + CAUSTICS_ROW]) * share
         if index == 0:

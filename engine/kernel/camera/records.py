@@ -38,8 +38,8 @@ class Camera(Record):
     filter_offsets: Table[float]  # the pixel filter's inverse distribution
     filter_reach: float
     filter_weights: Table[float]  # its density, from the centre out to its reach
-    # For each step of `filter_offsets`, the shares of the pixel before, the one after and its own: sharing.py
-    filter_shares: Table[Float4]
+    # For each step of `filter_offsets`, the shares of the pixel before, its own and the one after: sharing.py
+    filter_shares: Table[float]
     pixel_side: float  # a pixel's side at depth one
     width: int
     height: int
@@ -53,9 +53,9 @@ class Film(Record):
     outliers: Table[Float4]  # [pixel, row]: see outliers.py
     has_outliers: bool  # whether it keeps those
     stopped_at: Table[int]  # [pixel]: the samples at which adaptive sampling stopped it; or 0
-    offers: Table[Float4]  # [pixel]: its latest sample's RGB, and that sample's place: see sharing.py
-    usual_offers: Table[Float4]  # [pixel]: the mean of that RGB so far
-    is_shared: bool  # whether it keeps those two
+    offers: Table[Float4]  # [pixel, row]: its latest sample: see sharing.py
+    usual_offers: Table[Float4]  # [pixel, row]: the mean of those so far
+    offer_rows: int  # 0 if samples are not shared
     subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
     has_subpixels: bool
 

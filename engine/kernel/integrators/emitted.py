@@ -36,7 +36,7 @@ def _add(
 ) -> None:
     if scene.has_caustic_gains and path.mis.is_cast and path.mis.receiver_count:
         light *= caustic_strength(scene, index, path.instance)
-    if add_light(scene, tally, light, index, _kind_of(path)) and scene.light_rows.count:
+    if add_light(scene, path.wavelengths, tally, light, index, _kind_of(path)) and scene.light_rows.count:
         sort_emitted(scene, path, light * tally.dispersion, group, is_world)
 
 

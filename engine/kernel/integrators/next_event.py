@@ -150,7 +150,7 @@ def next_event_on_surface(
         if lamp.casts_shadow or interface.eta != 1.0:
             _shadow(scene, path, interface.far_stack if line.is_beyond else path.stack, line)
         kind = path_kind(path.mis.receiver_count + (not is_caster(bsdf)), is_caster(bsdf))
-        if add_light(scene, tally, line.light, line.lamp, kind) and scene.light_rows.count:
+        if add_light(scene, path.wavelengths, tally, line.light, line.lamp, kind) and scene.light_rows.count:
             sums = line.at_receivers, line.at_casters
             sort_lit_surface(scene, path, line.light * tally.dispersion, lamp, bsdf, line.to_light, sums)
 
@@ -192,7 +192,7 @@ def _light_in_medium(
     if lamp.casts_shadow:
         _shadow(scene, path, path.stack, line)
     kind = path_kind(path.mis.receiver_count + 1, False)
-    if add_light(scene, tally, line.light, index, kind) and scene.light_rows.count:
+    if add_light(scene, path.wavelengths, tally, line.light, index, kind) and scene.light_rows.count:
         sort_lit_medium(scene, path, line.light * tally.dispersion, lamp)
 
 

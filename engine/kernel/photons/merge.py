@@ -22,6 +22,7 @@ from ..media.stack import Interface
 from ..rays import SCATTER_RAY
 from ..sampler import next_4d
 from ..scene import KernelScene
+from ..spectrum import to_rgb
 from .boundary import boundary_correction, is_occluded, thickness_of
 from .grid import Neighbours, find_photons, is_in_mist, paths_at, radius_at
 from .merge_kernel import MergeKernel, add_to_footprint, fitted_kernel, kernel_half_sides, round_kernel
@@ -98,7 +99,11 @@ def _add_estimate(
     photon = scene.photons.slots[neighbours.slots[chosen]]
     record_variance(scene, photon.guide_bin, path.importance, square * mean(factor) * mean(factor))
     merged *= factor * to_float(neighbours.stride)
-    if add_light(scene, tally, merged, photon.lamp, kind) and scene.light_rows.count:
+    if not add_light(scene, path.wavelengths, tally, merged, photon.lamp, kind):
+        return
+    if path.is_sharp:
+        tally.unshared += to_rgb(path.wavelengths, merged)
+    if scene.light_rows.count:
         sort_merged(scene, path, merged * tally.dispersion, neighbours, ray)
 
 

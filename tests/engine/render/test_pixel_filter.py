@@ -35,6 +35,27 @@ def test_shared_samples_give_the_same_edges(width):
     np.testing.assert_allclose(shared, plain, atol=0.004)
 
 
+def test_a_transparent_film_shares_its_alpha():
+    def alphas(samples, seeds, **settings):
+        films = (film_of(CARD, DOWN, samples, is_transparent=True, seed=seed, **settings) for seed in seeds)
+        pixels = np.array([film.pixels() for film in films])
+        np.testing.assert_allclose(pixels[..., 3], pixels[..., 0].clip(0, 1), atol=1e-4)  # the card is white
+        return pixels[..., 3]
+
+    np.testing.assert_allclose(alphas(4096, [0]), alphas(4096, [0], **UNSHARED), atol=0.004)
+    assert alphas(2, range(8)).var(0).mean() < 0.8 * alphas(2, range(8), **UNSHARED).var(0).mean()
+
+
+def test_the_caustics_pass_is_shared_with_the_picture():
+    """All the light on this floor has come through the glass above it."""
+    scene = Scene([thing(level(9), matte(0.5)), thing(level(1e4, 6), glass())], world=World(grey(1)))
+    shared, plain = (
+        film_of(scene, DOWN, 2, has_passes=True, max_bounces=1, **each).layers() for each in ({}, UNSHARED)
+    )
+    assert abs(shared["caustics"] - plain["caustics"]).max() > 0.01
+    np.testing.assert_allclose(shared["caustics"], shared["colour"][..., :3], atol=1e-5)
+
+
 def test_shared_samples_leave_an_even_picture_even():
     pixels = film_of(Scene(world=World(grey(0.7))), DOWN, 3).pixels()
     np.testing.assert_allclose(pixels[..., :3], 0.7, rtol=1e-4)
