@@ -43,7 +43,7 @@ def _bulb(lamp: Bulb, row: Array) -> tuple[Array, float]:
     row["colour"], row["is_soft"] = np.array(lamp.power) / (4 * np.pi * seen), lamp.is_soft
     if lamp.spot is not None:
         x, y, z = lamp.transform[:3, :3].T
-        row["across"], row["along"] = (unit(axis) * lengths(z) / max(lengths(axis), 1e-9) for axis in (x, y))
+        row["across"], row["along"] = (unit(axis) * lengths(z) / lengths(axis).clip(1e-9) for axis in (x, y))
         row["cone"] = versine = max(2 * np.sin(min(lamp.spot, np.pi) / 4) ** 2, 1e-12)
         stretch = 1 / min(lengths(row["across"]), lengths(row["along"]))
         _set_beam(row, radius, np.arctan(np.tan(min(lamp.spot, 3.0) / 2) * stretch))

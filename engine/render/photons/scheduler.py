@@ -209,4 +209,4 @@ class PhotonScheduler:
         splat_variance /= max(self.resident["splat_stride"], 1)
         shares = np.array([merge_variance + splat_variance, splat_variance]) / eye_variance
         best = paths / self._pixels * np.sqrt(shares * eye_cost / (light_cost * LIGHT_PATH_COST_FACTOR))
-        return Budget(*best.clip(*PATHS_PER_PIXEL))
+        return Budget(*best.clip(PATHS_PER_PIXEL[0] * self._film.unclean_share, PATHS_PER_PIXEL[1]))

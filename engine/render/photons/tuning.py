@@ -33,7 +33,9 @@ MOST_ADDED_LEAVES = 1 << 14  # bounds the host's time between epochs at some mil
 # ---- The number of light paths
 FEWEST_PATHS = 1 << 10  # fewer cost less than the launches round them
 MOST_STORED = 1 << 21  # photons, which with their grid take about 330 MB
-PATHS_PER_PIXEL = 1 / 32, 8.0  # the least, so that the variance is still measured; the most, as memory allows
+# The least for each pixel that has not stopped, so that the variance is still measured; and the most for each
+# pixel, as memory allows.
+PATHS_PER_PIXEL = 1 / 32, 8.0
 # Light paths are stratified over the whole picture, so their variance falls faster than 1 / n. Counting their
 # cost at this share makes up for it.
 LIGHT_PATH_COST_FACTOR = 0.65
