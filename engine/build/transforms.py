@@ -5,6 +5,7 @@ import numpy as np
 from ..device import Array
 
 UNIT_BOX = np.array([[-1.0] * 3, [1.0] * 3])
+MOST_PAIRS = 1 << 19  # of boxes, which take some 20 ms and 20 MB to compare
 
 
 def moved_points(transforms: Array, points: Array) -> Array:
@@ -31,6 +32,26 @@ def group_boxes(groups: Array, points: Array, count: int) -> Array:
         np.minimum.at(boxes[1, axis], groups, -points[:, axis])
     boxes[1] *= -1
     return boxes.transpose(2, 0, 1)
+
+
+def may_touch(low: Array, high: Array) -> Array:
+    """Whether each box meets another, by sweep and prune. All may, if too many pairs are left to compare."""
+    sweeps = []
+    for axis in range(3):
+        order = np.argsort(low[:, axis])
+        later = np.searchsorted(low[order, axis], high[order, axis], "right") - np.arange(len(low)) - 1
+        sweeps.append((order, later.clip(0)))
+    order, later = min(sweeps, key=lambda each: each[1].sum(dtype="i8"))
+    if later.sum(dtype="i8") > MOST_PAIRS:
+        return np.ones(len(low), bool)
+    first = np.arange(len(low)).repeat(later)
+    second = first + 1 + np.arange(len(first)) - (np.cumsum(later) - later).repeat(later)
+    for starts, ends in zip(low[order].T.copy(), high[order].T.copy(), strict=True):
+        meets = (starts[first] <= ends[second]) & (starts[second] <= ends[first])
+        first, second = first[meets], second[meets]
+    touches = np.zeros(len(low), bool)
+    touches[order[first]] = touches[order[second]] = True
+    return touches
 
 
 def group_sums(groups: Array, vectors: Array, count: int) -> Array:

@@ -19,11 +19,13 @@ from ..geometry.tables import Blocks
 from ..materials import Materials
 from ..programs import Programs
 from ..spectra import Spectra
-from ..transforms import determinants, moved_boxes, moved_points
+from ..transforms import determinants, may_touch, moved_boxes, moved_points
 from .sheets import as_pane, find_panes
 from .table import Media, within_limits
 
-MOST_COMPARED = 512  # solids whose boxes are compared pair by pair. With more, each is taken to touch another
+MOST_COMPARED = (
+    512  # mists whose boxes are compared pair by pair. With more, none is taken to overlap another
+)
 EVENED = "so the texture of its volume was replaced by its mean"
 FACTS = np.dtype(
     [
@@ -139,13 +141,10 @@ def _make_panes(
 
 def _mark_neighbours(bodies: Array) -> None:
     solids = np.flatnonzero(bodies["is_solid"])
-    if len(solids) > MOST_COMPARED:
-        bodies["has_neighbours"][solids] = True
-        return
     margin = 2 * bodies["shell_offset"][solids, None]
-    low, high = (bodies["low"][solids] - margin).T.copy(), (bodies["high"][solids] + margin).T.copy()
-    is_below = (low[:, :, None] <= high[:, None]).all(0)
-    bodies["has_neighbours"][solids] = (is_below & is_below.T).sum(1) > 1
+    bodies["has_neighbours"][solids] = may_touch(
+        bodies["low"][solids] - margin, bodies["high"][solids] + margin
+    )
 
 
 class Bodies:
