@@ -10,7 +10,8 @@ matches a name has it. tests/addon/test_coverage.py walks Blender's RNA, and fai
 """
 
 import functools
-from collections.abc import Iterable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 
 import bpy
@@ -195,8 +196,18 @@ def warn_of_scene(scene: bpy.types.Scene, layer: bpy.types.ViewLayer, warn: Warn
         _report(f'{kind} "{owner and owner.name}"', changed, warn)
 
 
+@functools.cache
+def _object_defaults(has_cycles: bool) -> tuple[Callable[[bpy.types.Object], object], object]:
+    """What reads all of an object's warned settings in one call, and its result if none is changed."""
+    warned = _warned("Object", has_cycles)
+    paths = (f"{member}.{name}".lstrip(".") for member, name, _, _ in warned)
+    return operator.attrgetter("__class__", *paths), (bpy.types.Object, *(default for *_, default in warned))
+
+
 def warn_of_object(item: bpy.types.Object, warn: Warn) -> None:
-    original = item.original
+    settings_of, defaults = _object_defaults(hasattr(original := item.original, "cycles"))
+    if not original.modifiers and settings_of(original) == defaults:
+        return
     dividers = (each for each in original.modifiers if each.type == "SUBSURF" and each.show_render)
     changed = [
         *_changed(original, "Object"),

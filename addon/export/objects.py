@@ -8,6 +8,7 @@ from dataclasses import replace
 import bpy
 
 from ...engine import Field, Material, Medium, Mesh, Object, Rays, Sphere, Strands, Warn
+from ...engine.scene.description import IN_PLACE
 from ...engine.scene.expressions import Expr, Op, apply, expr
 from ...engine.scene.materials import retextured
 from ...engine.scene.values import altered
@@ -35,6 +36,7 @@ RAY_SWITCHES = operator.attrgetter(*RAYS)
 # The view layer's switch for each type. Text, curves and metaballs need none: Blender lists them again as
 # meshes.
 SWITCHES = {"MESH": "use_solid", "POINTCLOUD": "use_solid", "CURVES": "use_strand", "VOLUME": "use_volumes"}
+BALL = Object("", Sphere(), (), IN_PLACE)
 SMOKE_ALBEDO = 0.5  # of a volume that has no material
 
 
@@ -114,10 +116,11 @@ class Objects:
         )
         # Asking an instance's own short-lived object for its settings would leak them.
         own = (original := item.original).evaluated_get(self._depsgraph).cardioid
-        ball = Object(
-            item.name,
-            Sphere(),
-            materials[:1],
+        ball = altered(
+            BALL,
+            name=item.name,
+            shape=Sphere(),  # its own, since a checkpoint's digest tells shared shapes from equal ones
+            materials=materials[:1],
             visibility=self.visibility(item, parent),
             is_holdout=self._is_holdout(item, parent),
             is_catcher=item.is_shadow_catcher or bool(parent and parent.is_shadow_catcher),
@@ -140,9 +143,7 @@ class Objects:
 
     @staticmethod
     def _with_traits(made: Object, item: bpy.types.Object) -> Object:
-        names = {
-            name for material in made.materials for name in material.reads[Op.TRAIT]
-        } - made.traits.keys()
+        names = {name for each in made.materials for name in each.reads[Op.TRAIT] if name not in made.traits}
         return (
             replace(made, traits={**made.traits, **{name: object_trait(item, name) for name in names}})
             if names
@@ -163,7 +164,7 @@ class Objects:
             return point_spheres(item.data, ball, materials)
         if kind == "CURVES":
             return self._hair(ball, curve_hair(item, materials, self._warn))
-        if kind == "VOLUME" or gas_domain(item):
+        if kind == "VOLUME" or (item.modifiers and gas_domain(item)):
             return self._voxels(item, ball)
         if (mesh := self._mesh(item, materials)) is None:
             return []
@@ -178,8 +179,12 @@ class Objects:
         if key not in self._meshes:
             known = self._known.get(uid, {})
             self._meshes[key] = known[key] if key in known else export_mesh(item, attributes, is_displaced)
-        self._context.is_revised |= any(name.startswith(("named", "number")) for name in attributes)
         mesh = self._library.meshes.setdefault(uid, {})[key] = self._meshes[key]
+        if attributes:
+            is_by_point = bool(mesh and mesh.attributes and mesh.normal_indices is None)
+            self._context.is_revised |= is_by_point or any(
+                name.startswith(("named", "number")) for name in attributes
+            )
         return mesh
 
     def _voxels(self, item: bpy.types.Object, ball: Object) -> list[Object]:

@@ -11,6 +11,7 @@ from mathutils import Matrix
 
 from ...engine import Array, Lamp, Object, Scene, Sun, Warn, World
 from ...engine.build.garbage import uncollected
+from ...engine.scene.description import IN_PLACE
 from ...engine.scene.expressions import expr
 from ...engine.scene.values import altered
 from ..passes import film_keys
@@ -64,9 +65,9 @@ class Holder:
             for name in traits.keys() & self.traits.keys():
                 rows = np.array(self.traits[name], "f8")
                 traits[name] = (rows[:, :1] if name == "random:" else rows).repeat(len(each.transforms), 0)
-            yield altered(
-                each, transforms=(transforms[:, None] @ each.transforms).reshape(-1, 4, 4), traits=traits
-            )
+            is_in_place = each.transforms is IN_PLACE
+            own = transforms if is_in_place else (transforms[:, None] @ each.transforms).reshape(-1, 4, 4)
+            yield altered(each, transforms=own, traits=traits)
 
 
 Watch: TypeAlias = Callable[[bpy.types.DepsgraphObjectInstance, "Holder | Lamp"], None]
@@ -129,6 +130,9 @@ def export_scene(
         warn(f'World "{name}" is endless mist, which hides the sun and sky. Put the mist in a box')
     objects, end = list[Object](), 0
     matrices = stacked([matrix for source in sources.values() for matrix in source.matrices])
+    matrices += (
+        0.0  # a product of matrices leaves no -0.0, and a checkpoint's digest would tell the two apart
+    )
     for source in sources.values():
         objects += source.objects(matrices[end : (end := end + len(source.matrices))])
     exposure = cycles_setting(depsgraph.scene_eval, "film_exposure", 1.0)

@@ -16,7 +16,11 @@ from ..scene.expressions import Expr
 
 Guards: TypeAlias = frozenset[Expr]
 UNGUARDED: Guards = frozenset()
-PRODUCTS = Op.MULTIPLY, Op.FMA  # of their first two operands
+GUARDING = {
+    Op.MULTIPLY,
+    Op.FMA,
+    Op.CHOOSE,
+}  # in which one of the first two operands can make the other needless
 TEXTURE_COST = 8  # in steps of arithmetic, about that of an image's look-up. Noise costs more
 LEAST_SKIPPED = 8  # in those steps. A SKIP costs one, and several more where the processor mispredicts it
 
@@ -63,8 +67,7 @@ def _guards(needed: list[Expr], outputs: Sequence[Expr], given: Sequence[Guards]
 
 
 def _may_guard(step: Expr) -> bool:
-    is_product = step.op in PRODUCTS or step.op is Op.CHOOSE
-    return is_product and not (step.operands[0].is_constant or step.operands[1].is_constant)
+    return step.op in GUARDING and not (step.operands[0].is_constant or step.operands[1].is_constant)
 
 
 def _after_their_guards(outputs: Sequence[Expr], before: dict[Expr, list[Expr]]) -> list[Expr]:

@@ -17,6 +17,7 @@ from .guards import UNGUARDED, Guards, scheduled
 LONGEST_PROGRAM = 8192  # steps, which take some tens of microseconds at every hit
 STEP_FIELDS = program.Step.dtype().itemsize // 4
 BY_LANE = {op for op in Op if Op.POWER <= op < Op.CURVE}  # which are told how many lanes to work out
+NO_OPERANDS, NO_DETAILS = (~0,) * 3, (0,) * 3  # which pad a step. The first constant is zero
 K = TypeVar("K")
 
 
@@ -82,9 +83,11 @@ class Programs:
         registers |= {each: ~_number(self._constants, each.details) for each in needed if each.op is None}
         operand = registers.__getitem__
         self._programs.append((len(self._steps) // STEP_FIELDS, len(steps), len(self._outputs)))
+        fields = self._steps
         for step in steps:
-            operands, details = [*map(operand, step.operands), ~0, ~0, ~0], [*self._details(step), 0, 0, 0]
-            self._steps += int(step.op or 0), registers[step], *operands[:3], *details[:3]
+            details = self._details(step) if step.details or step.op in BY_LANE else ()
+            fields += step.op or 0, registers[step], *map(operand, step.operands)
+            fields += NO_OPERANDS[len(step.operands) :] + details + NO_DETAILS[len(details) :]
         self._outputs += map(operand, outputs)
         return len(self._programs) - 1
 
@@ -103,7 +106,7 @@ class Programs:
         return Resident(
             program.Programs,
             programs=np.array(self._programs, program.Program.dtype()),
-            steps=np.array(self._steps, "i4").view(program.Step.dtype()),
+            steps=np.fromiter(self._steps, "i4", len(self._steps)).view(program.Step.dtype()),
             outputs=np.array(self._outputs, "i4"),
             constants=np.array(list(self._constants), "f4"),
             images=table_of(program.Image, [_resident(image) for image in self._images]),

@@ -30,6 +30,7 @@ DETAILS: dict[Op | None, tuple[type | Container[int], ...]] = {  # each is a typ
     Op.IMAGE: (Image, list(Interpolation), list(Extension)),
     Op.WHITE_NOISE: (DIMENSIONS,),
     Op.PERLIN: (DIMENSIONS,),
+    Op.FBM: (DIMENSIONS, (0, 1)),
     Op.VORONOI: (VORONOI_FLAGS, list(Feature), list(Metric)),
     Op.TANGENT: ((1, 2),),
     Op.IS_RAY: (range(256),),
@@ -155,6 +156,10 @@ def check_step(op: Op | None, operands: tuple[Expr, ...], details: tuple[Any, ..
 
 def checked_indices(name: str, given: Array, limit: int) -> Array:
     given = np.asarray(given)
-    if given.size and not 0 <= given.min() <= given.max() < limit:
+    if given.dtype == "i4":  # as unsigned, a negative index is huge, so one pass finds both faults
+        is_sound = not given.size or np.maximum.reduce(given.view("u4"), None) < limit
+    else:
+        is_sound = not given.size or 0 <= given.min() <= given.max() < limit
+    if not is_sound:
         raise SceneError(f'Object "{name}" has a triangle whose corner does not exist')
     return np.ascontiguousarray(given, "i4")

@@ -146,7 +146,7 @@ FOLDS: dict[Op, Callable[..., Any]] = {  # each takes the operands, and then the
     Op.ARCTAN2: np.arctan2,
     Op.CURVE: _on_curve,
 }
-NUMBER_OPS = {Op.DOT, Op.PERLIN, Op.BRICK_NOISE, Op.IS_RAY, Op.DEPTH, Op.OCCLUSION}
+NUMBER_OPS = {Op.DOT, Op.PERLIN, Op.FBM, Op.BRICK_NOISE, Op.IS_RAY, Op.DEPTH, Op.OCCLUSION}
 
 
 def _plus(a: Expr, b: Expr) -> Expr | None:
@@ -259,6 +259,8 @@ def _stand_in(part: Expr) -> Like:
         return pixels[:: len(pixels) // 64 + 1, :: pixels.shape[1] // 64 + 1].mean((0, 1)) / (
             255 if pixels.dtype == "u1" else 1
         )
+    if part.op == Op.FBM:
+        return 0.5 if part.details[1] else 0.0
     if part.op in (Op.NORMAL, Op.TRUE_NORMAL, Op.TO_EYE):
         return 0, 0, 1
     return 0.0 if part.op in (Op.PERLIN, Op.IS_RAY, Op.RAY, Op.DEPTH) else 0.5

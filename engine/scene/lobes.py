@@ -1,6 +1,6 @@
 """The ways in which a surface scatters light. A material is a sum of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -183,9 +183,9 @@ Lobe: TypeAlias = (
 )
 
 
-def flattened(lobes: Iterable[Lobe]) -> Iterator[Lobe]:
+def flattened(lobes: Iterable[Lobe]) -> list[Lobe]:
     """With those that lie under coats."""
+    found = list[Lobe]()
     for lobe in lobes:
-        yield lobe
-        if isinstance(lobe, Coat):
-            yield from flattened(lobe.under)
+        found += [lobe, *flattened(lobe.under)] if isinstance(lobe, Coat) else [lobe]
+    return found

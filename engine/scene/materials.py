@@ -14,6 +14,7 @@ from .lobes import Lobe
 from .values import BLACK, RGB, Aovs, Colour, Number, added, undigested
 
 T = TypeVar("T")
+NAMING = {Op.ATTRIBUTE, Op.TRAIT}
 PLAIN = {float, bool, str, type(None)}  # the types of most fields, which hold no texture
 
 
@@ -150,7 +151,5 @@ class Material:
     @cached_property
     def reads(self) -> dict[Op, frozenset[str]]:
         """The names of its attributes, and of its traits."""
-        return {
-            op: frozenset([part.details[0] for part in self.steps if part.op is op] if op in self.ops else ())
-            for op in (Op.ATTRIBUTE, Op.TRAIT)
-        }
+        named = [(part.op, part.details[0]) for part in self.steps if part.op in NAMING]
+        return {op: frozenset([name for own, name in named if own is op]) for op in NAMING}

@@ -31,5 +31,5 @@ def added(default: Any) -> Any:
 def altered(original: T, **fields: Any) -> T:
     """As `dataclasses.replace` in a tenth of its time, for what a scene has thousands of."""
     twin = object.__new__(type(original))
-    twin.__dict__.update(original.__dict__, **fields)
+    object.__setattr__(twin, "__dict__", original.__dict__ | fields)
     return twin

@@ -1,10 +1,12 @@
 """The procedural textures."""
 
+import functools
 from collections.abc import Callable, Sequence
 
 import bpy
 import numpy as np
 
+from ....engine.kernel.textures.noise import MOST_OCTAVES
 from ....engine.kernel.textures.voronoi import USES_PCG, WANTS_POSITION, Feature, Metric
 from ....engine.scene.expressions import (
     Expr,
@@ -30,6 +32,7 @@ from ....engine.scene.expressions import (
     smoothstep,
     with_lane,
 )
+from ..shapes.attributes import hashed
 from .inputs import generated
 from .maths import mapped
 from .tree import Node, Translators
@@ -56,7 +59,7 @@ def _in_dimensions(node: Node, vector: Expr, dimensions: str) -> tuple[Expr, int
 @folded_whole
 def _octaves(detail: Expr, roughness: Expr, lacunarity: Expr) -> Octaves:
     octaves, frequency, amplitude = [], expr(1), expr(1)
-    for octave in range(16):
+    for octave in range(MOST_OCTAVES):
         if (share := clamp(detail + (1 - octave)) if octave else expr(1)).equals(0):
             break
         octaves.append((frequency, amplitude, share))
@@ -66,14 +69,6 @@ def _octaves(detail: Expr, roughness: Expr, lacunarity: Expr) -> Octaves:
 
 def _perlin(point: Expr, dimensions: int) -> Expr:
     return apply(Op.PERLIN, point, details=(dimensions,))
-
-
-def _brownian(point: Expr, dimensions: int, octaves: Octaves, is_normalised: bool) -> Expr:
-    result = whole = widest = expr(0)
-    for frequency, amplitude, share in octaves:
-        whole, widest = fma(_perlin(point * frequency, dimensions), amplitude, whole), widest + amplitude
-        result = mix(result, fma(whole, 0.5 / widest, 0.5) if is_normalised else whole, share)
-    return result
 
 
 def _musgrave(node: Node, point: Expr, dimensions: int, octaves: Octaves) -> Expr:
@@ -95,14 +90,17 @@ def _musgrave(node: Node, point: Expr, dimensions: int, octaves: Octaves) -> Exp
     return result
 
 
+@functools.cache
 def _far_off(seed: int, dimensions: int) -> Expr:
-    """A fixed shift that gives a second, unrelated noise."""
-    shift = expr(0)
-    for lane in range(dimensions):
-        shift = with_lane(
-            shift, lane, apply(Op.WHITE_NOISE, (seed, lane), details=(min(dimensions, 2),))["x"]
-        )
-    return fma(shift, 100, 100)
+    """A fixed shift that gives a second, unrelated noise. It is white noise of the seed and the lane."""
+    key, *lanes = np.array([seed, *range(dimensions)], "f4").view("u4").tolist()
+    shares = [(hashed(key, min(dimensions, 2), lane) >> 8) / 2**24 for lane in lanes]
+    return fma((*shares, 0, 0, 0)[:4], 100, 100)
+
+
+@folded_whole
+def _fractal_shape(detail: Expr, roughness: Expr, lacunarity: Expr) -> Expr:
+    return combine(detail, maximum(roughness, 0), lacunarity)
 
 
 def _noise(node: Node, output: str) -> Like:
@@ -113,10 +111,11 @@ def _noise(node: Node, output: str) -> Like:
     point = fma(drift, distortion, point)
 
     def fractal(at: Expr) -> Expr:
-        octaves = _octaves(node["Detail"], maximum(node["Roughness"], 0), node["Lacunarity"])
+        detail, roughness, lacunarity = node["Detail"], node["Roughness"], node["Lacunarity"]
         if node.own.noise_type == "FBM":
-            return _brownian(at, count, octaves, node.own.normalize)
-        return _musgrave(node, at, count, octaves)
+            shape = _fractal_shape(detail, roughness, lacunarity)
+            return apply(Op.FBM, at, shape, details=(count, int(node.own.normalize)))
+        return _musgrave(node, at, count, _octaves(detail, maximum(roughness, 0), lacunarity))
 
     if output == "Color":
         return combine(fractal(point), *(fractal(point + _far_off(count + lane, count)) for lane in range(2)))
@@ -174,9 +173,10 @@ def _wave(node: Node, _: str) -> Like:
         )
     else:
         phase = 20 * length(point * tuple(axis != own.rings_direction for axis in "XYZ"))
-    noise = _brownian(
-        point * node["Detail Scale"], 3, _octaves(node["Detail"], node["Detail Roughness"], expr(2)), True
-    )
+    shape = combine(node["Detail"], node["Detail Roughness"], 2)
+    noise = apply(Op.FBM, point * node["Detail Scale"], shape, details=(3, 1))
+    if not node["Distortion"].equals(0):
+        node.revise()
     phase += node["Phase Offset"] + node["Distortion"] * fma(noise, 2, -1)
     turns = phase / (2 * np.pi)
     return {

@@ -11,7 +11,7 @@ from ..colour_space import luminance
 from ..context import Context
 
 DEEPEST, MOST_NODES = 40, 20_000  # links followed by recursion; outputs translated in one tree
-# The nodes for which the first release had only stand-ins.
+# The nodes for which the first release had only stand-ins, or other steps.
 REVISED = {
     "AMBIENT_OCCLUSION",
     "BEVEL",
@@ -29,6 +29,7 @@ REVISED = {
     "TEX_GABOR",
     "TEX_IES",
     "TEX_MAGIC",
+    "TEX_NOISE",
     "VECTOR_DISPLACEMENT",
     "VECT_TRANSFORM",
     "VOLUME_INFO",

@@ -111,7 +111,8 @@ def _of_mesh(item: bpy.types.Object, mesh: bpy.types.Mesh, kind: str, name: str)
     return stored(mesh, kind, name) if kind in STORED else None
 
 
-def _by_corner(mesh: bpy.types.Mesh, vertices: Array, values: Array, domain: str) -> Array:
+def by_corner(mesh: bpy.types.Mesh, vertices: Array, values: Array, domain: str) -> Array:
+    """`vertices` has each corner's."""
     if domain == "EDGE":  # each vertex takes the mean of its edges
         ends, count = read(mesh.edges, "vertices", "i4", 2).ravel(), len(mesh.vertices)
         values = (
@@ -124,12 +125,11 @@ def _by_corner(mesh: bpy.types.Mesh, vertices: Array, values: Array, domain: str
     return values if domain == "CORNER" else values.take(vertices, 0)
 
 
-def corner_attributes(
-    item: bpy.types.Object, mesh: bpy.types.Mesh, vertices: Array, names: Iterable[str]
-) -> dict[str, Array]:
-    """A row for each corner, of those that the mesh has. `vertices` has each corner's."""
-    found = {key: _of_mesh(item, mesh, *key.split(":", 1)) for key in names}
-    return {key: _by_corner(mesh, vertices, *each) for key, each in found.items() if each}
+def mesh_attributes(
+    item: bpy.types.Object, mesh: bpy.types.Mesh, names: Iterable[str]
+) -> dict[str, tuple[Array, str]]:
+    """The values and the domains of those that the mesh has."""
+    return {key: found for key in names if (found := _of_mesh(item, mesh, *key.split(":", 1)))}
 
 
 def custom_value(name: str, *owners: bpy.types.bpy_struct | None) -> Array:
@@ -180,10 +180,10 @@ def instance_trait(instance: bpy.types.DepsgraphObjectInstance, key: str, frame:
     return (*np.broadcast_to(value, 3), 0)
 
 
-def _hashed(key: Any, words: int) -> Any:
-    """Jenkins' lookup3 of a key that is followed by zeros, up to so many words."""
+def hashed(key: Any, words: int, second: int = 0) -> Any:
+    """Jenkins' lookup3 of one or two keys that are followed by zeros, up to so many words."""
     start, mask = 0xDEADBEEF + 4 * words + 13, 0xFFFFFFFF
-    a, b, c = start + key & mask, start, start
+    a, b, c = start + key & mask, start + second & mask, start
     for turn in (14, 11, 25, 16, 4, 14, 24):
         a, b, c = b, (c ^ b) - (b << turn | b >> 32 - turn) & mask, a
     return b
@@ -191,9 +191,9 @@ def _hashed(key: Any, words: int) -> Any:
 
 def hashed_shares(keys: Array, words: int = 1) -> Array:
     """Cycles' random numbers for some integers."""
-    return np.asarray(_hashed(keys.astype("i8"), words) / 2**32)
+    return np.asarray(hashed(keys.astype("i8"), words) / 2**32)
 
 
 def random_id(name: str) -> int:
     """The number that Cycles gives an object which is not an instance."""
-    return int(_hashed(functools.reduce(lambda key, byte: key * 37 + byte, name.encode(), 0), 2))
+    return int(hashed(functools.reduce(lambda key, byte: key * 37 + byte, name.encode(), 0), 2))

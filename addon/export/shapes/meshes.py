@@ -10,10 +10,12 @@ import numpy as np
 from ....engine import Array, Material, Mesh, Object, check_size
 from ....engine.scene.expressions import Expr, Like, Op
 from ....engine.scene.materials import retextured
+from ....engine.scene.values import altered
 from ..nodes.inputs import trait
-from .attributes import STORED, corner_attributes, hashed_shares, read, stored, widened
+from .attributes import STORED, by_corner, hashed_shares, mesh_attributes, read, stored, widened
 
 RUN = 1 << 15
+NO_MESH = Mesh(np.zeros((0, 3)), np.zeros((0, 3)))
 
 
 def _looked_up(values: Array, indices: Array) -> Array:
@@ -29,8 +31,14 @@ def _mesh_of(
     item: bpy.types.Object, mesh: bpy.types.Mesh, wanted: frozenset[str], is_displaced: bool
 ) -> Mesh:
     vertices = read(mesh.attributes[".corner_vert"].data, "value", "i4")
-    attributes = corner_attributes(item, mesh, vertices, wanted)
-    domain = "CORNER" if attributes or is_displaced or mesh.has_custom_normals else mesh.normals_domain
+    found = mesh_attributes(item, mesh, wanted) if wanted else {}
+    domain = "CORNER" if is_displaced or mesh.has_custom_normals else mesh.normals_domain
+    # An attribute has a row for each normal. There are about six times as many corners as points.
+    if domain == "POINT" and all(own == domain for _, own in found.values()):
+        attributes = {key: widened(values) for key, (values, _) in found.items()}
+    else:
+        attributes = {key: by_corner(mesh, vertices, *each) for key, each in found.items()}
+        domain = "CORNER" if attributes else domain
     triangles = read(mesh.loop_triangles, "loops", "u4", 3).view("i4")
     corners = triangles.copy() if domain == "CORNER" else None
     triangles = _looked_up(vertices, triangles)
@@ -47,7 +55,15 @@ def _mesh_of(
                 :, None
             ]
     points = read(mesh.attributes["position"].data, "vector", "f4", 3)
-    return Mesh(points, triangles, normals, corners, slots, attributes)
+    return altered(
+        NO_MESH,
+        points=points,
+        triangles=triangles,
+        normals=normals,
+        normal_indices=corners,
+        slots=slots,
+        attributes=attributes,
+    )
 
 
 def export_mesh(item: bpy.types.Object, attributes: frozenset[str], is_displaced: bool) -> Mesh | None:
@@ -56,7 +72,7 @@ def export_mesh(item: bpy.types.Object, attributes: frozenset[str], is_displaced
     is_readable = (
         item.mode == "OBJECT"
         and not item.data.is_editmode
-        and all(not key.startswith("tangent") for key in attributes)
+        and not (attributes and any(key.startswith("tangent") for key in attributes))
     )
     mesh = item.data if is_readable else item.to_mesh()
     try:

@@ -36,7 +36,7 @@ SHELL = np.dtype(
 NO_SHELLS = np.zeros(0, SHELL)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # never changed, but a frozen one takes five times as long to make
 class Piece:
     points: Array
     triangles: Array

@@ -36,7 +36,7 @@ FLATTEST = 1e-6
 INSTANCE_OPS = {op for op in Op if op >= Op.LOCATION} | {Op.BARYCENTRIC}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Placement:
     item: Object
     piece: Piece

@@ -29,7 +29,7 @@ from .gabor import gabor
 from .grids import look_up_grid
 from .images import look_up_curve, look_up_image
 from .inputs import read_input
-from .noise import brick_noise, perlin, white_noise
+from .noise import brick_noise, fbm, perlin, white_noise
 from .program import REGISTERS, SKIP, Op, Programs, Step
 from .surroundings import bevelled, corner_in_world, open_share
 from .voronoi import voronoi
@@ -105,6 +105,8 @@ def _texture(code: Programs, step: Step, a: Float4, b: Float4) -> Float4:
         return white_noise(a, details[0])
     if op == Op.PERLIN:
         return Float4(perlin(code.gradients, a, details[0]))
+    if op == Op.FBM:
+        return Float4(fbm(code.gradients, a, b, details[0], details[1] != 0))
     if op == Op.BRICK_NOISE:
         return Float4(brick_noise(a))
     return voronoi(a, b, details[0], details[1], details[2])

@@ -17,10 +17,13 @@ from ...device import (
     kernel,
     maximum,
     minimum,
+    to_float,
     to_floats,
     to_int,
     total,
 )
+
+MOST_OCTAVES = 16  # as in Blender
 
 
 @inlined
@@ -125,3 +128,17 @@ def _perlin(gradients: Table[Float4], point: Float4, count: int) -> float:
 def perlin(gradients: Table[Float4], point: Float4, count: int) -> float:
     """Perlin's improved noise (2002). Three dimensions, the usual number, get code with no loops."""
     return _perlin(gradients, point, 3) if count == 3 else _perlin(gradients, point, count)
+
+
+@kernel
+def fbm(gradients: Table[Float4], point: Float4, shape: Float4, count: int, is_normalised: bool) -> float:
+    """Fractal Brownian motion. `shape` is its detail, roughness and lacunarity. The last octave fades in."""
+    result, whole, widest, frequency, amplitude = 0.0, 0.0, 0.0, 1.0, 1.0
+    for octave in range(MOST_OCTAVES):
+        share = minimum(shape.x + to_float(1 - octave), 1.0) if octave else 1.0
+        if not share > 0.0:
+            break
+        whole, widest = fma(perlin(gradients, point * frequency, count), amplitude, whole), widest + amplitude
+        result += ((fma(whole, 0.5 / widest, 0.5) if is_normalised else whole) - result) * share
+        frequency, amplitude = frequency * shape.z, amplitude * shape.y
+    return result

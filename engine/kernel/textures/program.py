@@ -39,33 +39,34 @@ class Op(IntEnum):
     IMAGE = 18  # details: image, Interpolation, Extension
     WHITE_NOISE = 19  # detail: dimensions
     PERLIN = 20  # detail: dimensions
-    BRICK_NOISE = 21  # of the column and the row in a
-    VORONOI = 22  # see voronoi.py
+    FBM = 21  # details: dimensions, and whether it is normalised. b is as `fbm` takes it
+    BRICK_NOISE = 22  # of the column and the row in a
+    VORONOI = 23  # see voronoi.py
 
-    POSITION = 23
-    NORMAL = 24  # both normals face the ray
-    TRUE_NORMAL = 25
-    TO_EYE = 26
-    TANGENT = 27  # detail: 1 or 2, for the two that are square to the true normal
-    BARYCENTRIC = 28
-    RAY = 29  # its bounces, its length, whether it met a back, and a pixel's width there
-    IS_RAY = 30  # detail: the kinds
-    DEPTH = 31  # detail: which count of `Path.depths`
-    IN_CAMERA = 32
-    FROM_CAMERA = 33
-    IN_WINDOW = 34
-    LOCATION = 35
-    TO_OBJECT = 36  # these two turn a vector; with a detail of 1, a normal
-    TO_WORLD = 37
-    ATTRIBUTE = 38  # details: its number; 0, or the tangent along which to take its slope. a if absent
-    TRAIT = 39  # an attribute of the whole instance
+    POSITION = 24
+    NORMAL = 25  # both normals face the ray
+    TRUE_NORMAL = 26
+    TO_EYE = 27
+    TANGENT = 28  # detail: 1 or 2, for the two that are square to the true normal
+    BARYCENTRIC = 29
+    RAY = 30  # its bounces, its length, whether it met a back, and a pixel's width there
+    IS_RAY = 31  # detail: the kinds
+    DEPTH = 32  # detail: which count of `Path.depths`
+    IN_CAMERA = 33
+    FROM_CAMERA = 34
+    IN_WINDOW = 35
+    LOCATION = 36
+    TO_OBJECT = 37  # these two turn a vector; with a detail of 1, a normal
+    TO_WORLD = 38
+    ATTRIBUTE = 39  # details: its number; 0, or the tangent along which to take its slope. a if absent
+    TRAIT = 40  # an attribute of the whole instance
 
-    GRID = 40  # details: grid, Interpolation. a is the place in voxels. From here on they are rare
-    GABOR = 41  # see gabor.py
-    OCCLUSION = 42  # details: rays, and whether only its own object counts. a is the normal, and b the reach
-    BEVEL = 43  # detail: probes. a is the radius
-    CORNER = 44  # detail: which corner of the triangle
-    STRAND = 45  # the tangent of hair, and in the last lane 1 on hair
+    GRID = 41  # details: grid, Interpolation. a is the place in voxels. From here on they are rare
+    GABOR = 42  # see gabor.py
+    OCCLUSION = 43  # details: rays, and whether only its own object counts. a is the normal, and b the reach
+    BEVEL = 44  # detail: probes. a is the radius
+    CORNER = 45  # detail: which corner of the triangle
+    STRAND = 46  # the tangent of hair, and in the last lane 1 on hair
 
 
 # In place of an Op, and never in an expression: if a is zero, so are the results of the next steps, which are
