@@ -8,6 +8,7 @@ from ..device import Entry, Feature, cache
 from ..kernel.camera.sharing import share_samples
 from ..kernel.geometry.bvh_build import build_bvh
 from ..kernel.geometry.face_lists import list_faces
+from ..kernel.geometry.joining import join_pieces
 from ..kernel.geometry.refit import pose_instances, refit_bvh
 from ..kernel.geometry.solids import offset_solids, pair_edges
 from ..kernel.geometry.topology import join_items, label_keys
@@ -21,6 +22,7 @@ from ..kernel.photons.probes import probe_beams, probe_neighbours
 from ..kernel.photons.sort import count_buckets, fill_buckets, find_buckets, start_buckets, sum_blocks
 
 ON_HOST = (
+    join_pieces,
     box_triangles,
     build_bvh,
     fill_packs,

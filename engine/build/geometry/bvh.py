@@ -8,8 +8,8 @@ import numpy as np
 from ...device import Array, Resident, Workers, paged_zeros, table_of
 from ...kernel.geometry.bvh_build import BvhBuild, build_bvh, most_nodes
 from ...kernel.geometry.records import DONE, Attribute, BvhNode, Face, Shape, TrianglePack
-from ...kernel.geometry.triangles import Soup, box_triangles, fill_packs
-from .pieces import Piece
+from ...kernel.geometry.triangles import box_triangles, fill_packs
+from .pieces import Piece, soup_of
 
 LARGE = 20_000  # boxes, above which the root's branches are built on several threads. Fewer take milliseconds
 SMALL = 2000  # triangles, up to which a mesh takes more of Python's time than of its kernels'
@@ -85,15 +85,7 @@ class Packing(NamedTuple):
 
 def build_shape(piece: Piece, workers: Workers) -> tuple[Resident, Packing]:
     """A mesh's BVH and packs, without the triangles that have no area or no finite place."""
-    count = len(piece.triangles)
-    soup = Resident(
-        Soup,
-        points=piece.points,
-        corners=piece.triangles,
-        normal_indices=piece.normal_indices,
-        parts=piece.parts,
-        count=count,
-    )
+    count, soup = len(piece.triangles), soup_of(piece)
     boxes, order = paged_zeros(count, ("f4", 8)), paged_zeros(count, "i4")
     order = order[: box_triangles(soup, boxes, order)]
     nodes, leaves = _build_branches(boxes, order, workers) if count > LARGE else _build(boxes, order, 8)

@@ -3,15 +3,17 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from ...device import Array, paged_zeros
-from ...kernel.geometry.triangles import MAX_COORDINATE
+from ...device import Array, Resident, paged_zeros
+from ...kernel.geometry.joining import Joint, join_pieces
+from ...kernel.geometry.triangles import MAX_COORDINATE, Soup
 from ...kernel.maths import NONE
 from ...scene.checks import checked_indices
 from ...scene.description import Mesh, SceneError
-from ..transforms import cofactors, determinants, unit
+from ..transforms import cofactors, determinants, set_axes, unit
 
 CAP = -1  # the slot of the unseen faces that close a hole
 UNPLACED = "has triangles whose corners are NaN or beyond 1e9 m. They were left out"
@@ -122,38 +124,37 @@ def _joined_attributes(pieces: list[Piece], count: int) -> dict[str, Array]:
     return columns
 
 
-@np.errstate(invalid="ignore", over="ignore")  # the BVH leaves such points out
+def _joints(pieces: list[Piece], transforms: Array) -> Array:
+    joints = Joint.zeros(len(pieces) + 1)
+    own = joints[:-1]
+    set_axes(own["to_world"], transforms)
+    set_axes(own["for_normals"], unit(cofactors(transforms).reshape(-1, 9)).reshape(-1, 3, 3))
+    own["position"], own["is_mirrored"] = transforms[:, :3, 3], determinants(transforms) < 0
+    tables = dict(
+        first_point="points", first_normal="normals", first_triangle="parts", first_part="part_slots"
+    )
+    for first, name in tables.items():
+        joints[first][1:] = np.cumsum([len(getattr(piece, name)) for piece in pieces])
+    return joints
+
+
 def joined(pieces: list[Piece], transforms: Array) -> Piece:
     """The pieces as one mesh in the world's space, with their parts numbered one after another."""
-    counts = [len(piece.triangles) for piece in pieces]
+    names = "points", "triangles", "normals", "normal_indices", "parts", "part_slots", "part_shells"
+    tables: dict[str, Any] = {
+        name: np.concatenate([getattr(each, name) for each in pieces]) for name in names
+    }
+    whole = Piece(**tables, attributes=_joined_attributes(pieces, len(tables["normals"])))
+    join_pieces(soup_of(whole), whole.normals, _joints(pieces, transforms), 0, len(pieces))
+    return whole
 
-    def stacked(name: str) -> Array:
-        return np.concatenate([getattr(piece, name) for piece in pieces])
 
-    def firsts(name: str) -> Array:
-        """For each triangle, the number of its piece's first such row."""
-        sizes = np.array([len(getattr(piece, name)) for piece in pieces], "i4")
-        return (sizes.cumsum(dtype="i4") - sizes).repeat(counts)
-
-    places = zip(pieces, transforms[:, :3, :3].swapaxes(1, 2), transforms[:, :3, 3], strict=True)
-    points = np.concatenate([piece.points.dot(turn) + shift for piece, turn, shift in places], dtype="f4")
-    turns = unit(cofactors(transforms).swapaxes(1, 2).reshape(-1, 9)).astype("f4").reshape(-1, 3, 3)
-    normals = unit(
-        np.concatenate([piece.normals.dot(turn) for piece, turn in zip(pieces, turns, strict=True)])
-    )
-    triangles, normal_indices = stacked("triangles") + firsts("points")[:, None], stacked("normal_indices")
-    normal_indices += firsts("normals")[:, None] * (normal_indices != NONE)
-    mirrored = np.flatnonzero((determinants(transforms) < 0).repeat(counts))
-    for table in (triangles, normal_indices):
-        table[mirrored] = table[mirrored, ::-1]
-    parts = stacked("parts") + firsts("part_slots")
-    return Piece(
-        points,
-        triangles,
-        normals,
-        normal_indices,
-        parts,
-        stacked("part_slots"),
-        stacked("part_shells"),
-        attributes=_joined_attributes(pieces, len(normals)),
+def soup_of(piece: Piece) -> Resident:
+    return Resident(
+        Soup,
+        points=piece.points,
+        corners=piece.triangles,
+        normal_indices=piece.normal_indices,
+        parts=piece.parts,
+        count=len(piece.triangles),
     )
