@@ -7,7 +7,6 @@ A step's *guards* are numbers that must all be other than zero for any output to
 that share a guard gets a SKIP before it, which zeroes their results if the guard is zero.
 """
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias, cast
 
@@ -22,21 +21,16 @@ GUARDING = {
     Op.CHOOSE,
 }  # in which one of the first two operands can make the other needless
 TEXTURE_COST = 8  # in steps of arithmetic, about that of an image's look-up. Noise costs more
+# A step with so many takes no more, since each holds a register. A shader seldom lies under more mixes.
+MOST_GUARDS = 6
 LEAST_SKIPPED = 8  # in those steps. A SKIP costs one, and several more where the processor mispredicts it
 
 
-def factors_of(value: Expr) -> Guards:
-    """The varying numbers that make it zero if any is."""
-    found, waiting = set[Expr](), {value}
-    seen = set(waiting)
-    while waiting:
-        each = waiting.pop()
-        if each.op is Op.MULTIPLY or (each.op is Op.MAXIMUM and each.operands[1].equals(0)):
-            waiting |= set(each.operands) - seen
-            seen |= waiting
-        elif each.is_number and not each.is_constant:
-            found.add(each)
-    return frozenset(found)
+def factors_of(value: Expr, depth: int = MOST_GUARDS) -> Guards:
+    """Some varying numbers that make it zero if any is."""
+    if depth and (value.op is Op.MULTIPLY or (value.op is Op.MAXIMUM and value.operands[1].equals(0))):
+        return factors_of(value.operands[0], depth - 1) | factors_of(value.operands[1], depth - 1)
+    return frozenset([value]) if value.is_number and not value.is_constant else UNGUARDED
 
 
 def _cost(step: Expr) -> int:
@@ -59,7 +53,8 @@ def _guards(needed: list[Expr], outputs: Sequence[Expr], given: Sequence[Guards]
     for output, own in zip(outputs, given, strict=True):
         guards[output] = guards.get(output, own) & own
     for step in reversed(needed):
-        place, added = _guarded_operand(step, costs) if _may_guard(step) else (None, UNGUARDED)
+        may_add = _may_guard(step) and len(guards[step]) < MOST_GUARDS
+        place, added = _guarded_operand(step, costs) if may_add else (None, UNGUARDED)
         for index, operand in enumerate(step.operands):
             own = guards[step] | added if index == place else guards[step]
             guards[operand] = guards.get(operand, own) & own
@@ -82,33 +77,37 @@ def _after_their_guards(outputs: Sequence[Expr], before: dict[Expr, list[Expr]])
     return [step for step in done if step.op is not None]
 
 
-def _with_skips(steps: list[Expr], guards: dict[Expr, list[Expr]]) -> Iterator[Expr]:
+def _run_length(steps: list[Expr], start: int, guard: Expr, guards: dict[Expr, list[Expr]]) -> int:
+    return (
+        next((stop for stop in range(start, len(steps)) if guard not in guards[steps[stop]]), len(steps))
+        - start
+    )
+
+
+def _after_skips(steps: list[Expr], guards: dict[Expr, list[Expr]]) -> Iterator[Expr]:
     start = 0
     while start < len(steps):
-        runs = [
-            list(itertools.takewhile(lambda step: guard in guards[step], steps[start:]))  # noqa: B023
-            for guard in guards[steps[start]]
-        ]
-        run = max(runs, key=len, default=[])
+        lengths = {guard: _run_length(steps, start, guard, guards) for guard in guards[steps[start]]}
+        run = steps[start : start + max(lengths.values(), default=0)]
         if sum(map(_cost, run)) < LEAST_SKIPPED:
-            yield steps[start]
-            start += 1
-            continue
-        common = [guard for guard, own in zip(guards[run[0]], runs, strict=True) if len(own) == len(run)]
-        for index, guard in enumerate(common):  # each skips the later SKIPs too
-            yield Expr(cast(Op, SKIP), (guard,), (len(run) + len(common) - index - 1,), True)
+            run = [steps[start]]
+        else:
+            common = [guard for guard, length in lengths.items() if length == len(run)]
+            for index, guard in enumerate(common):  # each skips the later SKIPs too
+                yield Expr(cast(Op, SKIP), (guard,), (len(run) + len(common) - index - 1,), True)
         yield from run
         start += len(run)
 
 
-def scheduled(needed: list[Expr], outputs: Sequence[Expr], given: Sequence[Guards]) -> list[Expr]:
-    """The steps among `needed`, with SKIPs. `given` has each output's own guards."""
+def with_skips(needed: list[Expr], outputs: Sequence[Expr], given: Sequence[Guards]) -> list[Expr] | None:
+    """The steps among `needed`, with SKIPs; or None if none would serve. `given` has the outputs' guards."""
     if not (any(given) or any(map(_may_guard, needed))):
-        return [step for step in needed if step.op is not None]
+        return None
     places = {step: place for place, step in enumerate(needed)}
     guards = {
         step: sorted(own, key=places.__getitem__) if step.op is not None else []
         for step, own in _guards(needed, outputs, given).items()
     }
     steps = _after_their_guards(outputs, {step: [*own, *step.operands] for step, own in guards.items()})
-    return list(_with_skips(steps, guards))
+    skipping = list(_after_skips(steps, guards))
+    return skipping if len(skipping) > len(steps) else None

@@ -12,7 +12,7 @@ from ..kernel.textures.noise import gradient_table
 from ..kernel.textures.program import REGISTERS, Op
 from ..scene.description import SceneError
 from ..scene.expressions import Expr, Grid, Image, in_order
-from .guards import UNGUARDED, Guards, scheduled
+from .guards import UNGUARDED, Guards, with_skips
 
 LONGEST_PROGRAM = 8192  # steps, which take some tens of microseconds at every hit
 STEP_FIELDS = program.Step.dtype().itemsize // 4
@@ -35,7 +35,7 @@ def _registers(steps: list[Expr], outputs: Sequence[Expr]) -> dict[Expr, int]:
             if each.op is not None and last_reader[each] is step:
                 free.append(registers[each])
                 last_reader[each] = None  # it may be two of the operands
-        registers[step] = free.pop()
+        registers[step] = free.pop() if step in last_reader else free[-1]  # nothing reads a SKIP's
     return registers
 
 
@@ -75,10 +75,15 @@ class Programs:
     def add(self, outputs: Sequence[Expr], guards: Sequence[Guards] = ()) -> int:
         """The program's number; NONE if it is too large. An output may be zero where one of its guards is."""
         needed = in_order(outputs)
-        steps = scheduled(needed, outputs, guards or [UNGUARDED] * len(outputs))
+        steps = [each for each in needed if each.op is not None]
         registers = _registers(steps, outputs)
-        if len(steps) > LONGEST_PROGRAM or max(registers.values(), default=0) >= REGISTERS.most:
+        if len(steps) > LONGEST_PROGRAM or (highest := max(registers.values(), default=0)) >= REGISTERS.most:
             return NONE
+        if skipping := with_skips(needed, outputs, guards or [UNGUARDED] * len(outputs)):
+            # Its guards are worked out early, and must not cost a GPU its longer tables.
+            own = _registers(skipping, outputs)
+            if max(own.values()) < (REGISTERS.usual if highest < REGISTERS.usual else REGISTERS.most):
+                steps, registers = skipping, own
 
         registers |= {each: ~_number(self._constants, each.details) for each in needed if each.op is None}
         operand = registers.__getitem__

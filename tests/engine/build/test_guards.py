@@ -7,7 +7,7 @@ from cardioid.engine import Diffuse, Material, Metal, Scene
 from cardioid.engine.build.programs import Programs
 from cardioid.engine.device import Resident
 from cardioid.engine.kernel.scene import KernelScene
-from cardioid.engine.kernel.textures.program import SKIP
+from cardioid.engine.kernel.textures.program import REGISTERS, SKIP
 from cardioid.engine.kernel.textures.survey import survey_vertices
 from cardioid.engine.scene.expressions import Op, apply, choose, clamp, expr, fma, maximum, rewritten, sin
 from tests.engine.helpers import kernel_scene_of, thing
@@ -61,3 +61,17 @@ def test_a_black_layer_skips_its_roughness_unless_another_needs_it(other_roughne
     lobes = Metal(MASK * 0.5, MASK, sin(POSITION["y"])), Diffuse(1 - MASK, roughness=other_roughness)
     programs = kernel_scene_of(Scene([thing(level(1), Material("Mixed", lobes))]))["programs"]
     assert (Op.SINE in skipped_ops(programs)) == is_skipped
+
+
+@pytest.mark.parametrize(
+    "link",
+    [lambda rest, new, mask: rest + new * mask, lambda rest, new, mask: fma(rest, mask, new)],
+    ids=["side by side", "nested"],
+)
+def test_many_masks_take_few_registers(link):
+    whole, programs = expr(0), Programs()
+    for index in range(200):
+        whole = link(whole, sin(POSITION * (index + 2)), clamp(POSITION["x"] - index))
+    assert programs.add([whole]) == 0
+    assert programs.resident()["steps"]["target"].max() < REGISTERS.usual
+    assert Op.SINE in skipped_ops(programs.resident())
