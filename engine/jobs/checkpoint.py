@@ -20,7 +20,7 @@ from .shot import SampleRange, Shot
 
 CHECKPOINT = Format("checkpoint", 1, zipfile.ZIP_STORED)
 
-GENERATION = 2  # of the export, whose fields the digest holds. A checkpoint that names none has the first
+GENERATION = 3  # of the export, whose fields the digest holds. A checkpoint that names none has the first
 UNCHECKED = (
     "is from an earlier Cardioid, which read this scene differently, so it cannot be checked. "
     "It was resumed. Leave out --resume if the scene has changed, or for the present look throughout"
