@@ -116,7 +116,7 @@ def too_many_steps(scene):
     tree = scene.objects["Ball"].active_material.node_tree
     last = studio.node(tree, "TexNoise")
     for _ in range(60):
-        last = studio.node(tree, "TexNoise", {0: last.outputs[1], "Detail": 15})
+        last = studio.node(tree, "TexNoise", {0: last.outputs[1], "Detail": 15}, noise_type="HETERO_TERRAIN")
     tree.links.new(last.outputs[0], tree.get_output_node("ALL").inputs[0])
 
 

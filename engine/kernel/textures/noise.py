@@ -139,6 +139,7 @@ def fbm(gradients: Table[Float4], point: Float4, shape: Float4, count: int, is_n
         if not share > 0.0:
             break
         whole, widest = fma(perlin(gradients, point * frequency, count), amplitude, whole), widest + amplitude
-        result += ((fma(whole, 0.5 / widest, 0.5) if is_normalised else whole) - result) * share
+        normalised = fma(whole, 0.5 / widest, 0.5) if widest != 0.0 else 0.5
+        result += ((normalised if is_normalised else whole) - result) * share
         frequency, amplitude = frequency * shape.z, amplitude * shape.y
     return result
