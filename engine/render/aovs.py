@@ -10,7 +10,7 @@ from ..device import Array
 from ..kernel.camera.aovs import ALBEDO_ROW, CAUSTICS_ROW, DATA_ROW, GUIDE_ROW, NORMAL_ROW
 from ..scene.description import SceneError
 from .bands import in_bands
-from .outliers import REACH, doubts
+from .outliers import REACH, Doubts
 from .passes.cryptomatte import merged_ids
 from .passes.shares import trusted_parts
 from .subpixels import SUBPIXEL_CHANNELS, fine_layers
@@ -190,15 +190,18 @@ def wholes(keys: Iterable[str]) -> list[list[str]]:
     return [parts for whole, parts in sets.items() if whole]
 
 
-def _doubts(layers: Layers, band: slice) -> tuple[Array, Array] | None:
-    return doubts(*(layers[name][band] for name in ("colour", *OUTLIERS))) if OUTLIERS[0] in layers else None
+def _doubts(layers: Layers, band: slice) -> Doubts | None:
+    return Doubts(*(layers[name][band] for name in ("colour", *OUTLIERS))) if OUTLIERS[0] in layers else None
 
 
 def trusted_layers(layers: Layers, band: slice) -> Layers:
     """Some rows of "colour" and its parts, less what the firefly filter doubts, and clipped at zero."""
-    colour, result = layers["colour"][band].copy(), Layers()
-    for name, doubt in zip(OUTLIERS[::2], _doubts(layers, band) or (), strict=False):
-        colour[..., :3] -= layers[name][band] * doubt
+    colour, doubted, result = layers["colour"][band], _doubts(layers, band), Layers()
+    colour = (
+        doubted.removed_from(colour, *(layers[name][band] for name in OUTLIERS[::2]))
+        if doubted
+        else colour.copy()
+    )
     colour.clip(0, out=colour)
     colour[..., 3].clip(0, 1, out=colour[..., 3])  # shared samples can overshoot
     for keys in wholes(layers):

@@ -4,6 +4,9 @@ kernel/camera/outliers.py sums the doubtful parts of each sample. A pixel shows 
 samples round it agree, and a share of it until then. So the bias is gone, and not merely small, when a
 highlight or a flash of fire has been found a few times. This follows Zirr et al., "Reweighting Firefly
 Samples for Improved Finite-Sample Monte Carlo Estimates", 2018, with one bucket in place of their cascade.
+
+The eye sees less detail in colour than in brightness. So a pixel takes the hue of its fire from its
+neighbourhood, until its own samples agree on one.
 """
 
 import numpy as np
@@ -18,6 +21,7 @@ OWN_SUPPORT, FIREFLY_SUPPORT = 3, 12
 # Colour from dispersion is kept whole if so many more samples agree on it. Noise alone gives an effective
 # count near one, and seldom above three.
 FIRE_SUPPORT = 12
+TENT = 0.5  # the weight of a neighbour's hue, for each step away
 BLURRED_SAMPLES = 32  # which have nearly the whole blur of glints: fewer are too few to find any
 TINY = np.float32(1e-36)  # in place of a zero that would be divided by
 
@@ -27,13 +31,14 @@ def regularisation(sample: int) -> float:
     return float((1 + sample / BLURRED_SAMPLES) ** (-1 / 3))
 
 
-def _pooled(values: Array) -> Array:
+def _pooled(values: Array, falloff: float = 1) -> Array:
     """The sum over a square round each pixel. Running sums would lose faint light beside a firefly."""
     for _ in range(2):
         sums = values.copy()
         for shift in range(1, REACH + 1):
-            sums[shift:] += values[:-shift]
-            sums[:-shift] += values[shift:]
+            weighted = values * falloff**shift
+            sums[shift:] += weighted[:-shift]
+            sums[:-shift] += weighted[shift:]
         values = sums.swapaxes(0, 1)
     return values
 
@@ -42,30 +47,43 @@ def lengths(rgb: Array) -> Array:
     return np.asarray(np.sqrt(np.einsum("...i,...i", rgb, rgb)))[..., None]
 
 
+def _brightness(rgb: Array) -> Array:
+    return np.asarray(np.einsum("...i->...", rgb.clip(0)))[..., None]
+
+
 def _trusted(sums: Array, squares: Array, support: int) -> Array:
     """By the effective count, (Σ term)² / Σ term²: nothing for one sample, and all for `support` more."""
     return np.asarray((np.nan_to_num(sums**2 / (squares + TINY)) - 1) / support).clip(0, 1)
 
 
-@np.errstate(over="ignore", invalid="ignore")  # a count that overflows is enough
-def doubts(
-    colour: Array, fireflies: Array, firefly_squares: Array, fire: Array, fire_squares: Array
-) -> tuple[Array, Array]:
-    """The shares of each pixel's fireflies and fire to hold back.
+class Doubts:
+    """What to hold back of some rows. The squares sum the squared lengths of the terms of each mean."""
 
-    The squares sum the squared lengths of the terms of each mean.
-    """
-    sizes = lengths(fireflies)
-    doubt = 1 - np.fmax(
-        _trusted(sizes, firefly_squares, OWN_SUPPORT),
-        _trusted(_pooled(sizes), _pooled(firefly_squares), FIREFLY_SUPPORT),
-    )
-    if not fire_squares.any():
-        return doubt, fire_squares
-    agreed = np.fmax(
-        _trusted(lengths(fire), fire_squares, FIRE_SUPPORT),
-        _trusted(lengths(_pooled(fire)), _pooled(fire_squares), FIRE_SUPPORT),
-    )
-    # Fire is the colour of the undispersed light, so it is dimmed with that.
-    kept = np.nan_to_num(1 - sizes * doubt / (lengths(colour[..., :3] - fire) + TINY)).clip(0)
-    return doubt, 1 - agreed * kept
+    @np.errstate(all="ignore")  # a count that overflows is enough
+    def __init__(
+        self, colour: Array, fireflies: Array, firefly_squares: Array, fire: Array, fire_squares: Array
+    ) -> None:
+        sizes = lengths(fireflies)
+        self._firefly_share = 1 - np.fmax(
+            _trusted(sizes, firefly_squares, OWN_SUPPORT),
+            _trusted(_pooled(sizes), _pooled(firefly_squares), FIREFLY_SUPPORT),
+        )
+        self._has_fire = fire_squares.any()
+        if not self._has_fire:
+            return
+        undispersed, own = colour[..., :3] - fire, _trusted(lengths(fire), fire_squares, FIRE_SUPPORT)
+        agreed = _trusted(lengths(_pooled(fire)), _pooled(fire_squares), FIRE_SUPPORT)
+        # Fire is the colour of the undispersed light, so it is dimmed with that.
+        kept = np.nan_to_num(1 - sizes * self._firefly_share / (lengths(undispersed) + TINY)).clip(0)
+        hue = np.nan_to_num(_pooled(fire, TENT) / _pooled(_brightness(undispersed), TENT), posinf=0, neginf=0)
+        # A pixel that has had no fire takes none, or a gem would tint what is beside it.
+        self._fire_share, self._hue = 1 - own * kept, hue * ((1 - own) * agreed * kept * (fire_squares > 0))
+
+    def removed_from(self, colour: Array, fireflies: Array, fire: Array) -> Array:
+        """A copy of `colour`, of which the others are parts. They may have an axis of subpixels."""
+        where, result = np.s_[:, :, None] if colour.ndim > 3 else np.s_[:, :], colour.copy()
+        result[..., :3] -= fireflies * self._firefly_share[where]
+        if self._has_fire:
+            nearby = self._hue[where] * _brightness(colour[..., :3] - fire)
+            result[..., :3] += nearby - fire * self._fire_share[where]
+        return result

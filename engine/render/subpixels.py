@@ -11,6 +11,7 @@ from ..build.camera import FILTER_DEVIATION, blackman_harris
 from ..device import Array
 from ..kernel.camera.subpixels import SUB_ALBEDO, SUB_COLOUR, SUB_FIRE, SUB_FIREFLY, SUB_NORMAL, SUBPIXELS
 from ..scene.description import Camera, Settings
+from .outliers import Doubts
 
 # Subpixels take about a kilobyte a pixel, with the denoiser's pictures. This admits 2048 × 1080.
 MOST_PIXELS = 2_250_000
@@ -52,12 +53,11 @@ def _unpacked(values: Array) -> Array:
     return values.reshape(height, width, 2, 2, -1).swapaxes(1, 2).reshape(2 * height, 2 * width, -1)
 
 
-def fine_layers(layer: Array, doubts: tuple[Array, Array] | None) -> dict[str, Array]:
-    """The denoiser's three inputs. `doubts` are the shares of each pixel's outliers to hold back."""
+def fine_layers(layer: Array, doubts: Doubts | None) -> dict[str, Array]:
+    """The denoiser's three inputs."""
     layer = layer.reshape(*layer.shape[:2], SUBPIXELS, -1)
-    colour = layer[..., COLOUR].copy()
-    for channels, doubt in zip((FIREFLIES, FIRE), doubts or (), strict=False):
-        colour[..., :3] -= layer[..., channels] * doubt[:, :, None]
+    colour = layer[..., COLOUR]
+    colour = doubts.removed_from(colour, layer[..., FIREFLIES], layer[..., FIRE]) if doubts else colour.copy()
     return {
         "fine_colour": _unpacked(colour.clip(0, out=colour)),
         "fine_albedo": _unpacked(layer[..., ALBEDO].clip(0, 1)),

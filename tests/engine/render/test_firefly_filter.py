@@ -6,6 +6,7 @@ import pytest
 from cardioid.engine import Bulb, Material, Metal, Scene, Session, Settings, World
 from cardioid.engine.render import bands
 from cardioid.engine.render.aovs import merged, shown
+from cardioid.engine.render.outliers import Doubts
 from cardioid.engine.scene.expressions import Op, apply, choose, dot, fraction
 from tests.engine.helpers import (
     WHITE,
@@ -81,6 +82,21 @@ def test_a_spectrum_keeps_its_colours():
     plain, filtered = both(*prism(), 256)
     assert chroma(plain) > 0.5 * plain.mean()
     assert abs(filtered - plain).mean() < 0.02 * plain.mean()
+
+
+def test_a_pixel_takes_its_neighbours_hue_until_its_own_samples_agree():
+    """Orange fire on grey, with one blue pixel. Each has five samples' worth, or a hundred."""
+    fire = np.tile(np.float32([0.5, 0, -0.5]), (3, 3, 1))
+    fire[1, 1] *= -1
+    colour, none = np.dstack([1 + fire, np.ones((3, 3))]), np.zeros_like(fire)
+    few, many = (
+        Doubts(colour, none, none[..., :1], fire, np.full((3, 3, 1), 0.5 / count)).removed_from(
+            colour, none, fire
+        )
+        for count in (5, 100)
+    )
+    assert few[1, 1, :3] == pytest.approx([1, 1, 1])  # a third of its own blue, and two of a fainter orange
+    np.testing.assert_array_equal(many, colour)
 
 
 def last_film(scene, camera, **settings):
