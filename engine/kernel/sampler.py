@@ -81,7 +81,20 @@ def next_4d(sampler: Sampler) -> Float4:
 def next_4d_ordered(sampler: Sampler, is_ordered: bool) -> Float4:
     """If ordered, indices that share their low bits get nearly the same first number."""
     sampler.key += 0x9E3779B9
-    seeds = mix(sampler.key)
+    return _point(sampler, mix(sampler.key), is_ordered)
+
+
+@inlined
+def side_4d(sampler: Sampler, draw: int) -> Float4:
+    """One of the draws, counted from 1, that a path may or may not make here. Its later ones stay the same.
+
+    Those so keep their stratification, and their noise from one frame to the next.
+    """
+    return _point(sampler, mix(mix(sampler.key) + draw), False)
+
+
+@inlined
+def _point(sampler: Sampler, seeds: Word4, is_ordered: bool) -> Float4:
     index = (Word4(sampler.index) if is_ordered else _scramble(Word4(sampler.index), seeds))[0]
     sobol = sampler.sobol
     point = sobol[index >> 24] ^ sobol[256 + (index >> 16 & 255)] ^ sobol[512 + (index >> 8 & 255)]

@@ -3,7 +3,7 @@
 render/aovs.py lists them for the host, with the rows of `Film.aovs` that `write_aovs` fills.
 """
 
-from ...device import Float4, Float8, Record, Table, Vec3, aside, inlined, minimum, single, to_float
+from ...device import Float4, Float8, Record, Table, Vec3, aside, inlined, largest, minimum, single, to_float
 from ..geometry.surface import Surface
 from ..integrators.path import Path
 from ..materials.optics import fresnel
@@ -26,7 +26,7 @@ HIDING_ALPHA = single(0.1)
 
 class Aovs(Record):
     light: Tally
-    albedo: Float8  # these two are the guides: of what is seen through glass and in mirrors
+    albedo: Vec3  # these two are the guides: of what is seen through glass and in mirrors
     normal: Vec3
     first_normal: Vec3  # these three are of the first surface that is not transparent
     depth: float
@@ -38,7 +38,7 @@ class Aovs(Record):
 @inlined
 def start_aovs(aovs: Aovs) -> None:
     clear_tally(aovs.light)
-    aovs.alpha, aovs.albedo = 1.0, Float8(0.0)
+    aovs.alpha, aovs.albedo = 1.0, Vec3(0.0)
     aovs.normal = aovs.first_normal = Vec3(0.0)
     aovs.has_no_guides = False
     aovs.depth, aovs.index = 1e10, 0
@@ -61,7 +61,7 @@ def record_surface(scene: KernelScene, path: Path, surface: Surface, bsdf: Bsdf,
         if lobe.alpha > 0.0:
             albedo, normal = albedo + lobe.colour * hidden_share(lobe), lobe.normal
             aovs.normal += normal * (hidden_share(lobe) * lobe.probability * weight)
-    aovs.albedo += albedo * path.throughput * path.guide_share
+    aovs.albedo += to_rgb(path.wavelengths, albedo * path.throughput) * path.guide_share
     if path.ray == CAMERA_RAY and not is_clear:
         aovs.first_normal, aovs.index = normal, surface.part.index
         camera, offset = scene.camera, surface.position - scene.camera.position
@@ -87,11 +87,13 @@ def write_aovs(
     Where there is no albedo, as on a lamp, the radiance stands in. Returns what the albedo's row gained.
     """
     first, share = path.pixel * scene.aov_rows, 1.0 / to_float(index + 1)
-    albedo = aovs.albedo if mean(aovs.albedo) > 0.0 else minimum(aovs.light.undispersed, Float8(1.0))
+    albedo = aovs.albedo
+    if not largest(albedo) > 0.0:
+        albedo = to_rgb(path.wavelengths, minimum(aovs.light.undispersed, Float8(1.0)))
     rows[first + GUIDE_ROW] += Float4(0.0, 0.0, 0.0, error * error * (1.0 - share))  # Welford 1962
     counted = Float4(0.0)
     if not aovs.has_no_guides:  # these are sums, and the albedo's last lane counts them
-        counted = widened(to_rgb(path.wavelengths, albedo)) + Float4(0.0, 0.0, 0.0, 1.0)
+        counted = widened(albedo) + Float4(0.0, 0.0, 0.0, 1.0)
         rows[first + ALBEDO_ROW] += counted
         rows[first + GUIDE_ROW] += widened(aovs.normal)
     if scene.aov_rows == ALL_ROWS:

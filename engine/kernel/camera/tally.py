@@ -7,9 +7,10 @@ AOVs that every render may need. Light passes and light groups, which few do, ar
 from enum import IntEnum
 
 from ...device import Float8, Record, Vec3, atomic_add, inlined, total
+from ..integrators.path import Path, dispersed
 from ..maths import FAR
 from ..scene import KernelScene
-from ..spectrum import Wavelengths, to_rgb
+from ..spectrum import to_rgb
 
 
 class PathKind(IntEnum):
@@ -25,8 +26,7 @@ class Tally(Record):
     """The light of one sample."""
 
     radiance: Float8
-    undispersed: Float8  # the radiance, had every wavelength been able to follow the hero
-    dispersion: Float8  # the factor between the two for light that is added now: `hero_only`, or 1
+    undispersed: Float8  # the radiance, had every wavelength been able to follow the path
     caustics: Vec3  # these two are the RGB of the caustics in each, if the film has AOVs
     undispersed_caustics: Vec3
     unshared: Vec3  # the part of the last that neighbouring pixels may not take: see sharing.py
@@ -52,19 +52,19 @@ def is_finite(scene: KernelScene, radiance: Float8, lamp: int) -> bool:
 def clear_tally(tally: Tally) -> None:
     tally.radiance = tally.undispersed = Float8(0.0)
     tally.caustics = tally.undispersed_caustics = tally.unshared = Vec3(0.0)
-    tally.dispersion = Float8(1.0)
 
 
 @inlined
 def add_light(
-    scene: KernelScene, wavelengths: Wavelengths, tally: Tally, radiance: Float8, lamp: int, kind: PathKind
+    scene: KernelScene, path: Path, tally: Tally, radiance: Float8, lamp: int, kind: PathKind
 ) -> bool:
-    """Returns whether it was fit to add. `lamp` is NONE for a world of one colour."""
+    """Add undispersed radiance. Returns whether it was fit to. `lamp` is NONE for a world of one colour."""
     if not is_finite(scene, radiance, lamp):
         return False
+    exact = dispersed(path, radiance)
     tally.undispersed += radiance
-    tally.radiance += radiance * tally.dispersion
+    tally.radiance += exact
     if kind == PathKind.CAUSTIC and scene.aov_rows:
-        tally.undispersed_caustics += to_rgb(wavelengths, radiance)
-        tally.caustics += to_rgb(wavelengths, radiance * tally.dispersion)
+        tally.undispersed_caustics += to_rgb(path.wavelengths, radiance)
+        tally.caustics += to_rgb(path.wavelengths, exact)
     return True

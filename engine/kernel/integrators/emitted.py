@@ -16,13 +16,15 @@ from ..maths import NONE, exp_negative
 from ..media.free_flight import glow_in
 from ..photons.strength import caustic_strength
 from ..rays import CAMERA_RAY, HELD_OUT
-from ..sampler import next_4d
+from ..sampler import side_4d
 from ..scene import KernelScene
 from ..spectrum import rgb_to_spectrum
 from .mis import hit_weight
 from .next_event import LAMP_MARGIN
-from .path import Path
+from .path import Path, dispersed
 from .transmittance import attenuation, transmittance
+
+GLINT_DRAW = 64  # the first side draw for glints, clear of those that a merge's boundary test makes
 
 
 @inlined
@@ -36,8 +38,8 @@ def _add(
 ) -> None:
     if scene.has_caustic_gains and path.mis.is_cast and path.mis.receiver_count:
         light *= caustic_strength(scene, index, path.instance)
-    if add_light(scene, path.wavelengths, tally, light, index, _kind_of(path)) and scene.light_rows.count:
-        sort_emitted(scene, path, light * tally.dispersion, group, is_world)
+    if add_light(scene, path, tally, light, index, _kind_of(path)) and scene.light_rows.count:
+        sort_emitted(scene, path, dispersed(path, light), group, is_world)
 
 
 @kernel
@@ -90,7 +92,7 @@ def add_lamp_emission_along(scene: KernelScene, path: Path, span: float, tally: 
 @aside
 def add_local_glint(scene: KernelScene, path: Path, span: float, tally: Tally) -> None:
     """The blurred share of one local lamp, for a ray that has just left its vertex."""
-    u, source = next_4d(path.sampler), Surface()
+    u, source = side_4d(path.sampler, GLINT_DRAW), Surface()
     index, probability = select_lamp(scene.lamps, False, path.origin, path.direction, span, u.z)
     if index == NONE:
         return
@@ -162,6 +164,6 @@ def add_background_emission(scene: KernelScene, path: Path, tally: Tally) -> Non
         if light_sample.strength * sharp > 0.0:
             _add_hit(scene, path, index, light_sample, source, path.throughput * sharp, tally)
         if path.cone.blur > 0.0:  # the ray has found the way open, and stands in for a shadow ray
-            glint = sample_glint(scene, path, lamp, next_4d(path.sampler), source)
+            glint = sample_glint(scene, path, lamp, side_4d(path.sampler, GLINT_DRAW + 1 + index), source)
             if glint.strength > 0.0:
                 _add_hit(scene, path, index, glint, source, path.throughput, tally)

@@ -1,6 +1,6 @@
 """The path tracer: from a pixel, through the scene, to the film. `trace_eye_path` is the loop."""
 
-from ...device import Float8, Vec3, entry, fma, inlined, single, stage
+from ...device import Vec3, entry, fma, inlined, single, stage
 from ..camera.aovs import Aovs, record_bounce, record_surface, start_aovs
 from ..camera.film import add_sample
 from ..camera.light_passes import record_background
@@ -38,7 +38,7 @@ from .fields import cross_fields
 from .hit import shade_hit
 from .mis import scatter_in_medium, update_mis_at_surface
 from .next_event import next_event_in_medium, next_event_on_surface
-from .path import MAX_STEPS, Path, follow_sample, hero_only, start_from_camera
+from .path import MAX_STEPS, Path, follow_sample, start_from_camera
 from .splitting import Trunk, eye_path_survives, fork, may_fork, resume, split
 from .subsurface import walk_beneath
 
@@ -51,12 +51,6 @@ def _may_scatter(scene: KernelScene, path: Path) -> bool:
 
 
 @inlined
-def _update_dispersion(path: Path, aovs: Aovs) -> None:
-    """Call it whenever the path has refracted, or its spectral MIS weights have changed."""
-    aovs.light.dispersion = hero_only(path) if path.is_dispersed else Float8(1.0)
-
-
-@inlined
 def _cross_mist(scene: KernelScene, path: Path, span: float, aovs: Aovs) -> tuple[bool, bool]:
     coefficients = coefficients_in(scene, path.wavelengths, path.stack)
     add_even_glow(scene, path, coefficients.extinction, span, aovs.light)
@@ -65,7 +59,6 @@ def _cross_mist(scene: KernelScene, path: Path, span: float, aovs: Aovs) -> tupl
         if may_merge(scene, path):
             merge_in_mist(scene, path, coefficients, span, aovs.light)
     distance = sample_free_flight(path, coefficients, span)
-    _update_dispersion(path, aovs)
     if not distance < span:
         return False, True
     return True, scatter_in_medium(scene, path, coefficients, distance, path.stack.instance)
@@ -158,8 +151,8 @@ def _bounce(
     trunk: Trunk,
 ) -> tuple[bool, bool]:
     """Sample the BSDF, and follow it. Returns whether the path has come out from beneath, and lives."""
-    u, may_scatter = steered(scene, path, surface, bsdf, next_4d(path.sampler)), _may_scatter(scene, path)
-    bsdf_sample = sample_bsdf(bsdf, u)
+    u = steered(scene, path, surface, bsdf, next_4d(path.sampler), True)
+    bsdf_sample, may_scatter = sample_bsdf(bsdf, u), _may_scatter(scene, path)
     if may_scatter and may_fork(path, bsdf, bsdf_sample):
         bsdf_sample = fork(scene, path, surface, interface, bsdf, bsdf_sample, u, trunk)
     if path.guide_share > 0.0:
@@ -188,7 +181,6 @@ def _visit(scene: KernelScene, path: Path, hit: Hit, aovs: Aovs, trunk: Trunk, i
                     split(path, hit, trunk)
                 trunk.light_before, trunk.cost_before = mean(aovs.light.radiance), path.cost
         is_on_surface, is_alive = _bounce(scene, path, surface, interface, bsdf, aovs, trunk)
-        _update_dispersion(path, aovs)
     return is_alive
 
 
@@ -207,7 +199,6 @@ def trace_eye_path(scene: KernelScene, path: Path, tile: int, aovs: Aovs) -> Non
             if not trunk.is_waiting:
                 break
             steps, is_new = 0, not resume(path, hit, trunk)
-            _update_dispersion(path, aovs)
             if not is_new:
                 trunk.light_before, trunk.cost_before = mean(aovs.light.radiance), path.cost
     if tile != NONE and trunk.branch == 0:

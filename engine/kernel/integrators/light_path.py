@@ -71,7 +71,7 @@ def _transmittance_to_lamp(scene: KernelScene, path: Path, to_light: Vec3, t_max
     if is_opaque(scene, hit):
         return Float8(0.0)
     find_stack(scene, origin, path.stack)
-    return stepwise_transmittance(scene, path, path.stack, origin, to_light, t_max, ray)
+    return stepwise_transmittance(scene, path, path.stack, origin, to_light, t_max, ray, hit)
 
 
 @stage
@@ -184,7 +184,7 @@ def _scatter(
             return True
     if not bsdf.count:
         return False
-    bsdf_sample = sample_bsdf(bsdf, steered(scene, path, surface, bsdf, u))
+    bsdf_sample = sample_bsdf(bsdf, steered(scene, path, surface, bsdf, u, False))
     if not largest(bsdf_sample.weight) > 0.0 or not (
         bsdf_sample.ray == STRAIGHT or state.rays & bsdf_sample.ray
     ):

@@ -22,7 +22,7 @@ from ..rays import DIFFUSE_RAY, SCATTER_RAY
 from ..sampler import next_4d
 from ..scene import KernelScene
 from .mis import next_event_sums
-from .path import Path, dispersion_factor
+from .path import Path, dispersed, dispersion_factor
 from .transmittance import transmittance
 
 # A lamp up to this share of its distance behind a surface still shines, as one set flush in a ceiling must.
@@ -150,9 +150,9 @@ def next_event_on_surface(
         if lamp.casts_shadow or interface.eta != 1.0:
             _shadow(scene, path, interface.far_stack if line.is_beyond else path.stack, line)
         kind = path_kind(path.mis.receiver_count + (not is_caster(bsdf)), is_caster(bsdf))
-        if add_light(scene, path.wavelengths, tally, line.light, line.lamp, kind) and scene.light_rows.count:
+        if add_light(scene, path, tally, line.light, line.lamp, kind) and scene.light_rows.count:
             sums = line.at_receivers, line.at_casters
-            sort_lit_surface(scene, path, line.light * tally.dispersion, lamp, bsdf, line.to_light, sums)
+            sort_lit_surface(scene, path, dispersed(path, line.light), lamp, bsdf, line.to_light, sums)
 
 
 @stage
@@ -192,8 +192,8 @@ def _light_in_medium(
     if lamp.casts_shadow:
         _shadow(scene, path, path.stack, line)
     kind = path_kind(path.mis.receiver_count + 1, False)
-    if add_light(scene, path.wavelengths, tally, line.light, index, kind) and scene.light_rows.count:
-        sort_lit_medium(scene, path, line.light * tally.dispersion, lamp)
+    if add_light(scene, path, tally, line.light, index, kind) and scene.light_rows.count:
+        sort_lit_medium(scene, path, dispersed(path, line.light), lamp)
 
 
 @inlined

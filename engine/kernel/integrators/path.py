@@ -70,6 +70,7 @@ class Path(Record):
 
     throughput: Float8
     pdf_ratios: Float8  # the path's pdf with each wavelength as the hero, over the mean of those
+    tint: Float8  # the factor on its light that its choices among coloured glasses make: see steering.py
     vertex: Vec3  # where it last scattered
     origin: Vec3  # of the present ray: `vertex`, or the last transparent surface since
     direction: Vec3
@@ -99,7 +100,8 @@ class Path(Record):
 @inlined
 def start_path(scene: KernelScene, path: Path, origin: Vec3, direction: Vec3, ray: int) -> None:
     """Start a path. Its sampler and wavelengths must be set; its medium stack is the caller's to find."""
-    path.throughput, path.pdf_ratios, path.bounces = Float8(1.0), Float8(1.0), -1
+    path.throughput = path.pdf_ratios = path.tint = Float8(1.0)
+    path.bounces = -1
     path.hero = to_int(8.0 * next_4d(path.sampler).x) if scene.is_chromatic else 0
     start_segment(path, origin, direction, ray, 0.0)
     path.mis.landing_sum = path.mis.caster_landing_sum = path.mis.blur = path.mis.spread = 0.0
@@ -143,6 +145,12 @@ def hero_only(path: Path) -> Float8:
     The film so gets that light both with and without it: see camera/outliers.py.
     """
     return blend(1 << path.hero, 8.0 / path.pdf_ratios, Float8(0.0))
+
+
+@inlined
+def dispersed(path: Path, light: Float8) -> Float8:
+    """The true colour of light that an eye path gathers with its throughput."""
+    return light * (path.tint * hero_only(path) if path.is_dispersed else path.tint)
 
 
 @kernel

@@ -33,10 +33,17 @@ def attenuation(
 
 @aside
 def stepwise_transmittance(
-    scene: KernelScene, path: Path, stack: MediumStack, origin: Vec3, direction: Vec3, t_max: float, ray: int
+    scene: KernelScene,
+    path: Path,
+    stack: MediumStack,
+    origin: Vec3,
+    direction: Vec3,
+    t_max: float,
+    ray: int,
+    hit: Hit,
 ) -> Float8:
-    """The transmittance along a line, found by shading each surface on it in turn."""
-    hit, surface, interface, here, kept = Hit(), Surface(), Interface(), MediumStack(), Float8(1.0)
+    """The transmittance along a line, found by shading each surface on it in turn. `hit` is scratch space."""
+    surface, interface, here, kept = Surface(), Interface(), MediumStack(), Float8(1.0)
     assign(here, stack)
     for _ in range(MAX_CROSSINGS):
         path.cost += 1
@@ -64,9 +71,9 @@ def transmittance(
     """From a point within `stack`. An any-hit ray settles most lines without shading anything."""
     hit, path.cost = Hit(), path.cost + 1
     if stack.count and not stack.solid:  # in a body of mist, whose surface is most likely on the way
-        return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray)
+        return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray, hit)
     if not any_hit(scene.geometry, origin, direction, t_max, ray, hit):
         return Float8(1.0) if stack.is_clear else attenuation(scene, path, stack, origin, direction, t_max)
     if is_opaque(scene, hit):
         return Float8(0.0)
-    return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray)
+    return stepwise_transmittance(scene, path, stack, origin, direction, t_max, ray, hit)

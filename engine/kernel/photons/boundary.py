@@ -11,7 +11,7 @@ from ..geometry.surface import Surface, origin_beyond
 from ..geometry.traverse import any_hit, is_opaque, nearest_hit, part_of
 from ..maths import dot, from_local, in_disc, length
 from ..rays import BOUNCED_RAYS
-from ..sampler import Sampler, next_4d
+from ..sampler import Sampler, side_4d
 from ..scene import KernelScene
 from .merge_kernel import MergeKernel, kernel_offset
 from .tuning import MOST_BOUNDARY_TRIES, PLANE_THICKNESS
@@ -89,7 +89,7 @@ def _tries_for_a_pair(
     but for its cap (as in Qin et al., "Unbiased Photon Gathering for Light Transport Simulation", 2015).
     """
     for tries in range(1, MOST_BOUNDARY_TRIES):
-        u = next_4d(sampler)
+        u = side_4d(sampler, tries)
         offset = kernel_offset(merge_kernel, from_local(surface.normal, in_disc(1.0 - sqrt(1.0 - u.x), u.y)))
         if _is_open(scene, surface, merge_kernel, offset) or _is_open(scene, surface, merge_kernel, -offset):
             return to_float(tries)

@@ -12,7 +12,7 @@ from ..camera.light_passes import sort_merged
 from ..camera.tally import PathKind, Tally, add_light, is_finite, path_kind
 from ..geometry.surface import Surface
 from ..integrators.mis import evaluate_landing, landing_areas, mis_term, mis_weight
-from ..integrators.path import Path, dispersion_factor
+from ..integrators.path import Path, dispersed, dispersion_factor
 from ..materials.bsdf import is_caster, ray_from
 from ..materials.records import Bsdf
 from ..maths import NONE, PI, dot, exp_negative, mean
@@ -99,12 +99,12 @@ def _add_estimate(
     photon = scene.photons.slots[neighbours.slots[chosen]]
     record_variance(scene, photon.guide_bin, path.importance, square * mean(factor) * mean(factor))
     merged *= factor * to_float(neighbours.stride)
-    if not add_light(scene, path.wavelengths, tally, merged, photon.lamp, kind):
+    if not add_light(scene, path, tally, merged, photon.lamp, kind):
         return
     if path.is_sharp:
         tally.unshared += to_rgb(path.wavelengths, merged)
     if scene.light_rows.count:
-        sort_merged(scene, path, merged * tally.dispersion, neighbours, ray)
+        sort_merged(scene, path, dispersed(path, merged), neighbours, ray)
 
 
 @inlined

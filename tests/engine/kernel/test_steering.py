@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cardioid.engine import Cauchy, Glass, Material, Medium, Metal, Scene, Sun, World
-from tests.engine.helpers import WHITE, glass, matte, parallel, picture, placed, thing
+from tests.engine.helpers import WHITE, glass, looking, matte, parallel, picture, placed, thing
 from tools.shapes import box, level
 
 PRIMARIES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
@@ -42,3 +42,25 @@ def test_two_tints_that_add_up_to_white_cast_the_caustic_of_white_glass(roughnes
         for each in (added([(0.9, 0.5, 0.1), (0.1, 0.5, 0.9)], roughness), glass(roughness=roughness))
     )
     np.testing.assert_allclose(tinted, white, rtol=0.04)
+
+
+def test_the_firefly_filter_removes_the_specks_of_added_glasses():
+    scene = Scene(slabs(added(PRIMARIES)), world=World(WHITE))
+    plain, filtered = (
+        picture(scene, parallel((0, 0, 5)), 4, has_firefly_filter=is_on) for is_on in (False, True)
+    )
+    assert filtered.std(2).mean() < plain.std(2).mean() / 4
+    np.testing.assert_allclose(filtered.mean((0, 1)), 1, atol=0.02)
+
+
+def test_added_glasses_keep_their_fringes():
+    """The red glass and the blue one bend a white stripe's light apart."""
+    glasses = tuple(Glass(each, each, ior=ior) for each, ior in zip(PRIMARIES, (1.4, 1.5, 1.6), strict=True))
+    slab = thing(box((-9, -9, 0), (9, 9, 1)), Material("Added", glasses, medium=Medium(Cauchy(1.5, 0))))
+    stripe = thing(box((-0.02, -9, -1.1), (0.02, 9, -1)), Material("Stripe", (), emission=WHITE))
+    view = looking((4.53, 0, 4), (1.53, 0, 1), degrees=3, pixels=32)
+    plain, filtered = (
+        picture(Scene([slab, stripe]), view, 256, has_firefly_filter=is_on) for is_on in (False, True)
+    )
+    assert plain.std(2).mean() > 0.5 * plain.mean()
+    assert abs(filtered - plain).mean() < 0.05 * plain.mean()
