@@ -5,17 +5,17 @@ display curve at its brightness. They are summed in fixed point, so that the ord
 changes the picture.
 """
 
-from ...device import Long, atomic_add, inlined, kernel, minimum, to_int
+from ...device import Long, atomic_add, inlined, kernel, single, to_int
 from ..geometry.surface import Location
 from ..integrators.path import Path
 from ..maths import NONE, clamp
 from ..scene import KernelScene
 from .emission import leaf_at
 from .records import Photons
-from .tuning import LARGEST_EYE_VARIANCE
+from .tuning import OUTLIER_VARIANCE
 
-# The fixed point's one. With the cap of 1,000, it leaves room for 10⁸ of the largest terms.
-VARIANCE_UNIT = 1 << 26
+# The fixed point's one, and the cap on a term. They leave room for 10⁸ of the largest.
+VARIANCE_UNIT, LARGEST_VARIANCE = 1 << 26, single(1e3)
 EYE_PATHS, LIGHT_PATHS = range(2)
 STRIPES = 128  # copies of a counter, so that the threads of a GPU's block do not queue for one
 
@@ -42,21 +42,25 @@ def tile_at(scene: KernelScene, column: int, row: int) -> int:
 
 
 @kernel
-def fixed_variance(importance: float, square: float) -> int:
-    """A weighted square in fixed point. It is capped, so that no sum can overflow."""
-    return to_int(clamp(importance * square, 0.0, 1e3) * VARIANCE_UNIT)
+def fixed_variance(variance: float, most: float) -> int:
+    return to_int(clamp(variance, 0.0, most) * VARIANCE_UNIT)
 
 
 @inlined
 def eye_variance(path: Path, error: float) -> int:
     """Of an eye sample that differs by `error` from the pixel's mean."""
-    return fixed_variance(1.0, minimum(path.importance * error * error, LARGEST_EYE_VARIANCE))
+    return fixed_variance(path.importance * error * error, OUTLIER_VARIANCE)
 
 
 @kernel
 def record_variance(scene: KernelScene, guide_bin: int, importance: float, square: float) -> int:
-    """Add a light path's squared contribution to the bin that it started in. Returns the amount."""
-    variance = fixed_variance(importance, square)
+    """Add a light path's squared contribution to the bin that it started in. Returns the amount.
+
+    What the firefly filter will hold back is left out, as it is for eye paths. A few such photons would
+    otherwise win most of the time for light paths.
+    """
+    is_filtered = scene.regularisation > 0.0
+    variance = fixed_variance(importance * square, OUTLIER_VARIANCE if is_filtered else LARGEST_VARIANCE)
     atomic_add(scene.guide.variances, guide_bin, variance)
     return variance
 

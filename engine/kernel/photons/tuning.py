@@ -59,6 +59,6 @@ LEAST_SPLAT_COSINE = single(0.05)  # keeps a splat's area finite on a surface th
 PIXELS_PER_SPLAT, MOST_SPLATS_PER_SEGMENT = 16, 4
 
 # ---- Statistics
-# The cap on one eye sample's weighted variance. It is the square of the host's OUTLIER_ERROR, above which the
+# The cap on one sample's weighted variance. It is the square of the host's OUTLIER_ERROR, above which the
 # firefly filter takes over. Without it, the few pixels that catch a glint would outweigh all the others.
-LARGEST_EYE_VARIANCE = single(16.0)
+OUTLIER_VARIANCE = single(16.0)
