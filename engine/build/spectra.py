@@ -64,7 +64,7 @@ class Spectra:
         basis = _curves("basis", self.nanometres).swapaxes(1, 2)
         sensor: Array = (_response(self.nanometres) / self._density[..., None]).swapaxes(1, 2)
         # Each wavelength is weighted by the basis curves that it belongs to.
-        grey = np.linalg.solve(basis @ basis.swapaxes(1, 2), np.full((3, 1), 1 / 3)).swapaxes(1, 2) @ basis
+        grey = np.linalg.solve(basis @ basis.swapaxes(1, 2), basis).mean(1)
         if is_split or self._has_lines:
             sensor /= sensor.sum(2, keepdims=True)
         else:
@@ -72,6 +72,6 @@ class Spectra:
         basis, sensor = self._to_rec709.T @ basis, np.linalg.inv(self._to_rec709) @ sensor
         sets = Wavelengths.zeros(WAVELENGTH_SETS)
         sets["nanometres"], sets["basis"], sets["sensor"] = self.nanometres, basis, sensor
-        sets["grey"] = grey[:, 0]
+        sets["grey"] = grey
         sets["first_spectrum"] = np.arange(WAVELENGTH_SETS) * len(self._rows)
         return sets
