@@ -23,12 +23,21 @@ def make(name: str) -> None:
     bpy.context.scene.render.filepath = f"//{name}_"
 
 
+def _forget_folders() -> None:
+    """The file browsers of the factory's screens hold the home folder of whoever saves."""
+    for space in (space for screen in bpy.data.screens for area in screen.areas for space in area.spaces):
+        if space.type == "FILE_BROWSER" and space.params:
+            space.params.directory = b"/" * 200  # a shorter text would leave the old one's end behind it
+            space.params.directory = b"//"
+
+
 def main(names: list[str]) -> None:
     if bpy.app.version[:2] != (4, 2):
         sys.exit("The samples must be saved by bpy 4.2")
     cardioid.register()
     for name in names or SAMPLES:
         make(name)
+        _forget_folders()
         bpy.context.preferences.filepaths.save_version = 0
         bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / f"{name}.blend"), compress=True, copy=True)
     cardioid.unregister()
