@@ -39,6 +39,7 @@ class Film:
         is_transparent: bool = False,
         passes: Sequence[str] = (),
         labels: Labels = NO_LABELS,
+        has_fire: bool = False,
     ) -> None:
         self.device, self.width, self.height = device, width, height
         self.samples = 0
@@ -53,7 +54,8 @@ class Film:
         self.light = LightFilm((height, width), passes, labels, self._own_splats)
         self.data = DataFilm((height, width), passes, labels)
         self.is_shared = is_shared and not self.light.resident["count"]  # or the passes would not add up
-        offer_rows = self.is_shared * (1 + (is_transparent or aov_rows == ALL_ROWS))
+        has_detail = is_transparent or aov_rows == ALL_ROWS
+        offer_rows = self.is_shared * (1 + has_fire + has_detail)
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self._convergence = Convergence(width, height)
         self._stopped_at = self._convergence.stopped_at
@@ -68,6 +70,8 @@ class Film:
             offers=np.zeros((height, width, offer_rows, 4), "f4"),
             usual_offers=np.zeros((height, width, offer_rows, 4), "f4"),
             offer_rows=offer_rows,
+            fire_offer=int(has_fire),
+            detail_offer=has_detail * (1 + has_fire),
             subpixels=self._subpixels,
             has_subpixels=has_subpixels,
         )

@@ -20,8 +20,8 @@ LARGEST_SQUARE = single(1e30)  # so that the sum over all samples stays within f
 
 
 @inlined
-def _add(film: Film, index: int, rgb: Vec3) -> None:
-    film.outliers[index] += Float4(rgb.x, rgb.y, rgb.z, minimum(dot(rgb, rgb), LARGEST_SQUARE))
+def with_square(rgb: Vec3) -> Float4:
+    return Float4(rgb.x, rgb.y, rgb.z, minimum(dot(rgb, rgb), LARGEST_SQUARE))
 
 
 @inlined
@@ -39,8 +39,8 @@ def record_outliers(
     limit, firefly, fire = outlier_limit_at(scene, column, row), Vec3(0.0), Vec3(0.0)
     if 0.0 < limit < largest(rgb):
         firefly = rgb * (1.0 - limit / largest(rgb))
-        _add(film, first + FIREFLY_ROW, firefly)
+        film.outliers[first + FIREFLY_ROW] += with_square(firefly)
     if largest(abs(light.radiance - light.undispersed)) > 0.0:
         fire = to_rgb(wavelengths, light.radiance) - rgb
-        _add(film, first + FIRE_ROW, fire)
+        film.outliers[first + FIRE_ROW] += with_square(fire)
     return firefly, fire

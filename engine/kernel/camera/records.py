@@ -56,6 +56,9 @@ class Film(Record):
     offers: Table[Float4]  # [pixel, row]: its latest sample: see sharing.py
     usual_offers: Table[Float4]  # [pixel, row]: the mean of those so far
     offer_rows: int  # 0 if samples are not shared
+    # An offer's first row has its undispersed RGB and its place in the filter. These are its others, or 0.
+    fire_offer: int  # as FIRE_ROW of outliers.py; only where light may be dispersed
+    detail_offer: int  # the caustics in the first row, and alpha; only with passes or transparency
     subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
     has_subpixels: bool
 

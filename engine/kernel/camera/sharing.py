@@ -5,7 +5,7 @@ By the balance heuristic, p hands q the share w(x - q) / Σ w of the sample. The
 to q is that which it expects back, so the picture converges to the same one, with less variance.
 
 A merge that is seen through smooth casters alone is not shared: its kernel is fitted to its own pixel, and
-would blur another. Nor is the colour from dispersion, which the firefly filter judges where it fell.
+would blur another. The colour from dispersion is shared apart, so that the firefly filter knows where it went.
 
 An eye path leaves its sample in `Film.offers`. Once a pixel and its eight neighbours all have one,
 `share_samples` adds what the pixel gains to its mean. So no two threads write to one place.
@@ -18,12 +18,8 @@ from ..scene import KernelScene
 from ..spectrum import to_rgb
 from .aovs import ALL_ROWS, CAUSTICS_ROW, Aovs
 from .lens import FILTER_STEPS
-from .outliers import outlier_limit_at
+from .outliers import FIRE_ROW, OUTLIER_ROWS, outlier_limit_at, with_square
 from .records import Camera, Film
-
-# The rows of an offer. The first has its RGB and its place in the filter. The second has the caustics among
-# that RGB, and its alpha; only a film with passes or transparency keeps it.
-COLOUR_OFFER, DETAIL_OFFER = range(2)
 
 
 @inlined
@@ -38,19 +34,26 @@ def offer_sample(film: Film, path: Path, aovs: Aovs, u: Float4, index: int) -> N
     steps = to_int(u.x * to_float(FILTER_STEPS)) * FILTER_STEPS + to_int(u.y * to_float(FILTER_STEPS))
     first, light = path.pixel * film.offer_rows, aovs.light
     rgb = to_rgb(path.wavelengths, light.undispersed) - light.unshared
-    _offer(film, first + COLOUR_OFFER, Float4(rgb.x, rgb.y, rgb.z, to_float(steps)), index)
-    if film.offer_rows > DETAIL_OFFER:
+    _offer(film, first, Float4(rgb.x, rgb.y, rgb.z, to_float(steps)), index)
+    if film.fire_offer:
+        fire = to_rgb(path.wavelengths, light.radiance - light.undispersed)
+        _offer(film, first + film.fire_offer, with_square(fire), index)
+    if film.detail_offer:
         rgb = light.undispersed_caustics - light.unshared
-        _offer(film, first + DETAIL_OFFER, Float4(rgb.x, rgb.y, rgb.z, minimum(aovs.alpha, 1.0)), index)
+        _offer(film, first + film.detail_offer, Float4(rgb.x, rgb.y, rgb.z, minimum(aovs.alpha, 1.0)), index)
+
+
+@inlined
+def _share_below(values: Float4, limit: float) -> float:
+    """A firefly stays in its pixel, where the filter can judge it. A limit of 0 is none."""
+    brightest = largest(narrowed(values))
+    return limit / brightest if 0.0 < limit < brightest else 1.0
 
 
 @inlined
 def _limited(values: Float4, limit: float) -> Float4:
-    """A firefly stays in its pixel, where the filter can judge it. A limit of 0 is none."""
-    brightest = largest(narrowed(values))
-    if 0.0 < limit < brightest:
-        return values * Float4(limit / brightest, limit / brightest, limit / brightest, 1.0)
-    return values
+    share = _share_below(values, limit)
+    return values * Float4(share, share, share, 1.0)
 
 
 @inlined
@@ -72,15 +75,25 @@ def _inflow(film: Film, own: int, other: int, given: float, taken: float, limit:
     return inflow - (_limited(film.offers[own], limit) - common) * given
 
 
+@inlined
+def _fire_inflow(film: Film, own: int, other: int, given: float, taken: float, limit: float) -> Float4:
+    """As `_inflow`, from the first rows of two offers. Fire goes with the light that it colours."""
+    row, zero = film.fire_offer, Vec3(0.0)
+    ours, theirs = narrowed(film.usual_offers[own + row]), narrowed(film.usual_offers[other + row])
+    common = widened(maximum(minimum(ours, theirs), zero) + minimum(maximum(ours, theirs), zero))
+    inflow = (film.offers[other + row] * _share_below(film.offers[other], limit) - common) * taken
+    return inflow - (film.offers[own + row] * _share_below(film.offers[own], limit) - common) * given
+
+
 @entry
 def share_samples(scene: KernelScene, film: Film, index: int, start: int, stop: int) -> None:
     """Of iteration `index`. Its items are pixels."""
-    camera, rows = scene.camera, film.offer_rows
+    camera, rows, detail_row = scene.camera, film.offer_rows, film.detail_offer
     for pixel in range(start, stop):
         if film.stopped_at[pixel]:
             continue
         row, column = pixel // camera.width, pixel % camera.width
-        own, colour, detail = pixel * rows, Vec3(0.0), Float4(0.0)
+        own, colour, fire, detail = pixel * rows, Vec3(0.0), Float4(0.0), Float4(0.0)
         own_limit = outlier_limit_at(scene, column, row) if film.has_outliers else 0.0
         for y in range(max(row - 1, 0), min(row + 2, camera.height)):
             for x in range(max(column - 1, 0), min(column + 2, camera.width)):
@@ -93,9 +106,13 @@ def share_samples(scene: KernelScene, film: Film, index: int, start: int, stop: 
                 # Both take the lower of their limits, or they would not expect the same from each other.
                 limit = minimum(own_limit, outlier_limit_at(scene, x, y)) if own_limit > 0.0 else 0.0
                 colour += narrowed(_inflow(film, own, other, given, taken, limit))
-                if rows > DETAIL_OFFER:
-                    detail += _inflow(film, own + DETAIL_OFFER, other + DETAIL_OFFER, given, taken, limit)
-        weight = 1.0 / to_float(index + 1)
+                if film.fire_offer:
+                    fire += _fire_inflow(film, own, other, given, taken, limit)
+                if detail_row:
+                    detail += _inflow(film, own + detail_row, other + detail_row, given, taken, limit)
+        if film.has_outliers and largest(abs(fire)) > 0.0:
+            film.outliers[pixel * OUTLIER_ROWS + FIRE_ROW] += fire
+        colour, weight = colour + narrowed(fire), 1.0 / to_float(index + 1)
         film.means[pixel] += Float4(colour.x, colour.y, colour.z, detail.w) * weight
         if scene.aov_rows == ALL_ROWS:
             film.aovs[pixel * ALL_ROWS + CAUSTICS_ROW] += widened(narrowed(detail)) * weight

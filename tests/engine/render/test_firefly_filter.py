@@ -104,6 +104,17 @@ def last_film(scene, camera, **settings):
     return last.film
 
 
+def test_fire_is_shared_with_the_light_that_it_colours():
+    """Guides turn sharing off. The spectrum's stripes run across the picture, so a row has one colour."""
+    shared, alone = (
+        last_film(*prism(), samples=64, has_guides=has_guides).signed_layers() for has_guides in (False, True)
+    )
+    assert shared["fire"].var(1).mean() < 0.7 * alone["fire"].var(1).mean()
+    for key in "fire", "fire_squares":
+        np.testing.assert_allclose(shared[key].sum((0, 1)), alone[key].sum((0, 1)), rtol=1e-3, atol=1e-3)
+    assert np.ptp((shared["colour"][..., :3] - shared["fire"]), axis=2).max() < 1e-4
+
+
 def test_short_runs_vouch_for_each_other_once_merged():
     """So motion blur, checkpoints and clusters lose no more light than one long run does.
 
