@@ -39,7 +39,7 @@ class Film:
         is_transparent: bool = False,
         passes: Sequence[str] = (),
         labels: Labels = NO_LABELS,
-        has_fire: bool = False,
+        shares_fire: bool = False,
     ) -> None:
         self.device, self.width, self.height = device, width, height
         self.samples = 0
@@ -55,7 +55,7 @@ class Film:
         self.data = DataFilm((height, width), passes, labels)
         self.is_shared = is_shared and not self.light.resident["count"]  # or the passes would not add up
         has_detail = is_transparent or aov_rows == ALL_ROWS
-        offer_rows = self.is_shared * (1 + has_fire + has_detail)
+        offer_rows = self.is_shared * (1 + shares_fire) * (1 + has_detail)
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self._convergence = Convergence(width, height)
         self._stopped_at = self._convergence.stopped_at
@@ -70,8 +70,8 @@ class Film:
             offers=np.zeros((height, width, offer_rows, 4), "f4"),
             usual_offers=np.zeros((height, width, offer_rows, 4), "f4"),
             offer_rows=offer_rows,
-            fire_offer=int(has_fire),
-            detail_offer=has_detail * (1 + has_fire),
+            has_fire_offers=shares_fire,
+            detail_offer=has_detail * (1 + shares_fire),
             subpixels=self._subpixels,
             has_subpixels=has_subpixels,
         )

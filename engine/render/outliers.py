@@ -22,6 +22,9 @@ OWN_SUPPORT, FIREFLY_SUPPORT = 3, 12
 # count near one, and seldom above three.
 FIRE_SUPPORT = 12
 TENT = 0.5  # the weight of a neighbour's hue, for each step away
+# A pixel takes no more fire from them than so many of its own standard errors. So white beside a fringe
+# converges to white, and a gem never tints what is beside it.
+MOST_BORROWED = 2
 BLURRED_SAMPLES = 32  # which have nearly the whole blur of glints: fewer are too few to find any
 TINY = np.float32(1e-36)  # in place of a zero that would be divided by
 
@@ -76,8 +79,11 @@ class Doubts:
         # Fire is the colour of the undispersed light, so it is dimmed with that.
         kept = np.nan_to_num(1 - sizes * self._firefly_share / (lengths(undispersed) + TINY)).clip(0)
         hue = np.nan_to_num(_pooled(fire, TENT) / _pooled(_brightness(undispersed), TENT), posinf=0, neginf=0)
-        # A pixel that has had no fire takes none, or a gem would tint what is beside it.
-        self._fire_share, self._hue = 1 - own * kept, hue * ((1 - own) * agreed * kept * (fire_squares > 0))
+        hue *= (1 - own) * agreed * kept
+        room = (
+            MOST_BORROWED * np.sqrt(fire_squares.clip(0)) / (lengths(hue) * _brightness(undispersed) + TINY)
+        )
+        self._fire_share, self._hue = 1 - own * kept, hue * np.fmin(room, 1)
 
     def removed_from(self, colour: Array, fireflies: Array, fire: Array) -> Array:
         """A copy of `colour`, of which the others are parts. They may have an axis of subpixels."""

@@ -94,7 +94,8 @@ class ProgressiveRender:
             is_transparent=settings.is_transparent,
             passes=settings.passes,
             labels=built.labels,
-            has_fire=bool(kernel_scene["is_chromatic"] or kernel_scene["materials"]["has_glasses"].any()),
+            # Sharing the colour of true dispersion gains nothing: it spoils the hero's stratification.
+            shares_fire=bool(kernel_scene["materials"]["has_glasses"].any()),
         )
         self._may_splat = (
             settings.technique is not Technique.MERGING and camera["projection"] == Projection.FLAT

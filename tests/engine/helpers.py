@@ -22,6 +22,7 @@ from cardioid.engine.scene.expressions import Op, apply, choose, dot
 from tools.shapes import unit, vertex_normals
 
 WHITE = (1.0, 1.0, 1.0)
+PRIMARIES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
 def grey(value):
@@ -34,6 +35,13 @@ def matte(albedo):
 
 def glass(ior=1.5, abbe=0.0, roughness=0.0, **medium):
     return Material("Glass", (Glass(roughness=roughness),), medium=Medium(Cauchy(ior, abbe), **medium))
+
+
+def added(colours, roughness=0.0):
+    """A glass of each colour, as artists fake dispersion."""
+    return Material(
+        "Added", tuple(Glass(each, each, roughness) for each in colours), medium=Medium(Cauchy(1.5, 0))
+    )
 
 
 def placed(at, target=(0, 0, 0)):

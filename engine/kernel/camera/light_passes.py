@@ -125,7 +125,7 @@ def sort_merged(scene: KernelScene, path: Path, light: Float8, neighbours: Neigh
 @LIGHT_PASSES.kernel
 def record_background(scene: KernelScene, path: Path, share: float, target: Vec3) -> None:
     """The path has come to a hole in a transparent film, at a point that shows the background."""
-    camera, rows, kept = scene.camera, scene.light_rows, path.throughput * share
+    camera, rows, kept = scene.camera, scene.light_rows, path.throughput * path.tint * share
     _add_rgb(scene, path, rows.of_pass[MATTE_PASS], to_rgb(path.wavelengths, kept))
     shift = Vec3(0.0, 0.0, 1.0)
     if path.bounces and camera.projection == Projection.FLAT:

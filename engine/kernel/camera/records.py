@@ -56,9 +56,10 @@ class Film(Record):
     offers: Table[Float4]  # [pixel, row]: its latest sample: see sharing.py
     usual_offers: Table[Float4]  # [pixel, row]: the mean of those so far
     offer_rows: int  # 0 if samples are not shared
-    # An offer's first row has its undispersed RGB and its place in the filter. These are its others, or 0.
-    fire_offer: int  # as FIRE_ROW of outliers.py; only where light may be dispersed
-    detail_offer: int  # the caustics in the first row, and alpha; only with passes or transparency
+    # An offer's first row has its undispersed RGB and its place in the filter. With passes or transparency,
+    # this row has the caustics in that, and alpha; otherwise it is 0.
+    detail_offer: int
+    has_fire_offers: bool  # whether each of those two is followed by the colour that dispersion adds to it
     subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
     has_subpixels: bool
 

@@ -5,7 +5,8 @@ By the balance heuristic, p hands q the share w(x - q) / Σ w of the sample. The
 to q is that which it expects back, so the picture converges to the same one, with less variance.
 
 A merge that is seen through smooth casters alone is not shared: its kernel is fitted to its own pixel, and
-would blur another. The colour from dispersion is shared apart, so that the firefly filter knows where it went.
+would blur another. The colour from dispersion is shared only in a scene with added glasses (see steering.py),
+and then in rows of its own, so that the firefly filter can keep track of it.
 
 An eye path leaves its sample in `Film.offers`. Once a pixel and its eight neighbours all have one,
 `share_samples` adds what the pixel gains to its mean. So no two threads write to one place.
@@ -35,12 +36,19 @@ def offer_sample(film: Film, path: Path, aovs: Aovs, u: Float4, index: int) -> N
     first, light = path.pixel * film.offer_rows, aovs.light
     rgb = to_rgb(path.wavelengths, light.undispersed) - light.unshared
     _offer(film, first, Float4(rgb.x, rgb.y, rgb.z, to_float(steps)), index)
-    if film.fire_offer:
+    if film.has_fire_offers:
         fire = to_rgb(path.wavelengths, light.radiance - light.undispersed)
-        _offer(film, first + film.fire_offer, with_square(fire), index)
+        _offer(film, first + 1, with_square(fire), index)
     if film.detail_offer:
         rgb = light.undispersed_caustics - light.unshared
         _offer(film, first + film.detail_offer, Float4(rgb.x, rgb.y, rgb.z, minimum(aovs.alpha, 1.0)), index)
+        if film.has_fire_offers:
+            _offer(
+                film,
+                first + film.detail_offer + 1,
+                widened(light.caustics - light.undispersed_caustics),
+                index,
+            )
 
 
 @inlined
@@ -77,12 +85,15 @@ def _inflow(film: Film, own: int, other: int, given: float, taken: float, limit:
 
 @inlined
 def _fire_inflow(film: Film, own: int, other: int, given: float, taken: float, limit: float) -> Float4:
-    """As `_inflow`, from the first rows of two offers. Fire goes with the light that it colours."""
-    row, zero = film.fire_offer, Vec3(0.0)
-    ours, theirs = narrowed(film.usual_offers[own + row]), narrowed(film.usual_offers[other + row])
+    """As `_inflow`, for the rows after these. Fire goes with the light that it colours."""
+    ours, theirs, zero = (
+        narrowed(film.usual_offers[own + 1]),
+        narrowed(film.usual_offers[other + 1]),
+        Vec3(0.0),
+    )
     common = widened(maximum(minimum(ours, theirs), zero) + minimum(maximum(ours, theirs), zero))
-    inflow = (film.offers[other + row] * _share_below(film.offers[other], limit) - common) * taken
-    return inflow - (film.offers[own + row] * _share_below(film.offers[own], limit) - common) * given
+    inflow = (film.offers[other + 1] * _share_below(film.offers[other], limit) - common) * taken
+    return inflow - (film.offers[own + 1] * _share_below(film.offers[own], limit) - common) * given
 
 
 @entry
@@ -106,10 +117,14 @@ def share_samples(scene: KernelScene, film: Film, index: int, start: int, stop: 
                 # Both take the lower of their limits, or they would not expect the same from each other.
                 limit = minimum(own_limit, outlier_limit_at(scene, x, y)) if own_limit > 0.0 else 0.0
                 colour += narrowed(_inflow(film, own, other, given, taken, limit))
-                if film.fire_offer:
+                if film.has_fire_offers:
                     fire += _fire_inflow(film, own, other, given, taken, limit)
                 if detail_row:
                     detail += _inflow(film, own + detail_row, other + detail_row, given, taken, limit)
+                    if film.has_fire_offers:
+                        detail += _fire_inflow(
+                            film, own + detail_row, other + detail_row, given, taken, limit
+                        )
         if film.has_outliers and largest(abs(fire)) > 0.0:
             film.outliers[pixel * OUTLIER_ROWS + FIRE_ROW] += fire
         colour, weight = colour + narrowed(fire), 1.0 / to_float(index + 1)

@@ -79,7 +79,7 @@ def _cross_medium(scene: KernelScene, path: Path, span: float, aovs: Aovs) -> tu
 
 @inlined
 def _show_background(scene: KernelScene, path: Path, share: float, target: Vec3, aovs: Aovs) -> None:
-    aovs.alpha -= share * mean(path.throughput)
+    aovs.alpha -= share * mean(path.throughput * path.tint)
     if scene.light_rows.count:
         record_background(scene, path, share, target)
 

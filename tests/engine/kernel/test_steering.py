@@ -3,21 +3,24 @@
 import numpy as np
 import pytest
 
-from cardioid.engine import Cauchy, Glass, Material, Medium, Metal, Scene, Sun, World
-from tests.engine.helpers import WHITE, glass, looking, matte, parallel, picture, placed, thing
+from cardioid.engine import Cauchy, Glass, Material, Medium, Metal, Scene, Session, Settings, Sun, World
+from tests.engine.helpers import (
+    PRIMARIES,
+    WHITE,
+    added,
+    glass,
+    looking,
+    matte,
+    parallel,
+    picture,
+    placed,
+    thing,
+)
 from tools.shapes import box, level
-
-PRIMARIES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
 def slabs(material):
     return [thing(box((-9, -9, z), (9, 9, z + 0.1)), material) for z in (1, 2)]
-
-
-def added(colours, roughness=0.0):
-    return Material(
-        "Added", tuple(Glass(each, each, roughness) for each in colours), medium=Medium(Cauchy(1.5, 0))
-    )
 
 
 def test_a_path_keeps_to_its_colour():
@@ -64,3 +67,16 @@ def test_added_glasses_keep_their_fringes():
     )
     assert plain.std(2).mean() > 0.5 * plain.mean()
     assert abs(filtered - plain).mean() < 0.05 * plain.mean()
+
+
+def test_the_matte_has_the_colour_of_the_glass_that_shows_the_background():
+    """Only the red glass is smooth enough to show it."""
+    red, cyan = (0.8, 0.05, 0.05), (0.05, 0.8, 0.8)
+    material = Material("Added", (Glass(red, red), Glass(cyan, cyan, 0.6)), medium=Medium(Cauchy(1.5, 0)))
+    scene, view = Scene(slabs(material)[:1], world=World(WHITE)), parallel((0, 0, 5))
+    *_, last = Session(scene).render(
+        view, Settings(samples=256, is_transparent=True, clear_roughness=0.1, passes=("matte",))
+    )
+    layers = last.film.signed_layers()
+    whole = (layers["colour"][..., :3] + layers["matte"]).mean((0, 1))
+    np.testing.assert_allclose(whole, picture(scene, view, 256).mean((0, 1)), atol=0.01)

@@ -99,20 +99,17 @@ def test_a_pixel_takes_its_neighbours_hue_until_its_own_samples_agree():
     np.testing.assert_array_equal(many, colour)
 
 
+def test_white_beside_a_fringe_converges_to_white():
+    fire = np.tile(np.float32([0.5, 0, -0.5]), (3, 3, 1))
+    fire[1, 1] = 0
+    colour, none = np.dstack([1 + fire, np.ones((3, 3))]), np.zeros_like(fire)
+    doubts = Doubts(colour, none, none[..., :1], fire, np.full((3, 3, 1), 1e-8))
+    np.testing.assert_allclose(doubts.removed_from(colour, none, fire), colour, atol=1e-3)
+
+
 def last_film(scene, camera, **settings):
     *_, last = Session(scene).render(camera, Settings(has_firefly_filter=True, **settings))
     return last.film
-
-
-def test_fire_is_shared_with_the_light_that_it_colours():
-    """Guides turn sharing off. The spectrum's stripes run across the picture, so a row has one colour."""
-    shared, alone = (
-        last_film(*prism(), samples=64, has_guides=has_guides).signed_layers() for has_guides in (False, True)
-    )
-    assert shared["fire"].var(1).mean() < 0.7 * alone["fire"].var(1).mean()
-    for key in "fire", "fire_squares":
-        np.testing.assert_allclose(shared[key].sum((0, 1)), alone[key].sum((0, 1)), rtol=1e-3, atol=1e-3)
-    assert np.ptp((shared["colour"][..., :3] - shared["fire"]), axis=2).max() < 1e-4
 
 
 def test_short_runs_vouch_for_each_other_once_merged():

@@ -7,7 +7,18 @@ from cardioid.engine import Bulb, Material, Scene, Session, Settings, World
 from cardioid.engine.render import progressive, subpixels
 from cardioid.engine.render.aovs import merged
 from cardioid.engine.render.subpixels import filtered
-from tests.engine.helpers import glass, grey, looking, matte, parallel, placed, sphere, thing
+from tests.engine.helpers import (
+    PRIMARIES,
+    added,
+    glass,
+    grey,
+    looking,
+    matte,
+    parallel,
+    placed,
+    sphere,
+    thing,
+)
 from tools.shapes import box, level
 
 DOWN = parallel((0, 0, 5), half=1.0, pixels=16)
@@ -46,9 +57,10 @@ def test_a_transparent_film_shares_its_alpha():
     assert alphas(2, range(8)).var(0).mean() < 0.8 * alphas(2, range(8), **UNSHARED).var(0).mean()
 
 
-def test_the_caustics_pass_is_shared_with_the_picture():
+@pytest.mark.parametrize("pane", [glass(), glass(abbe=30), added(PRIMARIES)], ids=["plain", "flint", "added"])
+def test_the_caustics_pass_is_shared_with_the_picture(pane):
     """All the light on this floor has come through the glass above it."""
-    scene = Scene([thing(level(9), matte(0.5)), thing(level(1e4, 6), glass())], world=World(grey(1)))
+    scene = Scene([thing(level(9), matte(0.5)), thing(level(1e4, 6), pane)], world=World(grey(1)))
     shared, plain = (
         film_of(scene, DOWN, 2, has_passes=True, max_bounces=1, **each).layers() for each in ({}, UNSHARED)
     )
@@ -68,6 +80,22 @@ def test_shared_samples_have_less_noise():
         ).mean()
 
     assert noise() < 0.8 * noise(**UNSHARED)
+
+
+def test_the_colour_of_added_glasses_is_shared_and_kept_apart():
+    """Frosted glass shows a glowing card, so the noise is not only in the choice of colour."""
+    scene = Scene([*CARD.objects, thing(box((-9, -9, 1), (9, 9, 2)), added(PRIMARIES, 0.5))])
+    shared, plain = (
+        [
+            film_of(scene, DOWN, 16, has_firefly_filter=True, seed=seed, **each).signed_layers()
+            for seed in range(8)
+        ]
+        for each in ({}, {"passes": ("emission",)})  # unlike guides, a light pass leaves splitting on
+    )
+    noises = [np.var([layers["fire"] for layers in each], 0).mean() for each in (shared, plain)]
+    assert noises[0] < 0.8 * noises[1]
+    np.testing.assert_allclose(shared[0]["fire"].mean((0, 1)), plain[0]["fire"].mean((0, 1)), atol=1e-5)
+    np.testing.assert_allclose(shared[0]["fire_squares"].sum(), plain[0]["fire_squares"].sum(), rtol=1e-4)
 
 
 def test_sharing_only_moves_light():
