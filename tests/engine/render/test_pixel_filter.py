@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cardioid.engine import Bulb, Material, Scene, Session, Settings, World
+from cardioid.engine import Bulb, Material, Scene, Session, Settings, Technique, World
 from cardioid.engine.render import progressive, subpixels
 from cardioid.engine.render.aovs import merged
 from cardioid.engine.render.subpixels import filtered
@@ -85,17 +85,15 @@ def test_shared_samples_have_less_noise():
 def test_the_colour_of_added_glasses_is_shared_and_kept_apart():
     """Frosted glass shows a glowing card, so the noise is not only in the choice of colour."""
     scene = Scene([*CARD.objects, thing(box((-9, -9, 1), (9, 9, 2)), added(PRIMARIES, 0.5))])
+    # A splat keeps no fire apart, so there must be none.
+    settings = dict(has_firefly_filter=True, technique=Technique.EYE_PATHS)
     shared, plain = (
-        [
-            film_of(scene, DOWN, 16, has_firefly_filter=True, seed=seed, **each).signed_layers()
-            for seed in range(8)
-        ]
+        [film_of(scene, DOWN, 16, seed=seed, **settings, **each).signed_layers() for seed in range(8)]
         for each in ({}, {"passes": ("emission",)})  # unlike guides, a light pass leaves splitting on
     )
     noises = [np.var([layers["fire"] for layers in each], 0).mean() for each in (shared, plain)]
     assert noises[0] < 0.8 * noises[1]
-    np.testing.assert_allclose(shared[0]["fire"].mean((0, 1)), plain[0]["fire"].mean((0, 1)), atol=1e-5)
-    np.testing.assert_allclose(shared[0]["fire_squares"].sum(), plain[0]["fire_squares"].sum(), rtol=1e-4)
+    assert np.ptp(shared[0]["colour"][..., :3] - shared[0]["fire"], axis=2).max() < 1e-4  # the rest is grey
 
 
 def test_sharing_only_moves_light():
