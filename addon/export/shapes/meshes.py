@@ -15,6 +15,7 @@ from ..nodes.inputs import trait
 from .attributes import STORED, by_corner, hashed_shares, mesh_attributes, read, stored, widened
 
 RUN = 1 << 15
+FEW_TRIANGLES = 200  # whose vertices Blender looks up one by one sooner than it hands over two tables
 NO_MESH = Mesh(np.zeros((0, 3)), np.zeros((0, 3)))
 
 
@@ -27,22 +28,31 @@ def _looked_up(values: Array, indices: Array) -> Array:
     return indices
 
 
+def _corner_vertices(mesh: bpy.types.Mesh) -> Array:
+    return read(mesh.attributes[".corner_vert"].data, "value", "i4")
+
+
+def _triangles(mesh: bpy.types.Mesh, needs_corners: bool) -> tuple[Array, Array | None]:
+    """The vertices of each; and its corners, if they are needed."""
+    if len(triangles := mesh.loop_triangles) <= FEW_TRIANGLES and not needs_corners:
+        return read(triangles, "vertices", "u4", 3).view("i4"), None
+    indices = read(triangles, "loops", "u4", 3).view("i4")
+    corners = indices.copy() if needs_corners else None
+    return _looked_up(_corner_vertices(mesh), indices), corners
+
+
 def _mesh_of(
     item: bpy.types.Object, mesh: bpy.types.Mesh, wanted: frozenset[str], is_displaced: bool
 ) -> Mesh:
-    vertices = read(mesh.attributes[".corner_vert"].data, "value", "i4")
     found = mesh_attributes(item, mesh, wanted) if wanted else {}
     domain = "CORNER" if is_displaced or mesh.has_custom_normals else mesh.normals_domain
     # An attribute has a row for each normal. There are about six times as many corners as points.
     if domain == "POINT" and all(own == domain for _, own in found.values()):
         attributes = {key: widened(values) for key, (values, _) in found.items()}
     else:
-        attributes = {key: by_corner(mesh, vertices, *each) for key, each in found.items()}
+        attributes = {key: by_corner(mesh, _corner_vertices(mesh), *each) for key, each in found.items()}
         domain = "CORNER" if attributes else domain
-    triangles = read(mesh.loop_triangles, "loops", "u4", 3).view("i4")
-    corners = triangles.copy() if domain == "CORNER" else None
-    triangles = _looked_up(vertices, triangles)
-    del vertices  # which would add to a large mesh's peak of memory
+    triangles, corners = _triangles(mesh, domain == "CORNER")
     slots = normals = None
     if indices := mesh.attributes.get("material_index"):
         slots = _looked_up(

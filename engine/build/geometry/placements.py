@@ -4,6 +4,7 @@ Joining spares a ray the top level of the BVH. It is kept to meshes that are use
 memory grows only with unique geometry.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -127,11 +128,11 @@ def _asks_of_instance(material: Material) -> bool:
     return False
 
 
-def _may_join(material: Material, piece: Piece) -> bool:
+def _may_join(material: Material) -> bool:
     """A walk under the surface must tell its object from others, and a texture may ask of it."""
     return (
         not _asks_of_instance(material)
-        and material.reads[Op.ATTRIBUTE] <= JOINED_ATTRIBUTES & piece.attributes.keys()
+        and material.reads[Op.ATTRIBUTE] <= JOINED_ATTRIBUTES
         and not (material.medium and material.medium.field)
         and not any(isinstance(lobe, Subsurface) for lobe in flattened(material.lobes))
     )
@@ -156,7 +157,7 @@ def _place(item: Object, piece: Piece, transforms: Array, may_join: bool) -> Pla
         and item.caustic_strength == 1
         and item.motion is None
         and piece.motion is None
-        and all(_may_join(material, piece) for material in item.materials)
+        and all(material.reads[Op.ATTRIBUTE] <= piece.attributes.keys() for material in item.materials)
     )
     return Placement(item, piece, transforms, is_joined)
 
@@ -221,7 +222,7 @@ def place_objects(
             if isinstance(item.shape, Mesh) and key not in groups:
                 check_size(item.name, triangles := triangles + len(item.shape.triangles))
             groups[key].append((item, transforms))
-    placements = []
+    placements, is_joinable = [], functools.cache(_may_join)
     for users, piece in zip(groups.values(), _pieces(list(groups.values()), store, workers), strict=True):
         may_join = len(users) == 1 and len(piece.triangles) <= LARGEST_JOINED
         if may_join and store:  # what moves in an animation stays apart, so that the rest is joined only once
@@ -229,6 +230,7 @@ def place_objects(
         for item, transforms in users:
             for fault in piece.faults:
                 warn(f'Object "{item.name}" {fault}')
-            placements.append(_place(item, piece, transforms, may_join))
+            is_wanted = may_join and all(map(is_joinable, item.materials))
+            placements.append(_place(item, piece, transforms, is_wanted))
     whole = [each for each in placements if each.is_joined]
     return whole + _thickened([each for each in placements if not each.is_joined])
