@@ -31,7 +31,7 @@ NEIGHBOUR_SHARE = 1 / 128  # of the probes' hits in one leaf, at which it is spl
 MOST_ADDED_LEAVES = 1 << 14  # bounds the host's time between epochs at some milliseconds
 
 # ---- The number of light paths
-FEWEST_PATHS = 1 << 8  # whose buckets fill one block of the grid's sort
+FEWEST_PATHS = 1 << 10  # fewer cost less than the launches round them
 MOST_STORED = 1 << 21  # photons, which with their grid take about 330 MB
 # The least for each pixel that has not stopped, so that the variance is still measured; and the most for each
 # pixel, as memory allows.
