@@ -32,13 +32,10 @@ def _corner_vertices(mesh: bpy.types.Mesh) -> Array:
     return read(mesh.attributes[".corner_vert"].data, "value", "i4")
 
 
-def _triangles(mesh: bpy.types.Mesh, needs_corners: bool) -> tuple[Array, Array | None]:
-    """The vertices of each; and its corners, if they are needed."""
-    if len(triangles := mesh.loop_triangles) <= FEW_TRIANGLES and not needs_corners:
-        return read(triangles, "vertices", "u4", 3).view("i4"), None
-    indices = read(triangles, "loops", "u4", 3).view("i4")
-    corners = indices.copy() if needs_corners else None
-    return _looked_up(_corner_vertices(mesh), indices), corners
+def _triangle_vertices(mesh: bpy.types.Mesh) -> Array:
+    if len(triangles := mesh.loop_triangles) <= FEW_TRIANGLES:
+        return read(triangles, "vertices", "u4", 3).view("i4")
+    return _looked_up(_corner_vertices(mesh), read(triangles, "loops", "u4", 3).view("i4"))
 
 
 def _mesh_of(
@@ -47,12 +44,16 @@ def _mesh_of(
     found = mesh_attributes(item, mesh, wanted) if wanted else {}
     domain = "CORNER" if is_displaced or mesh.has_custom_normals else mesh.normals_domain
     # An attribute has a row for each normal. There are about six times as many corners as points.
-    if domain == "POINT" and all(own == domain for _, own in found.values()):
-        attributes = {key: widened(values) for key, (values, _) in found.items()}
+    if not all(own == domain == "POINT" for _, own in found.values()):
+        domain = "CORNER"
+    if domain == "CORNER":
+        vertices, corners = _corner_vertices(mesh), read(mesh.loop_triangles, "loops", "u4", 3).view("i4")
+        attributes = {key: by_corner(mesh, vertices, *each) for key, each in found.items()}
+        triangles = _looked_up(vertices, corners.copy())
+        del vertices  # which would add to a large mesh's peak of memory
     else:
-        attributes = {key: by_corner(mesh, _corner_vertices(mesh), *each) for key, each in found.items()}
-        domain = "CORNER" if attributes else domain
-    triangles, corners = _triangles(mesh, domain == "CORNER")
+        attributes = {key: widened(values) for key, (values, _) in found.items()}
+        triangles, corners = _triangle_vertices(mesh), None
     slots = normals = None
     if indices := mesh.attributes.get("material_index"):
         slots = _looked_up(
