@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from tools.benchmark.in_blender import megabytes, timed
 from tools.shapes import ball, level
 
 FRAMES = 10
+MOST_WARMED = 4 << 30  # bytes: more than the largest case adds
 
 
 def _glass(ior: float = 1.5) -> bpy.types.Material:
@@ -115,6 +117,16 @@ def _frame_seconds() -> float:
         return timed(animation=True) / FRAMES
 
 
+def _warm_memory() -> None:
+    """A virtual machine hands free memory back to its host, and then takes seven times as long to touch it.
+
+    A small scene would fit in what was freed lately, and a large one would not.
+    """
+    free = os.sysconf("SC_AVPHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    np.ones(min(MOST_WARMED, free // 2), "u1")
+    Path("/proc/self/clear_refs").write_text("5")  # which resets the process's peak
+
+
 def cost(name: str, size: int, engine: str) -> tuple[float, float]:
     """Seconds, and the megabytes that the render adds, once a smaller one has loaded the kernels."""
     for each in (max(size // 100, 4), size):
@@ -127,5 +139,7 @@ def cost(name: str, size: int, engine: str) -> tuple[float, float]:
             studio.switch_to_cycles()
         bpy.context.view_layer.update()
         ctypes.CDLL(None).malloc_trim(0)
+        if each == size:
+            _warm_memory()
         before, seconds = megabytes("VmRSS"), _frame_seconds() if name == "animated" else timed()
     return seconds, megabytes() - before
