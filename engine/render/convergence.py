@@ -18,6 +18,11 @@ def tiles(values: Array, side: int) -> Array:
     return values.reshape(len(values) // side, side, -1, side)
 
 
+def around(values: Array) -> Array:
+    """Each value's 3 × 3 neighbourhood, as two more axes. Beyond the edge it is zero."""
+    return sliding_window_view(np.pad(values, 1), (3, 3))
+
+
 class Convergence:
     def __init__(self, width: int, height: int) -> None:
         self.stopped_at = np.zeros((height, width), "i4")  # the samples at which each pixel stopped; or 0
@@ -48,6 +53,6 @@ class Convergence:
             yield
         self.is_measured = samples >= FEWEST_JUDGED
         if samples >= FEWEST_SAMPLES:
-            worst = sliding_window_view(np.pad(np.vstack(errors), 1), (3, 3)).max((2, 3))
+            worst = around(np.vstack(errors)).max((2, 3))
             is_clean = (worst < threshold).repeat(TILE, 0).repeat(TILE, 1)[:height, :width]
             np.copyto(self.stopped_at, samples, where=is_clean & (self.stopped_at == 0))

@@ -17,6 +17,7 @@ from .bands import in_bands
 from .convergence import Convergence, tiles
 from .outliers import REACH
 from .passes.rows import NO_LABELS, DataFilm, LightFilm
+from .sharing import SharingFilm
 from .splats import Splats
 from .subpixels import subpixel_layer
 
@@ -53,9 +54,13 @@ class Film:
         self._own_splats = SUBPIXELS if has_subpixels else 1  # the rows before those of the light passes
         self.light = LightFilm((height, width), passes, labels, self._own_splats)
         self.data = DataFilm((height, width), passes, labels)
-        self.is_shared = is_shared and not self.light.resident["count"]  # or the passes would not add up
-        has_detail = is_transparent or aov_rows == ALL_ROWS
-        offer_rows = self.is_shared * (1 + shares_fire) * (1 + has_detail)
+        self.sharing = SharingFilm(
+            width,
+            height,
+            is_shared and not self.light.resident["count"],  # or the passes would not add up
+            shares_fire,
+            is_transparent or aov_rows == ALL_ROWS,
+        )
         self.non_finite = np.zeros(1 + lamps, "i8")  # as in `KernelScene`
         self._convergence = Convergence(width, height)
         self._stopped_at = self._convergence.stopped_at
@@ -67,11 +72,7 @@ class Film:
             outliers=self._outliers,
             has_outliers=has_outliers,
             stopped_at=self._stopped_at,
-            offers=np.zeros((height, width, offer_rows, 4), "f4"),
-            usual_offers=np.zeros((height, width, offer_rows, 4), "f4"),
-            offer_rows=offer_rows,
-            has_fire_offers=shares_fire,
-            detail_offer=has_detail * (1 + shares_fire),
+            sharing=self.sharing.resident,
             subpixels=self._subpixels,
             has_subpixels=has_subpixels,
         )
@@ -173,7 +174,8 @@ class Film:
         return 4 * step, tiles(some[..., :3].clip(0).mean(2), 4).mean((1, 3))
 
     def judge_convergence(self, threshold: float) -> Iterator[None]:
-        """Stop the pixels that are clean. Run it whenever the samples have doubled."""
+        """Stop the pixels that are clean, and tune the sharing. Run it whenever the samples have doubled."""
+        yield from self.sharing.learn(self.device, self.samples)
         if threshold or self._aovs.size:
             self._download(self._means)
             yield from self._convergence.judge(

@@ -111,7 +111,7 @@ class ProgressiveRender:
         index, pixels = 0, self.film.width * self.film.height
         while index < self._settings.samples:
             count = min(
-                1 if self._exposure or self.film.is_shared else max(self._eye_pace.items // pixels, 1),
+                1 if self._exposure or self.film.sharing else max(self._eye_pace.items // pixels, 1),
                 min(self._settings.samples, 1 << index.bit_length()) - index,
             )
             yield from self._trace_eye_paths(self._kernel_scene, self.film, index, count)
@@ -227,8 +227,8 @@ class ProgressiveRender:
                 self._device.launch(
                     render_data, run, filtered, film.resident, film.data.resident, index, count
                 )
-        if film.is_shared:  # behind the run, where pixels have all their neighbours' samples
-            lag = film.width + 1
+        if film.sharing:  # behind the run, where pixels have all their neighbours' samples
+            lag = film.sharing.lag
             if ready := range(
                 max(run.start - lag, 0), run.stop - lag * (run.stop < film.width * film.height)
             ):
@@ -239,7 +239,7 @@ class ProgressiveRender:
     def _trace_eye_paths(self, kernel_scene: Resident, film: Film, index: int, count: int) -> Iterator[range]:
         pixels, start = film.width * film.height, 0
         while start < pixels:
-            run = range(start, min(start + self._eye_pace.items, pixels))
+            run = range(start, min(start + min(self._eye_pace.items, film.sharing.longest_run), pixels))
             self._eye_pace.run(
                 len(run) * count, self._launch_eye_paths, run, kernel_scene, film, index, count
             )
@@ -247,5 +247,5 @@ class ProgressiveRender:
                 self.done = index + count * run.stop / pixels
                 film.samples = index + count * (run.stop == pixels)
                 film.pixels_ahead, film.samples_ahead = run.stop % pixels, count
-            yield range(max(start // film.width - 2 * film.is_shared, 0), -(-run.stop // film.width))
+            yield range(max(start // film.width - 2 * bool(film.sharing), 0), -(-run.stop // film.width))
             start = run.stop

@@ -22,8 +22,8 @@ def add_sample(scene: KernelScene, film: Film, path: Path, aovs: Aovs, u: Float4
     grey = (error.x + error.y + error.z) / 3.0
     if film.has_outliers:
         firefly, fire = record_outliers(scene, film, column, row, path.wavelengths, aovs.light)
-    if film.offer_rows:
-        offer_sample(film, path, aovs, u, index)
+    if film.sharing.rows:
+        offer_sample(scene, film, path, aovs, u, index)
     if scene.aov_rows:
         albedo = write_aovs(scene, path, aovs, film.aovs, index, grey)
         if film.has_subpixels:

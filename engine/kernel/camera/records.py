@@ -47,19 +47,42 @@ class Camera(Record):
     frame_width: int
 
 
+class Offer(Record):
+    """A pixel's latest sample, which its neighbours may share."""
+
+    pixel: int
+    samples: int  # that the pixel has with this one
+    across: int  # these two are where `Camera.filter_shares` has the pixel's own share, on each axis
+    up: int
+    peak: float  # its brightest channel
+    limit: float  # above which it may be a firefly
+
+
+class Sharing(Record):
+    """The film's buffers for sharing.py."""
+
+    offers: Table[Offer]  # [pixel & ring_mask]
+    offered: Table[Float4]  # [pixel & ring_mask, row]: their light
+    ring_mask: int
+    usual: Table[Float4]  # [pixel, row]: the mean of what it has offered so far
+    rows: (
+        int  # 0 if samples are not shared. The first has the undispersed RGB, and the others are 0 if absent
+    )
+    fire_row: int  # the colour that dispersion adds to that
+    detail_row: int  # the caustics in the first, and alpha
+    detail_fire_row: int  # the colour that dispersion adds to those
+    gains: Table[float]  # [pixel]: the mean of all that the first row could have gained, summed over RGB
+    parts: Table[float]  # [tile]: the part of a gain that its pixels take
+    tile_columns: int
+
+
 class Film(Record):
     means: Table[Float4]  # [pixel]: RGBA, the running mean of its eye paths
     aovs: Table[Float4]  # [pixel, row]: see aovs.py
     outliers: Table[Float4]  # [pixel, row]: see outliers.py
     has_outliers: bool  # whether it keeps those
     stopped_at: Table[int]  # [pixel]: the samples at which adaptive sampling stopped it; or 0
-    offers: Table[Float4]  # [pixel, row]: its latest sample: see sharing.py
-    usual_offers: Table[Float4]  # [pixel, row]: the mean of those so far
-    offer_rows: int  # 0 if samples are not shared
-    # An offer's first row has its undispersed RGB and its place in the filter. With passes or transparency,
-    # this row has the caustics in that, and alpha; otherwise it is 0.
-    detail_offer: int
-    has_fire_offers: bool  # whether each of those two is followed by the colour that dispersion adds to it
+    sharing: Sharing
     subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
     has_subpixels: bool
 

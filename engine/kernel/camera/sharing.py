@@ -8,126 +8,150 @@ A merge that is seen through smooth casters alone is not shared: its kernel is f
 would blur another. The colour from dispersion is shared only in a scene with added glasses (see steering.py),
 and then in rows of its own, so that the firefly filter can keep track of it.
 
-An eye path leaves its sample in `Film.offers`. Once a pixel and its eight neighbours all have one,
-`share_samples` adds what the pixel gains to its mean. So no two threads write to one place.
+An eye path leaves its sample in a ring of offers. Once a pixel and its eight neighbours all have one,
+`share_samples` adds what the pixel gains to its mean. So no two threads write to one place. That gain is zero
+on average, so a pixel may take any part of it: render/sharing.py finds the part that leaves the least noise.
 """
 
-from ...device import Float4, Vec3, entry, inlined, largest, maximum, minimum, to_float, to_int
+from typing import NamedTuple
+
+from ...device import Float4, Vec3, entry, inlined, largest, maximum, minimum, to_float, to_int, total
 from ..integrators.path import Path
-from ..maths import narrowed, widened
+from ..maths import FAR, narrowed, widened
 from ..scene import KernelScene
 from ..spectrum import to_rgb
 from .aovs import ALL_ROWS, CAUSTICS_ROW, Aovs
 from .lens import FILTER_STEPS
 from .outliers import FIRE_ROW, OUTLIER_ROWS, outlier_limit_at, with_square
-from .records import Camera, Film
+from .records import Film, Offer, Sharing
+
+SHARING_TILE = 4  # the side of a square of pixels that take the same part of their gain
+
+
+class _Exchange(NamedTuple):
+    """Between a pixel and one neighbour."""
+
+    own: Offer
+    other: Offer
+    given: float  # these two are the shares of their offers that change hands
+    taken: float
+    limit: float  # the lower of theirs, or they would not expect the same from each other
 
 
 @inlined
-def _offer(film: Film, place: int, values: Float4, index: int) -> None:
-    film.offers[place] = values
-    film.usual_offers[place] += (values - film.usual_offers[place]) / to_float(index + 1)
+def _offer_of(sharing: Sharing, pixel: int) -> Offer:
+    return sharing.offers[pixel & sharing.ring_mask]
 
 
 @inlined
-def offer_sample(film: Film, path: Path, aovs: Aovs, u: Float4, index: int) -> None:
+def _offered(sharing: Sharing, offer: Offer, row: int) -> Float4:
+    return sharing.offered[(offer.pixel & sharing.ring_mask) * sharing.rows + row]
+
+
+@inlined
+def _usual(sharing: Sharing, offer: Offer, row: int) -> Float4:
+    return sharing.usual[offer.pixel * sharing.rows + row]
+
+
+@inlined
+def _put(sharing: Sharing, offer: Offer, row: int, values: Float4) -> None:
+    place = offer.pixel * sharing.rows + row
+    sharing.offered[(offer.pixel & sharing.ring_mask) * sharing.rows + row] = values
+    sharing.usual[place] += (values - sharing.usual[place]) / to_float(offer.samples)
+
+
+@inlined
+def offer_sample(scene: KernelScene, film: Film, path: Path, aovs: Aovs, u: Float4, index: int) -> None:
     """`u` made its camera ray."""
-    steps = to_int(u.x * to_float(FILTER_STEPS)) * FILTER_STEPS + to_int(u.y * to_float(FILTER_STEPS))
-    first, light = path.pixel * film.offer_rows, aovs.light
-    rgb = to_rgb(path.wavelengths, light.undispersed) - light.unshared
-    _offer(film, first, Float4(rgb.x, rgb.y, rgb.z, to_float(steps)), index)
-    if film.has_fire_offers:
+    sharing, light, width = film.sharing, aovs.light, scene.camera.width
+    offer, rgb = _offer_of(sharing, path.pixel), to_rgb(path.wavelengths, light.undispersed) - light.unshared
+    limit = outlier_limit_at(scene, path.pixel % width, path.pixel // width) if film.has_outliers else 0.0
+    offer.pixel, offer.samples, offer.peak = path.pixel, index + 1, largest(rgb)
+    offer.limit = limit if limit > 0.0 else FAR
+    offer.across = 3 * to_int(u.x * to_float(FILTER_STEPS)) + 1
+    offer.up = 3 * to_int(u.y * to_float(FILTER_STEPS)) + 1
+    _put(sharing, offer, 0, widened(rgb))
+    if sharing.fire_row:
         fire = to_rgb(path.wavelengths, light.radiance - light.undispersed)
-        _offer(film, first + 1, with_square(fire), index)
-    if film.detail_offer:
+        _put(sharing, offer, sharing.fire_row, with_square(fire))
+    if sharing.detail_row:
         rgb = light.undispersed_caustics - light.unshared
-        _offer(film, first + film.detail_offer, Float4(rgb.x, rgb.y, rgb.z, minimum(aovs.alpha, 1.0)), index)
-        if film.has_fire_offers:
-            _offer(
-                film,
-                first + film.detail_offer + 1,
-                widened(light.caustics - light.undispersed_caustics),
-                index,
-            )
+        _put(sharing, offer, sharing.detail_row, Float4(rgb.x, rgb.y, rgb.z, minimum(aovs.alpha, 1.0)))
+    if sharing.detail_fire_row:
+        _put(sharing, offer, sharing.detail_fire_row, widened(light.caustics - light.undispersed_caustics))
 
 
 @inlined
-def _share_below(values: Float4, limit: float) -> float:
-    """A firefly stays in its pixel, where the filter can judge it. A limit of 0 is none."""
-    brightest = largest(narrowed(values))
-    return limit / brightest if 0.0 < limit < brightest else 1.0
+def _share_below(offer: Offer, limit: float) -> float:
+    """A firefly stays in its pixel, where the filter can judge it."""
+    return limit / offer.peak if limit < offer.peak else 1.0
 
 
 @inlined
-def _limited(values: Float4, limit: float) -> Float4:
-    share = _share_below(values, limit)
-    return values * Float4(share, share, share, 1.0)
+def _limited(sharing: Sharing, offer: Offer, row: int, limit: float) -> Float4:
+    values = _offered(sharing, offer, row)
+    if limit < offer.peak:
+        share = _share_below(offer, limit)
+        values *= Float4(share, share, share, 1.0)
+    return values
 
 
 @inlined
-def _share_of(camera: Camera, offer: Float4, across: int, up: int) -> float:
-    """Of a colour offer, that goes to the pixel so far from its own."""
-    steps, shares = to_int(offer.w), camera.filter_shares
-    return shares[3 * (steps // FILTER_STEPS) + across + 1] * shares[3 * (steps % FILTER_STEPS) + up + 1]
-
-
-@inlined
-def _inflow(film: Film, own: int, other: int, given: float, taken: float, limit: float) -> Float4:
-    """What one row of `Film.offers` gains, if it gives and takes these shares in an exchange with another.
+def _inflow(sharing: Sharing, pair: _Exchange, row: int) -> Float4:
+    """What one row gains in an exchange.
 
     Two pixels hand each other equal shares only on average. The light that they have in common serves as a
     control variate for the difference, so an even picture stays exactly even.
     """
-    common = _limited(maximum(minimum(film.usual_offers[own], film.usual_offers[other]), Float4(0.0)), limit)
-    inflow = (_limited(film.offers[other], limit) - common) * taken
-    return inflow - (_limited(film.offers[own], limit) - common) * given
+    common = maximum(minimum(_usual(sharing, pair.own, row), _usual(sharing, pair.other, row)), Float4(0.0))
+    common = minimum(common, Float4(pair.limit, pair.limit, pair.limit, 1.0))
+    inflow = (_limited(sharing, pair.other, row, pair.limit) - common) * pair.taken
+    return inflow - (_limited(sharing, pair.own, row, pair.limit) - common) * pair.given
 
 
 @inlined
-def _fire_inflow(film: Film, own: int, other: int, given: float, taken: float, limit: float) -> Float4:
-    """As `_inflow`, for the rows after these. Fire goes with the light that it colours."""
-    ours, theirs, zero = (
-        narrowed(film.usual_offers[own + 1]),
-        narrowed(film.usual_offers[other + 1]),
-        Vec3(0.0),
+def _fire_inflow(sharing: Sharing, pair: _Exchange, row: int) -> Float4:
+    """As `_inflow`, for a row with a sign. Fire is limited with the light that it colours."""
+    ours, theirs = narrowed(_usual(sharing, pair.own, row)), narrowed(_usual(sharing, pair.other, row))
+    common = widened(maximum(minimum(ours, theirs), Vec3(0.0)) + minimum(maximum(ours, theirs), Vec3(0.0)))
+    inflow = (_offered(sharing, pair.other, row) * _share_below(pair.other, pair.limit) - common) * pair.taken
+    return (
+        inflow - (_offered(sharing, pair.own, row) * _share_below(pair.own, pair.limit) - common) * pair.given
     )
-    common = widened(maximum(minimum(ours, theirs), zero) + minimum(maximum(ours, theirs), zero))
-    inflow = (film.offers[other + 1] * _share_below(film.offers[other], limit) - common) * taken
-    return inflow - (film.offers[own + 1] * _share_below(film.offers[own], limit) - common) * given
 
 
 @entry
 def share_samples(scene: KernelScene, film: Film, index: int, start: int, stop: int) -> None:
-    """Of iteration `index`. Its items are pixels."""
-    camera, rows, detail_row = scene.camera, film.offer_rows, film.detail_offer
+    """Of iteration `index`. Its items are pixels. One that has stopped, or lost its sample, has no offer."""
+    sharing, shares, width = film.sharing, scene.camera.filter_shares, scene.camera.width
     for pixel in range(start, stop):
-        if film.stopped_at[pixel]:
+        own = _offer_of(sharing, pixel)
+        if own.pixel != pixel or own.samples != index + 1:
             continue
-        row, column = pixel // camera.width, pixel % camera.width
-        own, colour, fire, detail = pixel * rows, Vec3(0.0), Float4(0.0), Float4(0.0)
-        own_limit = outlier_limit_at(scene, column, row) if film.has_outliers else 0.0
-        for y in range(max(row - 1, 0), min(row + 2, camera.height)):
-            for x in range(max(column - 1, 0), min(column + 2, camera.width)):
-                beside = y * camera.width + x
-                if beside == pixel or film.stopped_at[beside]:
+        row, column = pixel // width, pixel % width
+        colour, fire, detail = Vec3(0.0), Float4(0.0), Float4(0.0)
+        for y in range(-1, 2):
+            for x in range(-1, 2):
+                beside = pixel + y * width + x
+                other, is_beside = _offer_of(sharing, beside), (x != 0 or y != 0) and 0 <= column + x < width
+                if not (is_beside and other.pixel == beside and other.samples == own.samples):
                     continue
-                other = beside * rows
-                given = _share_of(camera, film.offers[own], x - column, y - row)
-                taken = _share_of(camera, film.offers[other], column - x, row - y)
-                # Both take the lower of their limits, or they would not expect the same from each other.
-                limit = minimum(own_limit, outlier_limit_at(scene, x, y)) if own_limit > 0.0 else 0.0
-                colour += narrowed(_inflow(film, own, other, given, taken, limit))
-                if film.has_fire_offers:
-                    fire += _fire_inflow(film, own, other, given, taken, limit)
-                if detail_row:
-                    detail += _inflow(film, own + detail_row, other + detail_row, given, taken, limit)
-                    if film.has_fire_offers:
-                        detail += _fire_inflow(
-                            film, own + detail_row, other + detail_row, given, taken, limit
-                        )
+                given = shares[own.across + x] * shares[own.up + y]
+                taken = shares[other.across - x] * shares[other.up - y]
+                pair = _Exchange(own, other, given, taken, minimum(own.limit, other.limit))
+                colour += narrowed(_inflow(sharing, pair, 0))
+                if sharing.fire_row:
+                    fire += _fire_inflow(sharing, pair, sharing.fire_row)
+                if sharing.detail_row:
+                    detail += _inflow(sharing, pair, sharing.detail_row)
+                if sharing.detail_fire_row:
+                    detail += _fire_inflow(sharing, pair, sharing.detail_fire_row)
+        weight = 1.0 / to_float(own.samples)
+        sharing.gains[pixel] += (total(colour) - sharing.gains[pixel]) * weight
+        part = sharing.parts[row // SHARING_TILE * sharing.tile_columns + column // SHARING_TILE]
         if film.has_outliers and largest(abs(fire)) > 0.0:
-            film.outliers[pixel * OUTLIER_ROWS + FIRE_ROW] += fire
-        colour, weight = colour + narrowed(fire), 1.0 / to_float(index + 1)
-        film.means[pixel] += Float4(colour.x, colour.y, colour.z, detail.w) * weight
+            film.outliers[pixel * OUTLIER_ROWS + FIRE_ROW] += fire * part
+        colour += narrowed(fire)
+        film.means[pixel] += Float4(colour.x, colour.y, colour.z, detail.w) * (part * weight)
         if scene.aov_rows == ALL_ROWS:
-            film.aovs[pixel * ALL_ROWS + CAUSTICS_ROW] += widened(narrowed(detail)) * weight
+            film.aovs[pixel * ALL_ROWS + CAUSTICS_ROW] += widened(narrowed(detail)) * (part * weight)
