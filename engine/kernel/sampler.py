@@ -65,9 +65,14 @@ def start_sampler(sampler: Sampler, sobol: Table[Word4], seed: int, stream: int,
 
 
 @inlined
+def _index_among(sampler: Sampler, which: int, count: int) -> int:
+    return reverse_bits(reverse_bits(Word4(sampler.index)) * count + which)[0]
+
+
+@inlined
 def branch_sampler(sampler: Sampler, branch: int, branches: int) -> None:
     """Go on in a sequence that has so many points for each of this one's."""
-    sampler.index = reverse_bits(reverse_bits(Word4(sampler.index)) * branches + branch)[0]
+    sampler.index = _index_among(sampler, branch, branches)
     sampler.key += branches
 
 
@@ -78,10 +83,23 @@ def next_4d(sampler: Sampler) -> Float4:
 
 
 @inlined
+def start_draw(sampler: Sampler) -> None:
+    sampler.key += 0x9E3779B9
+
+
+@inlined
 def next_4d_ordered(sampler: Sampler, is_ordered: bool) -> Float4:
     """If ordered, indices that share their low bits get nearly the same first number."""
-    sampler.key += 0x9E3779B9
-    return _point(sampler, mix(sampler.key), is_ordered)
+    start_draw(sampler)
+    return _point(sampler, sampler.index, mix(sampler.key), is_ordered)
+
+
+@inlined
+def one_of_4d(sampler: Sampler, which: int, count: int) -> Float4:
+    """One of several points after `start_draw`, from a sequence that has so many for each of this one's."""
+    return _point(
+        sampler, _index_among(sampler, which, count) if count > 1 else sampler.index, mix(sampler.key), False
+    )
 
 
 @inlined
@@ -90,12 +108,12 @@ def side_4d(sampler: Sampler, draw: int) -> Float4:
 
     Those so keep their stratification, and their noise from one frame to the next.
     """
-    return _point(sampler, mix(mix(sampler.key) + draw), False)
+    return _point(sampler, sampler.index, mix(mix(sampler.key) + draw), False)
 
 
 @inlined
-def _point(sampler: Sampler, seeds: Word4, is_ordered: bool) -> Float4:
-    index = (Word4(sampler.index) if is_ordered else _scramble(Word4(sampler.index), seeds))[0]
+def _point(sampler: Sampler, index: int, seeds: Word4, is_ordered: bool) -> Float4:
+    place = (Word4(index) if is_ordered else _scramble(Word4(index), seeds))[0]
     sobol = sampler.sobol
-    point = sobol[index >> 24] ^ sobol[256 + (index >> 16 & 255)] ^ sobol[512 + (index >> 8 & 255)]
+    point = sobol[place >> 24] ^ sobol[256 + (place >> 16 & 255)] ^ sobol[512 + (place >> 8 & 255)]
     return to_floats(reverse_bits(_scramble(point, mix(seeds))) >> 8) * 5.9604645e-8

@@ -16,11 +16,13 @@ from ..maths import NONE, mean
 from ..media.free_flight import coefficients_in, sample_free_flight
 from ..media.stack import Interface
 from ..photons.merge import may_merge, merge_in_mist, merge_on_surface
+from ..photons.records import LAMP_SAMPLES
 from ..photons.statistics import (
     EYE_PATHS,
     eye_variance,
     importance_at,
     record_branch,
+    record_split,
     record_technique,
     tile_at,
 )
@@ -36,10 +38,10 @@ from .emitted import (
 )
 from .fields import cross_fields
 from .hit import shade_hit
-from .mis import scatter_in_medium, update_mis_at_surface
+from .mis import SampleCounts, bsdf_samples_each, scatter_in_medium, update_mis_at_surface
 from .next_event import next_event_in_medium, next_event_on_surface
 from .path import MAX_STEPS, Path, follow_sample, start_from_camera
-from .splitting import Trunk, eye_path_survives, fork, may_fork, resume, split
+from .splitting import Trunk, eye_path_survives, fork, may_fork, resume, split, start_trunk
 from .subsurface import walk_beneath
 
 BACKGROUND_DISTANCE = single(1e12)  # far beyond any scene
@@ -132,10 +134,21 @@ def _shade(
 
 @inlined
 def _gather(
-    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, aovs: Aovs
+    scene: KernelScene,
+    path: Path,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
+    counts: SampleCounts,
+    aovs: Aovs,
+    trunk: Trunk,
 ) -> None:
-    """Light a rough surface from a sampled lamp and from photons."""
-    next_event_on_surface(scene, path, surface, interface, bsdf, aovs.light)
+    """Light a rough surface from sampled lamps and from photons."""
+    cost_before = path.cost
+    variance = next_event_on_surface(scene, path, surface, interface, bsdf, counts, aovs.light)
+    if counts.lamp > 1:
+        cost = max((path.cost - cost_before) // counts.lamp, 1)  # one that needs no shadow ray is not free
+        record_split(scene, path, LAMP_SAMPLES, trunk.tile, variance, cost)
     if may_merge(scene, path) and not surface.visible & ON_STRANDS:
         merge_on_surface(scene, path, surface, interface, bsdf, aovs.light)
 
@@ -147,6 +160,7 @@ def _bounce(
     surface: Surface,
     interface: Interface,
     bsdf: Bsdf,
+    counts: SampleCounts,
     aovs: Aovs,
     trunk: Trunk,
 ) -> tuple[bool, bool]:
@@ -162,6 +176,8 @@ def _bounce(
     if bsdf_sample.ray != STRAIGHT:
         update_mis_at_surface(scene, path, surface, bsdf, bsdf_sample)
     follow_sample(path, surface, interface, bsdf_sample, surface.distance)
+    if bsdf_sample.ray != STRAIGHT:
+        path.mis.pdf_solid *= bsdf_samples_each(counts)
     return False, (may_scatter or bsdf_sample.ray == STRAIGHT) and eye_path_survives(path, u.w)
 
 
@@ -173,14 +189,19 @@ def _visit(scene: KernelScene, path: Path, hit: Hit, aovs: Aovs, trunk: Trunk, i
     _shade(scene, path, surface, interface, bsdf, aovs, is_new)
     is_on_surface = is_alive = bsdf.count > 0
     while is_on_surface and is_alive:  # a second time where a walk under the surface comes out
-        if is_new and bsdf.is_rough and _may_scatter(scene, path):
-            _gather(scene, path, surface, interface, bsdf, aovs)
-            if trunk.branch == NONE and path.is_sharp:
-                trunk.branch = 0
-                if trunk.branches > 1 and not scene.materials[surface.part.material].has_subsurface:
-                    split(path, hit, trunk)
-                trunk.light_before, trunk.cost_before = mean(aovs.light.radiance), path.cost
-        is_on_surface, is_alive = _bounce(scene, path, surface, interface, bsdf, aovs, trunk)
+        is_lit = is_new and bsdf.is_rough and _may_scatter(scene, path)
+        is_first, counts = is_lit and trunk.branch == NONE and path.is_sharp, SampleCounts(1, 1)
+        if (is_first or not is_new) and not scene.materials[surface.part.material].has_subsurface:
+            counts = SampleCounts(trunk.lamp_samples, trunk.branches)
+        if is_lit:
+            _gather(scene, path, surface, interface, bsdf, counts, aovs, trunk)
+        if is_first:
+            trunk.branch = 0
+            if counts.bsdf > 1:
+                split(path, hit, trunk)
+        if is_first or not is_new:
+            trunk.light_before, trunk.cost_before = mean(aovs.light.radiance), path.cost
+        is_on_surface, is_alive = _bounce(scene, path, surface, interface, bsdf, counts, aovs, trunk)
     return is_alive
 
 
@@ -188,8 +209,7 @@ def _visit(scene: KernelScene, path: Path, hit: Hit, aovs: Aovs, trunk: Trunk, i
 def trace_eye_path(scene: KernelScene, path: Path, tile: int, aovs: Aovs) -> None:
     """Trace a path and its offshoots in one loop, which keeps a GPU's threads in step."""
     hit, trunk, steps, is_new = Hit(), Trunk(), 0, True
-    trunk.is_waiting, trunk.branch = False, NONE
-    trunk.branches = 1 if tile == NONE else scene.splits.branches[tile]
+    start_trunk(scene, trunk, tile)
     while True:
         is_at_hit, is_alive = _advance(scene, path, hit, aovs) if is_new else (True, True)
         if is_at_hit:
@@ -199,8 +219,6 @@ def trace_eye_path(scene: KernelScene, path: Path, tile: int, aovs: Aovs) -> Non
             if not trunk.is_waiting:
                 break
             steps, is_new = 0, not resume(path, hit, trunk)
-            if not is_new:
-                trunk.light_before, trunk.cost_before = mean(aovs.light.radiance), path.cost
     if tile != NONE and trunk.branch == 0:
         alone = (mean(aovs.light.radiance) - trunk.light_before) / path.branch_share
         record_branch(scene, path, tile, alone, path.cost - trunk.cost_before)

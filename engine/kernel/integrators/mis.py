@@ -22,7 +22,7 @@ docs/light-transport.md derives them all.
 
 from typing import NamedTuple
 
-from ...device import Float8, Vec3, fma, inlined, kernel, maximum, minimum
+from ...device import Float8, Vec3, fma, inlined, kernel, maximum, minimum, to_float
 from ..geometry.surface import Location, Surface, is_shadowless, offset_origin
 from ..lights.lamps import LightSample, is_only_sampled, shines_on
 from ..lights.light_tree import lamp_probability
@@ -58,6 +58,19 @@ class LandingAreas(NamedTuple):
     eye_sum: float  # the eye path's `landing_sum` so far. Only a casting lobe could carry a light path on
     is_past_receiver: bool  # whether what a casting lobe scatters is then a caustic too
     is_merge: bool
+
+
+class SampleCounts(NamedTuple):
+    """At one vertex. They are 1 but at a pixel's first rough one, where no light path can start."""
+
+    lamp: int  # of each class of lamps
+    bsdf: int
+
+
+@inlined
+def bsdf_samples_each(counts: SampleCounts) -> float:
+    """For each sample of a lamp. It multiplies the lobes' pdfs wherever those are held against a lamp's."""
+    return to_float(counts.bsdf) / to_float(counts.lamp)
 
 
 @kernel

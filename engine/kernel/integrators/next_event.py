@@ -1,6 +1,19 @@
 """Next-event estimation: the light that comes straight from a sampled lamp to a surface or to mist."""
 
-from ...device import Float4, Float8, Record, Vec3, aside, fma, inlined, kernel, largest, single, stage
+from ...device import (
+    Float4,
+    Float8,
+    Record,
+    Vec3,
+    aside,
+    fma,
+    inlined,
+    kernel,
+    largest,
+    single,
+    stage,
+    to_float,
+)
 from ..camera.light_passes import sort_lit_medium, sort_lit_surface
 from ..camera.tally import Tally, add_light, path_kind
 from ..geometry.surface import Surface, is_shadowless, offset_origin
@@ -19,9 +32,9 @@ from ..media.records import Medium
 from ..media.stack import Interface, MediumStack
 from ..photons.strength import caustic_strength
 from ..rays import DIFFUSE_RAY, SCATTER_RAY
-from ..sampler import next_4d
+from ..sampler import next_4d, one_of_4d, start_draw
 from ..scene import KernelScene
-from .mis import next_event_sums
+from .mis import SampleCounts, bsdf_samples_each, next_event_sums
 from .path import Path, dispersed, dispersion_factor
 from .transmittance import transmittance
 
@@ -94,6 +107,7 @@ def _connect(
     bsdf: Bsdf,
     is_distant: bool,
     u: Float4,
+    counts: SampleCounts,
     line: _Connection,
 ) -> bool:
     """Sample a lamp of one class. Returns whether it might give light."""
@@ -112,7 +126,7 @@ def _connect(
         line.at_receivers = line.at_casters = 0.0
     else:
         line.at_receivers, line.at_casters = next_event_sums(
-            scene, path, surface, lamp, light_sample, probability
+            scene, path, surface, lamp, light_sample, probability / bsdf_samples_each(counts)
         )
         is_scaled = scene.has_caustic_gains and path.mis.receiver_count > 0
         strength = caustic_strength(scene, line.lamp, surface.instance) if is_scaled else 1.0
@@ -129,30 +143,52 @@ def _connect(
     elif line.is_beyond:
         value *= dispersion_factor(path, interface)
     value *= _incident_radiance(scene, path, lamp, line.origin, light_sample, source)
-    line.light = path.throughput * value * (1.0 / probability)
+    line.light = path.throughput * value * (1.0 / (probability * to_float(counts.lamp)))
     line.to_light, line.distance = light_sample.to_light, light_sample.distance
     return True
 
 
+@inlined
+def _light_along(
+    scene: KernelScene, path: Path, interface: Interface, bsdf: Bsdf, line: _Connection, tally: Tally
+) -> None:
+    """Add what the line's shadow ray lets through."""
+    lamp = scene.lamps.lamps[line.lamp]
+    # Glass is shadowed from any lamp, or both of its sides would be lit by it.
+    if lamp.casts_shadow or interface.eta != 1.0:
+        _shadow(scene, path, interface.far_stack if line.is_beyond else path.stack, line)
+    kind = path_kind(path.mis.receiver_count + (not is_caster(bsdf)), is_caster(bsdf))
+    if add_light(scene, path, tally, line.light, line.lamp, kind) and scene.light_rows.count:
+        sums = line.at_receivers, line.at_casters
+        sort_lit_surface(scene, path, dispersed(path, line.light), lamp, bsdf, line.to_light, sums)
+
+
 @stage
 def next_event_on_surface(
-    scene: KernelScene, path: Path, surface: Surface, interface: Interface, bsdf: Bsdf, tally: Tally
-) -> None:
-    u, line = next_4d(path.sampler), _Connection()
+    scene: KernelScene,
+    path: Path,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
+    counts: SampleCounts,
+    tally: Tally,
+) -> float:
+    """Sample each class of lamps. With several samples, returns the variance that one alone would have."""
+    line, deviations, count = _Connection(), 0.0, to_float(counts.lamp)
+    start_draw(path.sampler)
     if path.mis.receiver_count and is_shadowless(surface):
-        return
+        return 0.0
     first, stop = _lamp_classes(scene)
     for is_distant in range(first, stop):
-        if not _connect(scene, path, surface, interface, bsdf, is_distant == 1, u, line):
-            continue
-        lamp = scene.lamps.lamps[line.lamp]
-        # Glass is shadowed from any lamp, or both of its sides would be lit by it.
-        if lamp.casts_shadow or interface.eta != 1.0:
-            _shadow(scene, path, interface.far_stack if line.is_beyond else path.stack, line)
-        kind = path_kind(path.mis.receiver_count + (not is_caster(bsdf)), is_caster(bsdf))
-        if add_light(scene, path, tally, line.light, line.lamp, kind) and scene.light_rows.count:
-            sums = line.at_receivers, line.at_casters
-            sort_lit_surface(scene, path, dispersed(path, line.light), lamp, bsdf, line.to_light, sums)
+        whole = squares = 0.0
+        for which in range(counts.lamp):
+            u = one_of_4d(path.sampler, which, counts.lamp)
+            if _connect(scene, path, surface, interface, bsdf, is_distant == 1, u, counts, line):
+                _light_along(scene, path, interface, bsdf, line, tally)
+                grey = mean(line.light)
+                whole, squares = whole + grey, fma(grey, grey, squares)
+        deviations += count * squares - whole * whole
+    return deviations * count / (count - 1.0) if counts.lamp > 1 else 0.0
 
 
 @stage

@@ -4,8 +4,8 @@ At its first surfaces of smooth glass a path always refracts, and leaves the ref
 choice by Fresnel's term would put holes in the view through the glass, and find a lamp's reflection in only
 one sample of 25.
 
-At its first rough surface it splits into as many branches as render/photons/splitting.py has chosen for
-that part of the picture.
+At its first rough surface it samples the lamps as often, and splits into as many branches, as
+render/photons/splitting.py has chosen for that part of the picture.
 
 Only a pixel's first path, the trunk, does either. Its offshoots are traced first, so one path at most waits.
 """
@@ -15,7 +15,10 @@ from ..geometry.records import Hit
 from ..geometry.surface import Surface
 from ..materials.bsdf import refraction_and_reflection
 from ..materials.records import Bsdf, BsdfSample, LobeKind
+from ..maths import NONE
 from ..media.stack import Interface
+from ..photons.records import BRANCHES, LAMP_SAMPLES
+from ..photons.statistics import place_of
 from ..rays import TRANSMISSION_RAY
 from ..sampler import branch_sampler
 from ..scene import KernelScene
@@ -31,9 +34,23 @@ class Trunk(Record):
     hit: Hit  # at which it has split
     is_waiting: bool
     branches: Short  # into which it splits at its first rough surface
+    lamp_samples: Short  # that it takes there
     branch: Short  # that is being traced, counting down to the trunk's own, 0; NONE before that surface
+    tile: int  # of the splitting grid; or NONE
     light_before: float  # the radiance that had been gathered when its own branch began
     cost_before: int  # and the cost
+
+
+@inlined
+def start_trunk(scene: KernelScene, trunk: Trunk, tile: int) -> None:
+    splits = scene.splits
+    trunk.is_waiting, trunk.branch, trunk.tile = False, NONE, tile
+    trunk.branches = trunk.lamp_samples = 1
+    if tile != NONE:
+        trunk.branches = splits.counts[place_of(splits, BRANCHES, tile)]
+        trunk.lamp_samples = max(
+            splits.counts[place_of(splits, LAMP_SAMPLES, tile)], splits.fewest_lamp_samples
+        )
 
 
 @inlined

@@ -16,7 +16,7 @@ ROULETTE_BEFORE_RECEIVER = single(0.12)
 MOST_FORKS = 6
 # A reflection is followed with probability this × reflectance / transmittance: 0.4 for glass seen head on.
 FORK_PROBABILITY_GAIN = single(10.0)
-# The branches at the first rough surface. With more, a pixel's other noise would outweigh theirs.
+# Of branches, and of a lamp's samples, at the first rough surface. With more, other noise outweighs theirs.
 MOST_BRANCHES = 8
 
 # ---- Regularisation. Blurs are radii, in radians, at the first sample. These give the least noise that costs

@@ -66,13 +66,17 @@ class Footprint(Record):
     has_boundary: bool  # whether any of those found one
 
 
-class SplittingGrid(Record):
-    """How many branches eye paths take at their first rough surface, for each tile of the picture."""
+BRANCHES, LAMP_SAMPLES = range(2)  # the kinds of count in a `SplittingGrid`
 
-    branches: Table[int]  # [row, column]
-    sums: Table[Long]  # [variance or cost, row, column]: of first branches, as if they were alone
+
+class SplittingGrid(Record):
+    """How many samples eye paths take at their first rough surface, for each tile of the picture."""
+
+    counts: Table[int]  # [kind, row, column]
+    sums: Table[Long]  # [kind, row, column, variance or cost]: of one such sample, as if it were alone
     rows: int
     columns: int
+    fewest_lamp_samples: int  # 2 in a pilot, since their variance is found from how they differ
 
 
 class Photons(Record):

@@ -11,7 +11,7 @@ from ..integrators.path import Path
 from ..maths import NONE, clamp
 from ..scene import KernelScene
 from .emission import leaf_at
-from .records import Photons
+from .records import BRANCHES, Photons, SplittingGrid
 from .tuning import OUTLIER_VARIANCE
 
 # The fixed point's one, and the cap on a term. They leave room for 10⁸ of the largest.
@@ -66,16 +66,25 @@ def record_variance(scene: KernelScene, guide_bin: int, importance: float, squar
 
 
 @inlined
-def record_branch(scene: KernelScene, path: Path, tile: int, light: float, cost: int) -> None:
-    """Add a first branch's variance and cost to its tile.
+def place_of(splits: SplittingGrid, kind: int, tile: int) -> int:
+    return kind * splits.rows * splits.columns + tile
 
-    The variance is half the squared difference from the same pixel's branch in the last iteration.
-    """
-    splits, lights, pixel = scene.splits, scene.photons.branch_radiances, path.pixel
-    change, lights[pixel] = light - lights[pixel], light
+
+@inlined
+def record_split(scene: KernelScene, path: Path, kind: int, tile: int, variance: float, cost: int) -> None:
+    """Add the variance and the cost of one sample to its tile."""
     if path.importance > 0.0:
-        atomic_add(splits.sums, tile, eye_variance(path, change) // 2)
-        atomic_add(splits.sums, splits.rows * splits.columns + tile, cost)
+        place = 2 * place_of(scene.splits, kind, tile)
+        atomic_add(scene.splits.sums, place, fixed_variance(path.importance * variance, OUTLIER_VARIANCE / 2))
+        atomic_add(scene.splits.sums, place + 1, cost)
+
+
+@inlined
+def record_branch(scene: KernelScene, path: Path, tile: int, light: float, cost: int) -> None:
+    """Its variance is half the squared difference from the same pixel's branch in the last iteration."""
+    lights, pixel = scene.photons.branch_radiances, path.pixel
+    change, lights[pixel] = light - lights[pixel], light
+    record_split(scene, path, BRANCHES, tile, 0.5 * change * change, cost)
 
 
 @kernel

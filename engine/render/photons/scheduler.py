@@ -99,7 +99,9 @@ class PhotonScheduler:
         """What a pilot has found."""
         hidden, peaks = (self._device.read(self.resident[name]) for name in ("overlaps", "peaks"))
         limits = self.resident["outlier_limits"]
-        return Lesson(self._guide, self._splits, self.budget, bool(hidden[0] >= FEWEST_HIDDEN), peaks, limits)
+        return Lesson(
+            self._guide, self._splits.copy(), self.budget, bool(hidden[0] >= FEWEST_HIDDEN), peaks, limits
+        )
 
     def take_over(self, lesson: Lesson) -> None:
         """Start from how bright the pilot found the picture and the splats, and from any overlaps."""

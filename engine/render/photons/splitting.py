@@ -1,7 +1,8 @@
-"""Learns into how many branches eye paths should split, in each tile of the picture.
+"""Learns how many branches and samples of the lamps eye paths should take, in each tile of the picture.
 
-Beside a caustic lies a shadow, whose only light has bounced and is noisy. The count that minimises variance
-× cost is √(a branch's variance / its cost × the whole's cost / its variance) (Rath et al., "EARS:
+Beside a caustic lies a shadow, whose only light has bounced and is noisy. Under a softbox it is the direct
+light that is noisy, and that is cheap to sample again. The count that minimises variance × cost is
+√(a sample's variance / its cost × the whole's cost / its variance) (Rath et al., "EARS:
 Efficiency-Aware Russian Roulette and Splitting", 2022).
 
 A picture that will be denoised is not split. Bounced light is what a denoiser cleans best, and the time is
@@ -16,16 +17,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...device import Array, Device, Resident
 from ...kernel.integrators.tuning import MOST_BRANCHES
-from ...kernel.photons.records import SplittingGrid
-from .tuning import BRANCH_VARIANCE_GAIN, FORGETTING, SPLITTING_TILES
+from ...kernel.photons.records import LAMP_SAMPLES, SplittingGrid
+from .tuning import FORGETTING, SPLITTING_TILES, VARIANCE_GAINS
 
 
-def _smoothed(values: Array) -> Array:
-    return np.asarray(sliding_window_view(np.pad(values, 1, "edge"), (3, 3)).sum((2, 3)))
+def _smoothed(sums: Array) -> Array:
+    """Over 3 × 3 tiles."""
+    padded = np.pad(sums, ((0, 0), (1, 1), (1, 1), (0, 0)), "edge")
+    return np.asarray(sliding_window_view(sliding_window_view(padded, 3, 1), 3, 2).sum((4, 5)))
 
 
 def _forecast(total: int, changes: Array) -> float:
-    """A total after some changes. They come from first branches alone, so an outlier could exceed it."""
+    """A total after some changes. They come from single samples, so an outlier could exceed it."""
     return float(max(total + changes.sum(), total / MOST_BRANCHES))
 
 
@@ -36,30 +39,34 @@ class SplittingLearner:
         self._is_denoised = is_denoised
         side = max(np.sqrt(width * height / SPLITTING_TILES), 1)
         rows, columns = (max(int(size / side), 1) for size in (height, width))
-        self._sums = np.zeros((2, rows, columns))
-        self.resident = Resident(SplittingGrid, rows=rows, columns=columns)
-        self._start(np.ones((rows, columns)))
+        self._sums = np.zeros((2, rows, columns, 2))
+        self.resident = Resident(
+            SplittingGrid, rows=rows, columns=columns, fewest_lamp_samples=1 if is_denoised else 2
+        )
+        self._start(np.ones((2, rows, columns)))
 
     def copy(self) -> Self:
-        """Between epochs."""
+        """Between epochs, for a render that is no pilot."""
         twin = copy.copy(self)
-        twin.resident = self.resident.replace(sums=np.zeros_like(self.resident["sums"]))
+        twin.resident = self.resident.replace(
+            sums=np.zeros_like(self.resident["sums"]), fewest_lamp_samples=1
+        )
         return twin
 
-    def _start(self, branches: Array) -> None:
-        self.resident.update(branches=branches.astype("i4"), sums=np.zeros(self._sums.shape, "i8"))
+    def _start(self, counts: Array) -> None:
+        self.resident.update(counts=counts.astype("i4"), sums=np.zeros(self._sums.shape, "i8"))
 
     def learn(self, device: Device, variance: int, cost: int) -> None:
-        """From the first branches' statistics, and the variance and cost of the whole eye paths."""
-        fresh, earlier = device.read(self.resident["sums"]), self.resident["branches"]
-        branches = earlier
+        """From the single samples' statistics, and the variance and cost of the whole eye paths."""
+        fresh, counts = device.read(self.resident["sums"]), self.resident["counts"]
         if variance and fresh.any() and not self._is_denoised:
-            self._sums = self._sums * FORGETTING + fresh
-            ratios = _smoothed(self._sums[0]) / np.maximum(_smoothed(self._sums[1]), 1)
+            earlier = counts.copy()
+            earlier[LAMP_SAMPLES] = earlier[LAMP_SAMPLES].clip(self.resident["fewest_lamp_samples"])
+            self._sums, counts = self._sums * FORGETTING + fresh, earlier
+            smooth = _smoothed(self._sums)
+            ratios = np.reshape(VARIANCE_GAINS, (2, 1, 1)) * smooth[..., 0] / np.maximum(smooth[..., 1], 1e-3)
             for _ in range(2):
-                new_variance = _forecast(variance, fresh[0] * (1 / branches - 1 / earlier))
-                new_cost = _forecast(cost, fresh[1] * (branches - earlier))
-                branches = np.round(np.sqrt(BRANCH_VARIANCE_GAIN * ratios * new_cost / new_variance)).clip(
-                    1, MOST_BRANCHES
-                )
-        self._start(branches)
+                new_variance = _forecast(variance, fresh[..., 0] * (1 / counts - 1 / earlier))
+                new_cost = _forecast(cost, fresh[..., 1] * (counts - earlier))
+                counts = np.round(np.sqrt(ratios * new_cost / new_variance)).clip(1, MOST_BRANCHES)
+        self._start(counts)

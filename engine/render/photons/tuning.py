@@ -62,6 +62,7 @@ OUTLIER_ERROR = 4.0
 
 # ---- Splitting
 SPLITTING_TILES = 2048  # in the picture: two pilot pixels each, and pooled 3 × 3
-# The factor on a branch's variance. That of whole eye paths, which it is held against, is overestimated at
-# edges, where stratification removes it.
-BRANCH_VARIANCE_GAIN = 2
+# The factors on the variance of a branch and of a lamp's sample. That of whole eye paths, which they are held
+# against, is overestimated at edges, where stratification removes it. A lamp's samples are stratified well
+# too, and each costs nearer two rays than the one that is counted.
+VARIANCE_GAINS = 2, 0.5

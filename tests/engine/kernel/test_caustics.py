@@ -22,6 +22,7 @@ from cardioid.engine import (
     World,
 )
 from cardioid.engine.device import Workers
+from cardioid.engine.kernel.photons.records import BRANCHES
 from cardioid.engine.render.photons import splitting as splits
 from cardioid.engine.render.photons.budget import Budget
 from cardioid.engine.render.photons.tuning import WIDEST_SPLAT_STRIDE
@@ -241,7 +242,7 @@ def test_splitting_cleans_a_shadow_and_changes_nothing_else(monkeypatch):
     session = Session(Scene([floor, wall, sphere((0, 0, 0.7), 0.5, glass())], [SOFTBOX]))
 
     def layers(eagerness, seed):
-        monkeypatch.setattr(splits, "BRANCH_VARIANCE_GAIN", eagerness)
+        monkeypatch.setattr(splits, "VARIANCE_GAINS", (eagerness, 0))
         settings = Settings(samples=256, seed=seed, has_passes=True, is_transparent=True)
         *_, last = session.render(CAMERA, settings)
         return last.film.layers()
@@ -253,9 +254,25 @@ def test_splitting_cleans_a_shadow_and_changes_nothing_else(monkeypatch):
     assert after < 0.7 * before
 
 
+@pytest.mark.parametrize("gains", [(0, 1e9), (1e9, 0), (1e9, 1e9)], ids=["lamp", "branches", "both"])
+def test_more_samples_of_either_kind_keep_the_light_of_a_near_softbox(monkeypatch, gains):
+    """So near, hitting the lamp and sampling it each have much of the weight, which their counts shift."""
+    floor = thing(level(2), Material("Satin", (Diffuse(grey(0.3)), Metal(grey(0.4), grey(0.4), 0.5))))
+    lamp = replace(SOFTBOX, transform=placed((0, 0, 1.5)), size=(3.0, 3.0))
+    session = Session(Scene([floor, sphere((0, 0, 0.3), 0.2, glass())], [lamp]))
+
+    def pictures(gains):
+        monkeypatch.setattr(splits, "VARIANCE_GAINS", gains)
+        return np.array([develop(session, CAMERA, samples=64, seed=seed)[..., :3] for seed in (0, 1)])
+
+    once, often = pictures((0, 0)), pictures(gains)
+    assert often.mean() == pytest.approx(once.mean(), rel=0.004)
+    assert np.median(abs(often[0] - often[1])) < 0.7 * np.median(abs(once[0] - once[1]))
+
+
 def test_a_freakishly_costly_branch_ends_the_splitting():
     cell, device = splits.SplittingLearner(1, 1), Workers(1)
     for variance, cost, expected in ((1000, 1, 8), (0, 500, 1)):
-        cell.resident["sums"][:, 0, 0] = variance, cost
+        cell.resident["sums"][BRANCHES, 0, 0] = variance, cost
         cell.learn(device, variance=1000, cost=600)
-        assert cell.resident["branches"].item() == expected
+        assert cell.resident["counts"][BRANCHES].item() == expected

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from cardioid.engine import Bulb, Material, Scene, Session, Settings, Technique, World
-from cardioid.engine.render import progressive, subpixels
+from cardioid.engine import Bulb, Material, Scene, Session, Settings, Sun, Technique, World
+from cardioid.engine.render import progressive, sharing, subpixels
 from cardioid.engine.render.aovs import merged
 from cardioid.engine.render.subpixels import filtered
 from tests.engine.helpers import (
@@ -82,6 +82,19 @@ def test_shared_samples_have_less_noise():
     assert noise() < 0.8 * noise(**UNSHARED)
 
 
+def test_sharing_gives_way_where_stratification_leaves_less_noise():
+    """A floor under a wide sun differs from sample to sample, but its mean is soon exact."""
+    scene = Scene([thing(level(9), matte(0.5))], [Sun(name="Sun", irradiance=grey(3.0), angle=1.0)])
+
+    def noise(**settings):
+        return np.var([film_of(scene, DOWN, 256, seed=seed, **settings).pixels() for seed in range(4)], 0).mean()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sharing, "FEWEST_SAMPLES", 1024)
+        whole = noise()
+    assert noise() < 0.5 * whole
+
+
 def test_the_colour_of_added_glasses_is_shared_and_kept_apart():
     """Frosted glass shows a glowing card, so the noise is not only in the choice of colour."""
     scene = Scene([*CARD.objects, thing(box((-9, -9, 1), (9, 9, 2)), added(PRIMARIES, 0.5))])
@@ -106,6 +119,13 @@ def test_sharing_is_the_same_however_a_pass_is_cut_into_steps(monkeypatch):
     whole = film_of(SHADE, camera, 3).pixels()
     monkeypatch.setattr(progressive, "STEP_SECONDS", 1e-4)
     assert np.array_equal(film_of(SHADE, camera, 3).pixels(), whole)
+
+
+def test_sharing_is_the_same_when_its_ring_is_smaller_than_the_picture(monkeypatch):
+    camera = parallel((0, 0, 5), half=1.0, pixels=100)
+    whole = film_of(SHADE, camera, 20).pixels()
+    monkeypatch.setattr(sharing, "LONGEST_RUN", 1)
+    assert np.array_equal(film_of(SHADE, camera, 20).pixels(), whole)
 
 
 @pytest.mark.parametrize("width", [1.5, 3.0])
