@@ -26,7 +26,7 @@ from .outliers import regularisation
 from .passes.rows import MOST_DATA_SAMPLES
 from .photons.budget import Budget
 from .photons.guide import GuideLearner
-from .photons.lessons import Lesson, Lessons, circumstances
+from .photons.lessons import Lesson, Lessons, Plan, circumstances
 from .photons.scheduler import PhotonScheduler
 from .photons.splitting import SplittingLearner
 from .photons.tuning import (
@@ -145,7 +145,11 @@ class ProgressiveRender:
         guide = GuideLearner(casters, camera["position"], pilot_film.width * pilot_film.height)
         splits = SplittingLearner(pilot_film.width, pilot_film.height, self._settings.has_guides)
         pilot = PhotonScheduler(
-            guide, splits, pilot_film, pilot_film.width, self._settings.technique, self._may_splat, Budget()
+            Plan(guide, splits, Budget()),
+            pilot_film,
+            pilot_film.width,
+            self._settings.technique,
+            self._may_splat,
         )
         started = time.perf_counter()
         for index in range(rounds):
@@ -154,7 +158,8 @@ class ProgressiveRender:
                 self._device.launch(probe_beams, probes, pilot_scene, casters.beams, beams)
             self._device.launch(probe_neighbours, probes, pilot_scene)
             most = PILOT_PATHS >> halvings
-            pilot.end_epoch((most if guide.is_narrowing or not index else most // PILOT_THRIFT, most))
+            least = most if guide.is_narrowing or not index else most // PILOT_THRIFT
+            pilot.start_epoch(pilot.end_epoch(), (least, most))
             is_late = 0 < PILOT_TIME_SHARE * self._settings.time_limit < time.perf_counter() - started
             is_costly = (
                 index + 1 >= max(PILOT_PATH_SHARE * affordable, FEWEST_ROUNDS) and not guide.is_narrowing
@@ -171,13 +176,11 @@ class ProgressiveRender:
             if lessons:
                 lessons.keep(key, lesson)
         photons = PhotonScheduler(
-            lesson.guide,
-            lesson.splits,
+            lesson.plans[0].copy(),
             self.film,
             kernel_scene["camera"]["frame_width"],
             self._settings.technique,
             self._may_splat,
-            lesson.budget,
         )
         photons.take_over(lesson)
         photons.resident.update(has_white_splats=self._settings.has_guides)
@@ -186,7 +189,7 @@ class ProgressiveRender:
             if index + 1 in EPOCH_ENDS:
                 yield range(0)  # on a large film, showing the iteration has used up this step
                 self._device.launch(probe_neighbours, PROBES, kernel_scene)
-                photons.end_epoch()
+                photons.start_epoch(lesson.steadied(EPOCH_ENDS.index(index + 1) + 1, photons.end_epoch()))
             if (index + 1).bit_count() == 1:
                 yield from self._judge_convergence()
                 if self.film.is_clean:

@@ -19,9 +19,7 @@ from ...scene.description import Technique
 from ..exposure import GOLDEN
 from ..film import Film
 from .budget import Budget
-from .guide import GuideLearner
-from .lessons import Lesson
-from .splitting import SplittingLearner
+from .lessons import Lesson, Plan
 from .tuning import (
     DARKEST,
     FEW_PHOTONS,
@@ -60,20 +58,12 @@ class PhotonScheduler:
     """Groups iterations in epochs. The guide, the splitting and the number of paths change between those."""
 
     def __init__(
-        self,
-        guide: GuideLearner,
-        splits: SplittingLearner,
-        film: Film,
-        frame_width: int,
-        technique: Technique,
-        may_splat: bool,
-        budget: Budget,
+        self, plan: Plan, film: Film, frame_width: int, technique: Technique, may_splat: bool
     ) -> None:
-        self._guide, self._film, self._pixels = guide, film, film.width * film.height
-        self._splits, self.splats = splits, film.start_splats()
+        self._film, self._pixels, self.splats = film, film.width * film.height, film.start_splats()
         self._device: Device = film.device
         self._iterations, self._may_splat = 0, may_splat
-        self.budget, self._may_rule_out_overlaps = budget, False
+        self._may_rule_out_overlaps = False
         self.resident = Resident(
             Photons,
             first_path=0,
@@ -93,15 +83,13 @@ class PhotonScheduler:
             has_overlaps=True,
             overlaps=np.zeros(1, "i8"),
         )
-        self._start_epoch(budget.paths(self._pixels))
+        self.start_epoch(plan)
 
     def lesson(self) -> Lesson:
         """What a pilot has found."""
         hidden, peaks = (self._device.read(self.resident[name]) for name in ("overlaps", "peaks"))
         limits = self.resident["outlier_limits"]
-        return Lesson(
-            self._guide, self._splits.copy(), self.budget, bool(hidden[0] >= FEWEST_HIDDEN), peaks, limits
-        )
+        return Lesson([self._plan], bool(hidden[0] >= FEWEST_HIDDEN), peaks, limits)
 
     def take_over(self, lesson: Lesson) -> None:
         """Start from how bright the pilot found the picture and the splats, and from any overlaps."""
@@ -109,7 +97,7 @@ class PhotonScheduler:
         limits, shape = lesson.outlier_limits, self.resident["outlier_limits"].shape
         nearest = (np.arange(size) * known // size for size, known in zip(shape, limits.shape, strict=True))
         self.resident.update(
-            peaks=lesson.peaks,
+            peaks=lesson.peaks.copy(),
             has_overlaps=lesson.has_overlaps is not False,
             outlier_limits=limits[np.ix_(*nearest)],
         )
@@ -121,7 +109,10 @@ class PhotonScheduler:
             self.splats.fit(2.0 ** (int(exponents[-1]) + 1 - 127))
             self.resident.update(splat_unit=self.splats.unit)
 
-    def _start_epoch(self, paths: int) -> None:
+    def start_epoch(self, plan: Plan, pilot_paths: tuple[int, int] | None = None) -> None:
+        """A pilot gives the least and the most paths for its next round."""
+        self._plan, paths = plan, plan.budget.paths(self._pixels * (PILOT_SURPLUS if pilot_paths else 1))
+        paths = int(np.clip(paths, *pilot_paths)) if pilot_paths else paths
         stored, (block, levels) = min(paths, MOST_STORED), self._film.block_levels()
         if stored != self.resident["stored"]:
             self.resident.update(
@@ -139,7 +130,7 @@ class PhotonScheduler:
         self.resident.update(
             paths=paths,
             first_path=first_path,
-            splat_stride=self.budget.splat_stride(paths / self._pixels) * self._may_splat,
+            splat_stride=plan.budget.splat_stride(paths / self._pixels) * self._may_splat,
             block=block,
             importance=importance,
             outlier_limits=_outlier_limits(importance),
@@ -163,7 +154,9 @@ class PhotonScheduler:
             eye=camera["position"],
             pixel_side=camera["pixel_side"],
         )
-        kernel_scene.update(guide=self._guide.resident, splits=self._splits.resident, photons=self.resident)
+        kernel_scene.update(
+            guide=self._plan.guide.resident, splits=self._plan.splits.resident, photons=self.resident
+        )
         self._iterations += 1
 
     def build_grid(self, kernel_scene: Resident) -> None:
@@ -178,25 +171,24 @@ class PhotonScheduler:
         launch(start_buckets, block_sums, kernel_scene)
         launch(fill_buckets, slots, kernel_scene)
 
-    def end_epoch(self, pilot_paths: tuple[int, int] | None = None) -> None:
-        """A pilot gives the least and the most paths for its next round."""
+    def end_epoch(self) -> Plan:
+        """Returns what it has learned for the next."""
+        guide, splits, *_ = self._plan
         technique_variances, technique_costs = (
             self._device.read(self.resident[name]).sum(0)
             for name in ("technique_variances", "technique_costs")
         )
-        light_variance = self._guide.learn(self._device, self.resident, self._iterations, self._pixels)
+        light_variance = guide.learn(self._device, self.resident, self._iterations, self._pixels)
         self._fit_splats()
         if self._may_rule_out_overlaps:  # as a pilot would, by their share of the paths
             fewest = FEWEST_HIDDEN * self.resident["paths"] / (PILOT_ROUNDS[0] * PILOT_PATHS)
             self.resident.update(has_overlaps=self._device.read(self.resident["overlaps"])[0] >= fewest)
             self._may_rule_out_overlaps = False
-        self._splits.learn(self._device, technique_variances[0], technique_costs[0])
-        self.budget = self._balanced(
-            light_variance, technique_variances / (VARIANCE_UNIT * self._iterations), technique_costs + 1
-        )
+        splits.learn(self._device, technique_variances[0], technique_costs[0])
+        variances = technique_variances / (VARIANCE_UNIT * self._iterations)
+        budget = self._balanced(light_variance, variances, technique_costs + 1)
         self.resident.update(first_path=self.resident["first_path"] + self.resident["paths"])
-        paths = self.budget.paths(self._pixels * (PILOT_SURPLUS if pilot_paths else 1))
-        self._start_epoch(int(np.clip(paths, *pilot_paths)) if pilot_paths else paths)
+        return Plan(guide, splits, budget, (variances[0], light_variance))
 
     def _balanced(self, light_variance: float, technique_variances: Array, technique_costs: Array) -> Budget:
         """The budget that minimises variance × cost: the paths go as √(their variance / their cost)."""
@@ -206,7 +198,7 @@ class PhotonScheduler:
             self.resident["paths"],
         )
         if not eye_variance:
-            return Budget(*np.maximum(self.budget, 1.0)) if light_variance else self.budget
+            return Budget(*np.maximum(self._plan.budget, 1.0)) if light_variance else self._plan.budget
         merge_variance = max(light_variance - splat_variance, 0) * self.resident["stored"] / paths
         splat_variance /= max(self.resident["splat_stride"], 1)
         shares = np.array([merge_variance + splat_variance, splat_variance]) / eye_variance

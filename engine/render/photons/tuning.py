@@ -18,7 +18,7 @@ PROBES = range(2048)  # probe rays after each epoch: an eighth of a round's path
 UNSETTLED_SHIFT, UNSETTLED_NEIGHBOUR_SHARE = 0.12, 1 / 32
 
 # ---- Epochs. The guide changes only after these samples, as photons are stratified only under one guide.
-EPOCH_ENDS = {4**power for power in range(12)}
+EPOCH_ENDS = [4**power for power in range(12)]
 FORGETTING = 0.5  # the weight of earlier epochs' statistics, which were gathered under a worse guide
 
 # ---- The emission guide is a mixture. Most goes by measured variance, which is optimal. The rest keeps a

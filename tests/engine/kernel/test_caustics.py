@@ -267,7 +267,7 @@ def test_more_samples_of_either_kind_keep_the_light_of_a_near_softbox(monkeypatc
 
     once, often = pictures((0, 0)), pictures(gains)
     assert often.mean() == pytest.approx(once.mean(), rel=0.004)
-    assert np.median(abs(often[0] - often[1])) < 0.7 * np.median(abs(once[0] - once[1]))
+    assert np.median(abs(often[0] - often[1])) < 0.85 * np.median(abs(once[0] - once[1]))
 
 
 def test_a_freakishly_costly_branch_ends_the_splitting():

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from cardioid.engine import Bulb, Material, Metal, Scene, Session, Store
-from cardioid.engine.render.photons.lessons import MOST_USES
 from cardioid.engine.render.progressive import ProgressiveRender
 from tests.engine.helpers import blocks, develop, glass, grey, looking, matte, placed, sphere, thing
 from tools.shapes import box, level
@@ -30,8 +29,31 @@ def pilots(monkeypatch):
 
 def test_a_still_scene_gives_the_same_frame_with_a_pilot_or_without(pilots):
     store = Store()
-    first, *others = (develop(Session(scene(), store), VIEW, samples=8) for _ in range(MOST_USES + 1))
-    assert len(pilots) == 2 and all(np.array_equal(each, first) for each in others)
+    first, *others = (develop(Session(scene(), store), VIEW, samples=8) for _ in range(3))
+    assert len(pilots) == 1 and all(np.array_equal(each, first) for each in others)
+
+
+def test_a_still_caustic_keeps_its_noise_while_something_else_moves(pilots):
+    store = Store(may_join=False)
+    first, second = (develop(Session(scene(fly), store), VIEW, samples=32)[..., :3] for fly in (-1.4, -1.39))
+    reseeded = develop(Session(scene(-1.4)), VIEW, samples=32, seed=1)[..., :3]
+    is_caustic = first.mean(2) > 2 * np.median(first)
+    change, noise = (np.median(abs(each - first)[is_caustic]) for each in (second, reseeded))
+    assert is_caustic.any() and change < 0.05 * noise
+
+
+def test_plans_are_given_up_once_a_caustic_is_uncovered(pilots):
+    """The screen hides the caustic from the camera, so the first frame plans for few light paths."""
+
+    def frame(height, store):
+        screen = thing(box((1.4, 0.5, height), (1.5, 1.6, height + 1.5)), matte(0.5))
+        objects = [*scene().objects, screen]
+        return develop(Session(Scene(objects, [LAMP]), store), VIEW, samples=16)
+
+    store = Store(may_join=False)
+    frame(0, store), frame(-2, store)
+    assert len(pilots) == 1
+    assert np.array_equal(frame(-2, store), frame(-2, Store(may_join=False)))
 
 
 def test_a_frame_of_a_sequence_matches_that_frame_alone(pilots):

@@ -84,10 +84,15 @@ def test_shared_samples_have_less_noise():
 
 def test_sharing_gives_way_where_stratification_leaves_less_noise():
     """A floor under a wide sun differs from sample to sample, but its mean is soon exact."""
-    scene = Scene([thing(level(9), matte(0.5))], [Sun(name="Sun", irradiance=grey(3.0), angle=1.0)])
+    scene = Scene(
+        [thing(level(9), matte(0.5))],
+        [Sun(name="Sun", transform=placed((2, 0, 3)), power=grey(3.0), angle=1.0)],
+    )
 
     def noise(**settings):
-        return np.var([film_of(scene, DOWN, 256, seed=seed, **settings).pixels() for seed in range(4)], 0).mean()
+        return np.var(
+            [film_of(scene, DOWN, 256, seed=seed, **settings).pixels() for seed in range(4)], 0
+        ).mean()
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sharing, "FEWEST_SAMPLES", 1024)
@@ -110,7 +115,8 @@ def test_the_colour_of_added_glasses_is_shared_and_kept_apart():
 
 
 def test_sharing_only_moves_light():
-    shared, plain = (film_of(SHADE, DOWN, 16, **each).pixels() for each in ({}, UNSHARED))
+    """Until tiles take different parts of their gains, after which that holds on average."""
+    shared, plain = (film_of(SHADE, DOWN, 2 * sharing.FEWEST_SAMPLES, **each).pixels() for each in ({}, UNSHARED))
     assert abs(shared - plain).max() > 0.01 and shared.mean() == pytest.approx(plain.mean(), rel=1e-5)
 
 
