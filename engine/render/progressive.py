@@ -102,6 +102,8 @@ class ProgressiveRender:
         )
         kernel_scene.update(non_finite=self.film.non_finite, light_rows=self.film.light.resident)
         self.done = 0.0
+        # False within a pass of light paths. They go caster by caster, so a part of one lights only some.
+        self.may_stop = True
 
     def __iter__(self) -> Iterator[range]:
         return self._with_caustics(self._casters) if self._casters else self._plain()
@@ -206,6 +208,7 @@ class ProgressiveRender:
             run = range(start, min(start + self._light_pace.items, paths))
             self._light_pace.run(len(run), self._launch_light_paths, run, kernel_scene, index)
             photons.splats.iterations, start = index + run.stop / paths, run.stop
+            self.may_stop = is_pilot or start == paths
             yield range(0)
         photons.build_grid(kernel_scene)
         yield from self._trace_eye_paths(kernel_scene, film, index, 1)

@@ -222,14 +222,16 @@ def _await(status: str, futures: list[Future[Any]]) -> Iterator[Progress]:
 
 
 def _report(render: ProgressiveRender, settings: Settings) -> Iterator[Progress]:
-    """The time limit never stops a render before each pixel has a sample."""
+    """The time limit never stops a render before each pixel has a sample, or amid its light paths."""
     started = time.perf_counter()
     for rows in render:
         elapsed = time.perf_counter() - started
         samples = int(render.done)
         share = render.done / settings.samples
         if settings.time_limit:
-            share = min(max(share, elapsed / settings.time_limit), render.done, 1.0)
+            share = min(
+                max(share, elapsed / settings.time_limit), render.done, 1.0 if render.may_stop else 0.999
+            )
         left = elapsed * (1 - share) / share if share else None
         yield Progress(f"Sample {samples}/{settings.samples}", share, samples, left, render.film, rows)
         if share == 1:

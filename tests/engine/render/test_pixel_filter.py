@@ -116,7 +116,9 @@ def test_the_colour_of_added_glasses_is_shared_and_kept_apart():
 
 def test_sharing_only_moves_light():
     """Until tiles take different parts of their gains, after which that holds on average."""
-    shared, plain = (film_of(SHADE, DOWN, 2 * sharing.FEWEST_SAMPLES, **each).pixels() for each in ({}, UNSHARED))
+    shared, plain = (
+        film_of(SHADE, DOWN, 2 * sharing.FEWEST_SAMPLES, **each).pixels() for each in ({}, UNSHARED)
+    )
     assert abs(shared - plain).max() > 0.01 and shared.mean() == pytest.approx(plain.mean(), rel=1e-5)
 
 

@@ -3,11 +3,14 @@
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from cardioid.engine import Bulb, Mesh, Object, Scene, SceneError, Session, Settings, World
+from cardioid.engine.render import progressive, session
+from cardioid.engine.render.photons import budget
 from tests.engine.helpers import WHITE, develop, glass, grey, looking, matte, picture, placed, sphere, thing
 from tools.shapes import ball, level
 
@@ -43,6 +46,16 @@ def test_a_render_can_be_looked_at_and_left_half_way():
 def test_a_time_limit_still_gives_each_pixel_a_sample():
     pixels = picture(Scene(world=World(WHITE)), looking((0, 0, 1), pixels=700), 1 << 20, time_limit=1e-6)
     assert pixels.mean(-1).min() > 0.5
+
+
+def test_a_time_limit_lets_the_light_paths_of_a_sample_end(monkeypatch):
+    """Or the casters that they had reached would have brighter caustics than the rest."""
+    monkeypatch.setattr(progressive, "STEP_SECONDS", 1e-5)
+    monkeypatch.setattr(budget, "FEWEST_PATHS", 4096)
+    for step in Session(SCENE).render(CAMERA, Settings(samples=99, time_limit=1e6)):
+        if step.samples >= 2 and step.film.splats.iterations % 1:
+            monkeypatch.setattr(session, "time", SimpleNamespace(perf_counter=lambda: 1e12))
+    assert (step.share, step.samples, step.film.splats.iterations) == (1, 2, 3)
 
 
 def test_an_empty_scene_is_black():
