@@ -83,23 +83,22 @@ def next_4d(sampler: Sampler) -> Float4:
 
 
 @inlined
-def start_draw(sampler: Sampler) -> None:
+def start_draw(sampler: Sampler) -> Word4:
+    """Returns its seeds."""
     sampler.key += 0x9E3779B9
+    return mix(sampler.key)
 
 
 @inlined
 def next_4d_ordered(sampler: Sampler, is_ordered: bool) -> Float4:
     """If ordered, indices that share their low bits get nearly the same first number."""
-    start_draw(sampler)
-    return _point(sampler, sampler.index, mix(sampler.key), is_ordered)
+    return _point(sampler, sampler.index, start_draw(sampler), is_ordered)
 
 
 @inlined
-def one_of_4d(sampler: Sampler, which: int, count: int) -> Float4:
-    """One of several points after `start_draw`, from a sequence that has so many for each of this one's."""
-    return _point(
-        sampler, _index_among(sampler, which, count) if count > 1 else sampler.index, mix(sampler.key), False
-    )
+def one_of_4d(sampler: Sampler, seeds: Word4, which: int, count: int) -> Float4:
+    """One of several points of one draw, from a sequence that has so many for each of this one's."""
+    return _point(sampler, _index_among(sampler, which, count) if count > 1 else sampler.index, seeds, False)
 
 
 @inlined

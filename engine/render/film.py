@@ -14,11 +14,11 @@ from ..kernel.camera.subpixels import SUBPIXEL_ROWS, SUBPIXELS
 from ..scene.description import Camera, Settings
 from .aovs import AOVS, OUTLIERS, Layers, Merge, shown, trusted_layers
 from .bands import in_bands
+from .buffers.sharing import SharingFilm
+from .buffers.splats import Splats
 from .convergence import Convergence, tiles
 from .outliers import REACH
 from .passes.rows import NO_LABELS, DataFilm, LightFilm
-from .sharing import SharingFilm
-from .splats import Splats
 from .subpixels import subpixel_layer
 
 BLOCKS = 2048  # about how many `block_levels` gives. Each pools enough pixels to be steady after one sample
@@ -174,8 +174,7 @@ class Film:
         return 4 * step, tiles(some[..., :3].clip(0).mean(2), 4).mean((1, 3))
 
     def judge_convergence(self, threshold: float) -> Iterator[None]:
-        """Stop the pixels that are clean, and tune the sharing. Run it whenever the samples have doubled."""
-        yield from self.sharing.learn(self.device, self.samples)
+        """Stop the pixels that are clean. Run it whenever the samples have doubled."""
         if threshold or self._aovs.size:
             self._download(self._means)
             yield from self._convergence.judge(

@@ -124,6 +124,9 @@ class ProgressiveRender:
                     return
 
     def _judge_convergence(self) -> Iterator[range]:
+        # A catcher's two renders must weigh their samples alike, for the reason that they may not split.
+        if self._kernel_scene["may_split"] and self.film.samples < self._settings.samples:
+            yield from (range(0) for _ in self.film.sharing.learn(self._device, self.film.samples))
         yield from (range(0) for _ in self.film.judge_convergence(self._settings.noise_threshold))
         if self.film.is_clean:
             self.done = self._settings.samples
@@ -191,7 +194,9 @@ class ProgressiveRender:
             if index + 1 in EPOCH_ENDS:
                 yield range(0)  # on a large film, showing the iteration has used up this step
                 self._device.launch(probe_neighbours, PROBES, kernel_scene)
-                photons.start_epoch(lesson.steadied(EPOCH_ENDS.index(index + 1) + 1, photons.end_epoch()))
+                photons.start_epoch(
+                    lesson.follow_or_record(EPOCH_ENDS.index(index + 1) + 1, photons.end_epoch())
+                )
             if (index + 1).bit_count() == 1:
                 yield from self._judge_convergence()
                 if self.film.is_clean:

@@ -52,8 +52,8 @@ class Offer(Record):
 
     pixel: int
     samples: int  # that the pixel has with this one
-    across: int  # these two are where `Camera.filter_shares` has the pixel's own share, on each axis
-    up: int
+    x_index: int  # these two are where `Camera.filter_shares` has the pixel's own share, on each axis
+    y_index: int
     peak: float  # its brightest channel
     limit: float  # above which it may be a firefly
 
@@ -65,14 +65,13 @@ class Sharing(Record):
     offered: Table[Float4]  # [pixel & ring_mask, row]: their light
     ring_mask: int
     usual: Table[Float4]  # [pixel, row]: the mean of what it has offered so far
-    rows: (
-        int  # 0 if samples are not shared. The first has the undispersed RGB, and the others are 0 if absent
-    )
+    # The first row has the undispersed RGB. The numbers of the others are 0 if they are absent.
+    rows: int  # 0 if samples are not shared
     fire_row: int  # the colour that dispersion adds to that
     detail_row: int  # the caustics in the first, and alpha
     detail_fire_row: int  # the colour that dispersion adds to those
     gains: Table[float]  # [pixel]: the mean of all that the first row could have gained, summed over RGB
-    parts: Table[float]  # [tile]: the part of a gain that its pixels take
+    gain_weights: Table[float]  # [tile]: how much of a gain its pixels take
     tile_columns: int
 
 

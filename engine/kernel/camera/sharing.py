@@ -10,7 +10,7 @@ and then in rows of its own, so that the firefly filter can keep track of it.
 
 An eye path leaves its sample in a ring of offers. Once a pixel and its eight neighbours all have one,
 `share_samples` adds what the pixel gains to its mean. So no two threads write to one place. That gain is zero
-on average, so a pixel may take any part of it: render/sharing.py finds the part that leaves the least noise.
+on average, so it may have any weight: render/buffers/sharing.py finds the one that leaves the least noise.
 """
 
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from .lens import FILTER_STEPS
 from .outliers import FIRE_ROW, OUTLIER_ROWS, outlier_limit_at, with_square
 from .records import Film, Offer, Sharing
 
-SHARING_TILE = 4  # the side of a square of pixels that take the same part of their gain
+SHARING_TILE = 4  # the side of a square of pixels whose gains have one weight
 
 
 class _Exchange(NamedTuple):
@@ -68,8 +68,8 @@ def offer_sample(scene: KernelScene, film: Film, path: Path, aovs: Aovs, u: Floa
     limit = outlier_limit_at(scene, path.pixel % width, path.pixel // width) if film.has_outliers else 0.0
     offer.pixel, offer.samples, offer.peak = path.pixel, index + 1, largest(rgb)
     offer.limit = limit if limit > 0.0 else FAR
-    offer.across = 3 * to_int(u.x * to_float(FILTER_STEPS)) + 1
-    offer.up = 3 * to_int(u.y * to_float(FILTER_STEPS)) + 1
+    offer.x_index = 3 * to_int(u.x * to_float(FILTER_STEPS)) + 1
+    offer.y_index = 3 * to_int(u.y * to_float(FILTER_STEPS)) + 1
     _put(sharing, offer, 0, widened(rgb))
     if sharing.fire_row:
         fire = to_rgb(path.wavelengths, light.radiance - light.undispersed)
@@ -136,8 +136,8 @@ def share_samples(scene: KernelScene, film: Film, index: int, start: int, stop: 
                 other, is_beside = _offer_of(sharing, beside), (x != 0 or y != 0) and 0 <= column + x < width
                 if not (is_beside and other.pixel == beside and other.samples == own.samples):
                     continue
-                given = shares[own.across + x] * shares[own.up + y]
-                taken = shares[other.across - x] * shares[other.up - y]
+                given = shares[own.x_index + x] * shares[own.y_index + y]
+                taken = shares[other.x_index - x] * shares[other.y_index - y]
                 pair = _Exchange(own, other, given, taken, minimum(own.limit, other.limit))
                 colour += narrowed(_inflow(sharing, pair, 0))
                 if sharing.fire_row:
@@ -148,10 +148,10 @@ def share_samples(scene: KernelScene, film: Film, index: int, start: int, stop: 
                     detail += _fire_inflow(sharing, pair, sharing.detail_fire_row)
         weight = 1.0 / to_float(own.samples)
         sharing.gains[pixel] += (total(colour) - sharing.gains[pixel]) * weight
-        part = sharing.parts[row // SHARING_TILE * sharing.tile_columns + column // SHARING_TILE]
+        kept = sharing.gain_weights[row // SHARING_TILE * sharing.tile_columns + column // SHARING_TILE]
         if film.has_outliers and largest(abs(fire)) > 0.0:
-            film.outliers[pixel * OUTLIER_ROWS + FIRE_ROW] += fire * part
+            film.outliers[pixel * OUTLIER_ROWS + FIRE_ROW] += fire * kept
         colour += narrowed(fire)
-        film.means[pixel] += Float4(colour.x, colour.y, colour.z, detail.w) * (part * weight)
+        film.means[pixel] += Float4(colour.x, colour.y, colour.z, detail.w) * (kept * weight)
         if scene.aov_rows == ALL_ROWS:
-            film.aovs[pixel * ALL_ROWS + CAUSTICS_ROW] += widened(narrowed(detail)) * (part * weight)
+            film.aovs[pixel * ALL_ROWS + CAUSTICS_ROW] += widened(narrowed(detail)) * (kept * weight)

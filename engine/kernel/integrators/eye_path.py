@@ -38,7 +38,7 @@ from .emitted import (
 )
 from .fields import cross_fields
 from .hit import shade_hit
-from .mis import SampleCounts, bsdf_samples_each, scatter_in_medium, update_mis_at_surface
+from .mis import SampleCounts, bsdf_per_lamp_sample, scatter_in_medium, update_mis_at_surface
 from .next_event import next_event_in_medium, next_event_on_surface
 from .path import MAX_STEPS, Path, follow_sample, start_from_camera
 from .splitting import Trunk, eye_path_survives, fork, may_fork, resume, split, start_trunk
@@ -177,7 +177,7 @@ def _bounce(
         update_mis_at_surface(scene, path, surface, bsdf, bsdf_sample)
     follow_sample(path, surface, interface, bsdf_sample, surface.distance)
     if bsdf_sample.ray != STRAIGHT:
-        path.mis.pdf_solid *= bsdf_samples_each(counts)
+        path.mis.pdf_solid *= bsdf_per_lamp_sample(counts)
     return False, (may_scatter or bsdf_sample.ray == STRAIGHT) and eye_path_survives(path, u.w)
 
 

@@ -8,9 +8,10 @@ rough casters too. With pdfs relative to that of the eye path that hits the lamp
     next-event estimation           P × p_lamp / p_lobe  `next_event_sums`
     landing at vertex i             ρ × A_i / q_i        `evaluate_landing`
 
-Here P is the probability of selecting the lamp; ρ is the pdf of light paths at the first caster, per area and
-projected solid angle; A_i is the area of photons/radii.py; and q_i is the eye path's pdf at vertex i, per
-projected solid angle. The pdfs of crossing the casters between are taken to be the same both ways.
+Here P is the probability of selecting the lamp, over `bsdf_per_lamp_sample`; ρ is the pdf of light paths at
+the first caster, per area and projected solid angle; A_i is the area of photons/radii.py; and q_i is the eye
+path's pdf at vertex i, per projected solid angle. The pdfs of crossing the casters between are taken to be
+the same both ways.
 
 Each weight is 1 / (1 + the sum of the squared ratios of the other pdfs to its own). An eye path accumulates
 Σ (A_i / q_i)² in `MisState.landing_sum`, and a light path its terms in `LightPathState.mis_sum`. Both must
@@ -68,7 +69,7 @@ class SampleCounts(NamedTuple):
 
 
 @inlined
-def bsdf_samples_each(counts: SampleCounts) -> float:
+def bsdf_per_lamp_sample(counts: SampleCounts) -> float:
     """For each sample of a lamp. It multiplies the lobes' pdfs wherever those are held against a lamp's."""
     return to_float(counts.bsdf) / to_float(counts.lamp)
 

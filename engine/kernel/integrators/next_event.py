@@ -34,7 +34,7 @@ from ..photons.strength import caustic_strength
 from ..rays import DIFFUSE_RAY, SCATTER_RAY
 from ..sampler import next_4d, one_of_4d, start_draw
 from ..scene import KernelScene
-from .mis import SampleCounts, bsdf_samples_each, next_event_sums
+from .mis import SampleCounts, bsdf_per_lamp_sample, next_event_sums
 from .path import Path, dispersed, dispersion_factor
 from .transmittance import transmittance
 
@@ -126,7 +126,7 @@ def _connect(
         line.at_receivers = line.at_casters = 0.0
     else:
         line.at_receivers, line.at_casters = next_event_sums(
-            scene, path, surface, lamp, light_sample, probability / bsdf_samples_each(counts)
+            scene, path, surface, lamp, light_sample, probability / bsdf_per_lamp_sample(counts)
         )
         is_scaled = scene.has_caustic_gains and path.mis.receiver_count > 0
         strength = caustic_strength(scene, line.lamp, surface.instance) if is_scaled else 1.0
@@ -175,14 +175,14 @@ def next_event_on_surface(
 ) -> float:
     """Sample each class of lamps. With several samples, returns the variance that one alone would have."""
     line, deviations, count = _Connection(), 0.0, to_float(counts.lamp)
-    start_draw(path.sampler)
+    seeds = start_draw(path.sampler)  # once, since a shadow ray through smoke makes draws of its own
     if path.mis.receiver_count and is_shadowless(surface):
         return 0.0
     first, stop = _lamp_classes(scene)
     for is_distant in range(first, stop):
         whole = squares = 0.0
         for which in range(counts.lamp):
-            u = one_of_4d(path.sampler, which, counts.lamp)
+            u = one_of_4d(path.sampler, seeds, which, counts.lamp)
             if _connect(scene, path, surface, interface, bsdf, is_distant == 1, u, counts, line):
                 _light_along(scene, path, interface, bsdf, line, tally)
                 grey = mean(line.light)

@@ -43,7 +43,7 @@ class MisState(Record):
 
     location: Location  # of the last vertex, where a light path would have started
     cos: float  # between the face there and the ray that left it
-    pdf_solid: float  # of that ray; 0 from a smooth lobe or the camera
+    pdf_solid: float  # of that ray, times `bsdf_per_lamp_sample`; 0 from a smooth lobe or the camera
     # Σ (pdf of a light path's landing / pdf of this path)², over its vertices from the last receiver on.
     landing_sum: float
     caster_landing_sum: float  # the same without the last vertex; 0 unless that vertex is on a caster

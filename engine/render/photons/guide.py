@@ -84,11 +84,16 @@ class GuideLearner:
         if visits.any():
             self._visits = self._visits * FORGETTING + visits
         self._neighbour_hits = _shares(neighbour_hits)
-        shift = abs(self._wanted() - self._probabilities).sum() / 2
+        self.last_wanted = self._wanted()
+        shift = self.shift_from(self._probabilities)
         self.is_narrowing = self._neighbour_hits.max() >= UNSETTLED_NEIGHBOUR_SHARE
         self.is_settled = not self.is_narrowing and shift < UNSETTLED_SHIFT
         self._refine(paths * iterations)
         return float(variance.sum())
+
+    def shift_from(self, probabilities: Array) -> float:
+        """The share of light paths that it last wanted elsewhere. The bins are those of that epoch."""
+        return float(abs(self.last_wanted - probabilities).sum() / 2)
 
     def _wanted(self) -> Array:
         """The probability of each bin, as [group, leaf]."""

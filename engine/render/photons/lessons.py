@@ -24,6 +24,8 @@ from .splitting import SplittingLearner
 # The factor by which the variance of eye paths or of light paths may change before the plans are out of date.
 # Each counts a tenth of the other's too, or one that hardly shows would change by more through chance alone.
 STALE_CHANGE, OTHERS_SHARE = 1.5, 0.1
+# They are also out of date if this share of the light paths is wanted elsewhere, as for a small new caustic.
+STALE_SHIFT = 0.1
 KEPT = 4  # lessons: the viewport has a sketch and a picture, and a frame may have two views
 
 
@@ -40,6 +42,9 @@ class Plan(NamedTuple):
         return self._replace(guide=self.guide.copy(), splits=self.splits.copy())
 
     def is_like(self, other: "Plan") -> bool:
+        """Both must come from an epoch under the same plan."""
+        if self.guide.shift_from(other.guide.last_wanted) > STALE_SHIFT:
+            return False
         ours, theirs = (np.add(each.variances, OTHERS_SHARE * sum(each.variances)) for each in (self, other))
         return bool((np.maximum(ours, theirs) <= STALE_CHANGE * np.minimum(ours, theirs)).all())
 
@@ -54,8 +59,11 @@ class Lesson:
     outlier_limits: Array
     is_stale: bool = False
 
-    def steadied(self, epoch: int, own: Plan) -> Plan:
-        """An earlier frame's plan in place of this frame's own, unless the scene has changed too much."""
+    def follow_or_record(self, epoch: int, own: Plan) -> Plan:
+        """An earlier frame's plan in place of this frame's own, unless the scene has changed too much.
+
+        That shows from the second epoch on. The first has no picture by which to weigh its variances.
+        """
         if not self.is_stale and epoch == len(self.plans):
             self.plans.append(own.copy())
             return own

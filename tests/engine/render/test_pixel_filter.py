@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from cardioid.engine import Bulb, Material, Scene, Session, Settings, Sun, Technique, World
-from cardioid.engine.render import progressive, sharing, subpixels
+from cardioid.engine.render import progressive, subpixels
 from cardioid.engine.render.aovs import merged
+from cardioid.engine.render.buffers import sharing
 from cardioid.engine.render.subpixels import filtered
 from tests.engine.helpers import (
     PRIMARIES,
@@ -115,7 +116,7 @@ def test_the_colour_of_added_glasses_is_shared_and_kept_apart():
 
 
 def test_sharing_only_moves_light():
-    """Until tiles take different parts of their gains, after which that holds on average."""
+    """Until tiles weigh their gains differently, after which that holds on average."""
     shared, plain = (
         film_of(SHADE, DOWN, 2 * sharing.FEWEST_SAMPLES, **each).pixels() for each in ({}, UNSHARED)
     )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..device import Array, Device, paged_zeros
-from .outliers import lengths
+from ...device import Array, Device, paged_zeros
+from ..outliers import lengths
 
 # The brightest splat so far is about 2 ** SPLAT_BITS in fixed point. That leaves 31 bits for a pixel's sum,
 # and 32 for fainter splats. The unit changes only once it is wrong by more than SPLAT_SLACK bits.

@@ -1,18 +1,18 @@
 """The buffers of sample sharing, and how much of its gain each tile takes: see kernel/camera/sharing.py.
 
 The shares of a sample are random, so sharing adds noise of its own. Where stratification has left little, as
-on a floor under one soft lamp, that is more than it removes. The gain is a control variate, so the best part
-to take is -Cov(unshared mean, gain) / Var(gain). How the two have changed since half the samples gives both.
+on a floor under one soft lamp, that is more than it removes. The gain is a control variate, so its best
+weight is -Cov(unshared mean, gain) / Var(gain). How the two have changed since half the samples gives both.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..device import Array, Device, Resident, paged_zeros
-from ..kernel.camera.records import Offer, Sharing
-from ..kernel.camera.sharing import SHARING_TILE
-from .convergence import BAND, around, tiles
+from ...device import Array, Device, Resident, paged_zeros
+from ...kernel.camera.records import Offer, Sharing
+from ...kernel.camera.sharing import SHARING_TILE
+from ..convergence import BAND, around, tiles
 
 LONGEST_RUN = 1 << 18  # pixels that the ring has room for at least: a GPU's launch, or a step of many cores
 FEWEST_SAMPLES = 4  # in a half. Fewer are hardly stratified
@@ -28,7 +28,7 @@ class SharingFilm:
         ring = 1 << (min(size[0] * width, LONGEST_RUN) + 2 * self.lag).bit_length() if is_shared else 0
         self.longest_run = ring - 2 * self.lag if is_shared else width * height
         self._earlier = np.zeros((2, *size), "f4")  # the unshared brightness and the gain, when last judged
-        parts = np.ones([-(-side // SHARING_TILE) for side in size], "f4")
+        weights = np.ones([-(-side // SHARING_TILE) for side in size], "f4")
         self.resident = Resident(
             Sharing,
             offers=paged_zeros(ring, Offer.dtype()),
@@ -40,17 +40,17 @@ class SharingFilm:
             detail_row=has_detail * (1 + has_fire),
             detail_fire_row=3 * (has_detail and has_fire),
             gains=np.zeros(size, "f4"),
-            parts=parts,
-            tile_columns=parts.shape[1],
+            gain_weights=weights,
+            tile_columns=weights.shape[1],
         )
 
     def __bool__(self) -> bool:
         return bool(self.resident["rows"])
 
-    def _moments(self, band: slice) -> Array:
+    def _moments(self, device: Device, band: slice) -> Array:
         """The covariance and the variance in each tile of some rows, by how much they would show."""
-        usual, gains = self.resident["usual"][band, :, 0], self.resident["gains"][band]
-        now = np.array([usual[..., 0] + usual[..., 1] + usual[..., 2], gains], "f8")
+        usual, gains = (device.read(self.resident[name], band)[band] for name in ("usual", "gains"))
+        now = np.array([np.einsum("...i->...", usual[:, :, 0]), gains], "f8")
         change = now - self._earlier[:, band]
         self._earlier[:, band] = now
         products = change * (change[1] / (abs(now[0]) + DARKEST))
@@ -60,13 +60,11 @@ class SharingFilm:
         """Run it whenever the samples have doubled; it yields after each band of rows."""
         if not self or samples < FEWEST_SAMPLES:
             return
-        device.read(self.resident["usual"])
-        moments = []
-        for top in range(0, len(device.read(self.resident["gains"])), BAND):
-            moments.append(self._moments(slice(top, top + BAND)))
+        moments, weights = [], self.resident["gain_weights"]
+        for top in range(0, len(self.resident["gains"]), BAND):
+            moments.append(self._moments(device, slice(top, top + BAND)))
             yield
         if samples > FEWEST_SAMPLES:
             covariances, variances = (around(each).sum((2, 3)) for each in np.hstack(moments))
-            parts = self.resident["parts"]
-            np.copyto(parts, (-covariances / (variances + 1e-300)).clip(0, 1), where=variances > 0)
-            device.write(parts)
+            np.copyto(weights, (-covariances / (variances + 1e-300)).clip(0, 1), where=variances > 0)
+            device.write(weights)

@@ -1,0 +1,1 @@
+"""Those of the film's buffers that keep state of their own."""
