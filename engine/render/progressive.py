@@ -38,7 +38,7 @@ from .photons.tuning import (
     PILOT_PIXELS,
     PILOT_ROUNDS,
     PILOT_THRIFT,
-    PILOT_TIME_SHARE,
+    PILOT_TIME_SHARES,
     PROBES,
 )
 
@@ -165,10 +165,11 @@ class ProgressiveRender:
             most = PILOT_PATHS >> halvings
             least = most if guide.is_narrowing or not index else most // PILOT_THRIFT
             pilot.start_epoch(pilot.end_epoch(), (least, most))
-            is_late = 0 < PILOT_TIME_SHARE * self._settings.time_limit < time.perf_counter() - started
-            is_costly = (
-                index + 1 >= max(PILOT_PATH_SHARE * affordable, FEWEST_ROUNDS) and not guide.is_narrowing
+            is_needed = guide.is_narrowing or index + 1 < FEWEST_ROUNDS
+            is_late = (
+                0 < PILOT_TIME_SHARES[is_needed] * self._settings.time_limit < time.perf_counter() - started
             )
+            is_costly = not is_needed and index + 1 >= PILOT_PATH_SHARE * affordable
             if is_late or is_costly or (guide.is_settled and index + 1 >= PILOT_ROUNDS[0]):
                 break
         return pilot.lesson()

@@ -86,7 +86,7 @@ class GuideLearner:
         self._neighbour_hits = _shares(neighbour_hits)
         self.last_wanted = self._wanted()
         shift = self.shift_from(self._probabilities)
-        self.is_narrowing = self._neighbour_hits.max() >= UNSETTLED_NEIGHBOUR_SHARE
+        self.is_narrowing = bool(self._neighbour_hits.max() >= UNSETTLED_NEIGHBOUR_SHARE)
         self.is_settled = not self.is_narrowing and shift < UNSETTLED_SHIFT
         self._refine(paths * iterations)
         return float(variance.sum())

@@ -11,7 +11,9 @@ PILOT_ROUNDS = 4, 16  # the least and the most. The most can narrow a kilometre 
 # twice, which leaves 8 paths for each of 512 leaves.
 FEWEST_ROUNDS, MOST_HALVINGS = 2, 2
 PILOT_PATH_SHARE = 0.3  # of a small picture's samples. Only a close-up repays more light paths than that
-PILOT_TIME_SHARE = 0.2  # of a time limit, after which it starts no round: the picture must get most
+# Of a time limit, after which it starts no round. The picture's own epochs go on learning, so it gets the
+# second only for its fewest rounds, and while it narrows down to a close-up.
+PILOT_TIME_SHARES = 0.05, 0.2
 PROBES = range(2048)  # probe rays after each epoch: an eighth of a round's paths
 # The guide is settled when a round moves less than the first share of its probability, which is about what
 # noise alone moves, and no one leaf has the second share of the probes' hits.
