@@ -70,7 +70,8 @@ class Sharing(Record):
     fire_row: int  # the colour that dispersion adds to that
     detail_row: int  # the caustics in the first, and alpha
     detail_fire_row: int  # the colour that dispersion adds to those
-    gains: Table[float]  # [pixel]: the mean of all that the first row could have gained, summed over RGB
+    # [pixel]: the mean of its unweighted gains, in the channel (row + column) % 3. A tile so has all three.
+    gains: Table[float]
     gain_weights: Table[float]  # [tile]: how much of a gain its pixels take
     tile_columns: int
 

@@ -15,7 +15,7 @@ on average, so it may have any weight: render/buffers/sharing.py finds the one t
 
 from typing import NamedTuple
 
-from ...device import Float4, Vec3, entry, inlined, largest, maximum, minimum, to_float, to_int, total
+from ...device import Float4, Vec3, entry, inlined, largest, maximum, minimum, to_float, to_int
 from ..integrators.path import Path
 from ..maths import FAR, narrowed, widened
 from ..scene import KernelScene
@@ -147,11 +147,11 @@ def share_samples(scene: KernelScene, film: Film, index: int, start: int, stop: 
                 if sharing.detail_fire_row:
                     detail += _fire_inflow(sharing, pair, sharing.detail_fire_row)
         weight = 1.0 / to_float(own.samples)
-        sharing.gains[pixel] += (total(colour) - sharing.gains[pixel]) * weight
+        colour += narrowed(fire)
+        sharing.gains[pixel] += (colour[(row + column) % 3] - sharing.gains[pixel]) * weight
         kept = sharing.gain_weights[row // SHARING_TILE * sharing.tile_columns + column // SHARING_TILE]
         if film.has_outliers and largest(abs(fire)) > 0.0:
             film.outliers[pixel * OUTLIER_ROWS + FIRE_ROW] += fire * kept
-        colour += narrowed(fire)
         film.means[pixel] += Float4(colour.x, colour.y, colour.z, detail.w) * (kept * weight)
         if scene.aov_rows == ALL_ROWS:
             film.aovs[pixel * ALL_ROWS + CAUSTICS_ROW] += widened(narrowed(detail)) * (kept * weight)

@@ -27,7 +27,7 @@ class SharingFilm:
         self.lag = width + 1  # pixels, from the latest offer back to one whose neighbours all have theirs
         ring = 1 << (min(size[0] * width, LONGEST_RUN) + 2 * self.lag).bit_length() if is_shared else 0
         self.longest_run = ring - 2 * self.lag if is_shared else width * height
-        self._earlier = np.zeros((2, *size), "f4")  # the unshared brightness and the gain, when last judged
+        self._earlier = np.zeros((2, *size), "f4")  # the unshared mean and the gain, when last judged
         weights = np.ones([-(-side // SHARING_TILE) for side in size], "f4")
         self.resident = Resident(
             Sharing,
@@ -50,11 +50,18 @@ class SharingFilm:
     def _moments(self, device: Device, band: slice) -> Array:
         """The covariance and the variance in each tile of some rows, by how much they would show."""
         usual, gains = (device.read(self.resident[name], band)[band] for name in ("usual", "gains"))
-        now = np.array([np.einsum("...i->...", usual[:, :, 0]), gains], "f8")
+        light, (rows, columns) = (
+            usual[:, :, : 1 + self.resident["fire_row"]],
+            np.indices(gains.shape, sparse=True),
+        )
+        channels = (band.start + rows + columns) % 3
+        now = np.array([light[rows, columns, :, channels].sum(2), gains], "f8")
         change = now - self._earlier[:, band]
         self._earlier[:, band] = now
-        products = change * (change[1] / (abs(now[0]) + DARKEST))
-        return np.array([tiles(each, SHARING_TILE).sum((1, 3)) for each in products])
+        *moments, brightness = (
+            tiles(each, SHARING_TILE).mean((1, 3)) for each in (*change * change[1], now[0])
+        )
+        return np.asarray(moments / (abs(brightness) + DARKEST))
 
     def learn(self, device: Device, samples: int) -> Iterator[None]:
         """Run it whenever the samples have doubled; it yields after each band of rows."""

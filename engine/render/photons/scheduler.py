@@ -184,7 +184,7 @@ class PhotonScheduler:
             fewest = FEWEST_HIDDEN * self.resident["paths"] / (PILOT_ROUNDS[0] * PILOT_PATHS)
             self.resident.update(has_overlaps=self._device.read(self.resident["overlaps"])[0] >= fewest)
             self._may_rule_out_overlaps = False
-        splits.learn(self._device, technique_variances[0], technique_costs[0])
+        splits.learn(self._device, technique_variances[0], technique_costs[0], self._iterations)
         variances = technique_variances / (VARIANCE_UNIT * self._iterations)
         budget = self._balanced(light_variance, variances, technique_costs + 1)
         self.resident.update(first_path=self.resident["first_path"] + self.resident["paths"])

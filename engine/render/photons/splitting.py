@@ -18,7 +18,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...device import Array, Device, Resident
 from ...kernel.integrators.tuning import MOST_BRANCHES
 from ...kernel.photons.records import LAMP_SAMPLES, SplittingGrid
-from .tuning import FORGETTING, SPLITTING_TILES, VARIANCE_GAINS
+from .tuning import FORGETTING, SPLITTING_TILES, VARIANCE_EXPONENTS, VARIANCE_GAINS
 
 
 def _smoothed(sums: Array) -> Array:
@@ -56,7 +56,7 @@ class SplittingLearner:
     def _start(self, counts: Array) -> None:
         self.resident.update(counts=counts.astype("i4"), sums=np.zeros(self._sums.shape, "i8"))
 
-    def learn(self, device: Device, variance: int, cost: int) -> None:
+    def learn(self, device: Device, variance: int, cost: int, iterations: int) -> None:
         """From the single samples' statistics, and the variance and cost of the whole eye paths."""
         fresh, counts = device.read(self.resident["sums"]), self.resident["counts"]
         if variance and fresh.any() and not self._is_denoised:
@@ -64,7 +64,8 @@ class SplittingLearner:
             earlier[LAMP_SAMPLES] = earlier[LAMP_SAMPLES].clip(self.resident["fewest_lamp_samples"])
             self._sums, counts = self._sums * FORGETTING + fresh, earlier
             smooth = _smoothed(self._sums)
-            ratios = np.reshape(VARIANCE_GAINS, (2, 1, 1)) * smooth[..., 0] / np.maximum(smooth[..., 1], 1e-3)
+            gains = np.multiply(VARIANCE_GAINS, np.power(float(iterations), VARIANCE_EXPONENTS))
+            ratios = gains[:, None, None] * smooth[..., 0] / np.maximum(smooth[..., 1], 1e-3)
             for _ in range(2):
                 new_variance = _forecast(variance, fresh[..., 0] * (1 / counts - 1 / earlier))
                 new_cost = _forecast(cost, fresh[..., 1] * (counts - earlier))

@@ -65,6 +65,9 @@ OUTLIER_ERROR = 4.0
 # ---- Splitting
 SPLITTING_TILES = 2048  # in the picture: two pilot pixels each, and pooled 3 × 3
 # The factors on the variance of a branch and of a lamp's sample. That of whole eye paths, which they are held
-# against, is overestimated at edges, where stratification removes it. A lamp's samples are stratified well
-# too, and each costs nearer two rays than the one that is counted.
-VARIANCE_GAINS = 2, 0.5
+# against, is overestimated at edges, where stratification removes it. A lamp's sample costs more than the
+# one ray that is counted.
+VARIANCE_GAINS = 2, 0.7
+# Those are times the last epoch's iterations to these powers. A lamp has two dimensions, in which stratified
+# samples converge faster than the rest of a path: by a power of -1/2 if its shadow is all that varies.
+VARIANCE_EXPONENTS = 0, -0.4

@@ -274,5 +274,5 @@ def test_a_freakishly_costly_branch_ends_the_splitting():
     cell, device = splits.SplittingLearner(1, 1), Workers(1)
     for variance, cost, expected in ((1000, 1, 8), (0, 500, 1)):
         cell.resident["sums"][BRANCHES, 0, 0] = variance, cost
-        cell.learn(device, variance=1000, cost=600)
+        cell.learn(device, variance=1000, cost=600, iterations=1)
         assert cell.resident["counts"][BRANCHES].item() == expected
