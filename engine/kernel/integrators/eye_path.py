@@ -41,7 +41,7 @@ from .hit import shade_hit
 from .mis import SampleCounts, bsdf_per_lamp_sample, scatter_in_medium, update_mis_at_surface
 from .next_event import next_event_in_medium, next_event_on_surface
 from .path import MAX_STEPS, Path, follow_sample, start_from_camera
-from .splitting import Trunk, eye_path_survives, fork, may_fork, resume, split, start_trunk
+from .splitting import Trunk, counts_at_split, eye_path_survives, fork, may_fork, resume, split, start_trunk
 from .subsurface import walk_beneath
 
 BACKGROUND_DISTANCE = single(1e12)  # far beyond any scene
@@ -160,7 +160,6 @@ def _bounce(
     surface: Surface,
     interface: Interface,
     bsdf: Bsdf,
-    counts: SampleCounts,
     aovs: Aovs,
     trunk: Trunk,
 ) -> tuple[bool, bool]:
@@ -176,8 +175,6 @@ def _bounce(
     if bsdf_sample.ray != STRAIGHT:
         update_mis_at_surface(scene, path, surface, bsdf, bsdf_sample)
     follow_sample(path, surface, interface, bsdf_sample, surface.distance)
-    if bsdf_sample.ray != STRAIGHT:
-        path.mis.pdf_solid *= bsdf_per_lamp_sample(counts)
     return False, (may_scatter or bsdf_sample.ray == STRAIGHT) and eye_path_survives(path, u.w)
 
 
@@ -192,7 +189,7 @@ def _visit(scene: KernelScene, path: Path, hit: Hit, aovs: Aovs, trunk: Trunk, i
         is_lit = is_new and bsdf.is_rough and _may_scatter(scene, path)
         is_first, counts = is_lit and trunk.branch == NONE and path.is_sharp, SampleCounts(1, 1)
         if (is_first or not is_new) and not scene.materials[surface.part.material].has_subsurface:
-            counts = SampleCounts(trunk.lamp_samples, trunk.branches)
+            counts = counts_at_split(scene, trunk)
         if is_lit:
             _gather(scene, path, surface, interface, bsdf, counts, aovs, trunk)
         if is_first:
@@ -201,7 +198,10 @@ def _visit(scene: KernelScene, path: Path, hit: Hit, aovs: Aovs, trunk: Trunk, i
                 split(path, hit, trunk)
         if is_first or not is_new:
             trunk.light_before, trunk.cost_before = mean(aovs.light.radiance), path.cost
-        is_on_surface, is_alive = _bounce(scene, path, surface, interface, bsdf, counts, aovs, trunk)
+        bounces = path.bounces
+        is_on_surface, is_alive = _bounce(scene, path, surface, interface, bsdf, aovs, trunk)
+        if path.bounces > bounces:  # or it went straight on, and the pdf is an earlier vertex's
+            path.mis.pdf_solid *= bsdf_per_lamp_sample(counts)
     return is_alive
 
 

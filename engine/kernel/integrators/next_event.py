@@ -52,7 +52,6 @@ class _Connection(Record):
     lamp: int
     at_receivers: float  # these two are from `next_event_sums`
     at_casters: float
-    is_beyond: bool  # whether it starts in the medium on the far side of a surface
 
 
 @inlined
@@ -109,16 +108,16 @@ def _connect(
     u: Float4,
     counts: SampleCounts,
     line: _Connection,
-) -> bool:
-    """Sample a lamp of one class. Returns whether it might give light."""
+) -> tuple[bool, bool]:
+    """Sample a lamp of one class. Returns whether it might give light, and through the medium beyond."""
     point, source = offset_origin(surface, surface.normal), Surface()
     line.lamp, probability = select_lamp(scene.lamps, is_distant, point, Vec3(0.0), 0.0, u.z)
     if line.lamp == NONE:
-        return False
+        return False, False
     lamp = scene.lamps.lamps[line.lamp]
     light_sample = sample_lamp(scene, lamp, point, u, source)
     if not (light_sample.strength > 0.0 and shines_on(scene.geometry, lamp, surface.instance)):
-        return False
+        return False, False
     is_below = dot(light_sample.to_light, surface.normal) < 0.0
     is_lifted = is_at_terminator(scene, surface, light_sample.to_light)
     if is_below and is_lifted:
@@ -134,36 +133,49 @@ def _connect(
             bsdf, light_sample.to_light, lamp.visible, line.at_receivers, line.at_casters, strength
         )
     if not largest(value) > 0.0:
-        return False
+        return False, False
     line.origin = offset_origin(surface, light_sample.to_light)
-    line.is_beyond = is_below and not is_lifted and surface.part.body != 0
+    is_beyond = is_below and not is_lifted and surface.part.body != 0
     if is_lifted:
         lift = terminator_lift(scene, surface, light_sample.to_light)
         line.origin, light_sample = point + lift, _seen_from(light_sample, lift)
-    elif line.is_beyond:
+    elif is_beyond:
         value *= dispersion_factor(path, interface)
     value *= _incident_radiance(scene, path, lamp, line.origin, light_sample, source)
     line.light = path.throughput * value * (1.0 / (probability * to_float(counts.lamp)))
     line.to_light, line.distance = light_sample.to_light, light_sample.distance
-    return True
+    return True, is_beyond
 
 
-@inlined
-def _light_along(
-    scene: KernelScene, path: Path, interface: Interface, bsdf: Bsdf, line: _Connection, tally: Tally
-) -> None:
-    """Add what the line's shadow ray lets through."""
+@stage
+def _light_on_surface(
+    scene: KernelScene,
+    path: Path,
+    surface: Surface,
+    interface: Interface,
+    bsdf: Bsdf,
+    is_distant: bool,
+    u: Float4,
+    counts: SampleCounts,
+    tally: Tally,
+) -> float:
+    """Add one sample of one class of lamps. Returns its brightness."""
+    line = _Connection()
+    may_be_lit, is_beyond = _connect(scene, path, surface, interface, bsdf, is_distant, u, counts, line)
+    if not may_be_lit:
+        return 0.0
     lamp = scene.lamps.lamps[line.lamp]
     # Glass is shadowed from any lamp, or both of its sides would be lit by it.
     if lamp.casts_shadow or interface.eta != 1.0:
-        _shadow(scene, path, interface.far_stack if line.is_beyond else path.stack, line)
+        _shadow(scene, path, interface.far_stack if is_beyond else path.stack, line)
     kind = path_kind(path.mis.receiver_count + (not is_caster(bsdf)), is_caster(bsdf))
     if add_light(scene, path, tally, line.light, line.lamp, kind) and scene.light_rows.count:
         sums = line.at_receivers, line.at_casters
         sort_lit_surface(scene, path, dispersed(path, line.light), lamp, bsdf, line.to_light, sums)
+    return mean(line.light)
 
 
-@stage
+@inlined
 def next_event_on_surface(
     scene: KernelScene,
     path: Path,
@@ -174,7 +186,7 @@ def next_event_on_surface(
     tally: Tally,
 ) -> float:
     """Sample each class of lamps. With several samples, returns the variance that one alone would have."""
-    line, deviations, count = _Connection(), 0.0, to_float(counts.lamp)
+    deviations, count = 0.0, to_float(counts.lamp)
     seeds = start_draw(path.sampler)  # once, since a shadow ray through smoke makes draws of its own
     if path.mis.receiver_count and is_shadowless(surface):
         return 0.0
@@ -183,10 +195,8 @@ def next_event_on_surface(
         whole = squares = 0.0
         for which in range(counts.lamp):
             u = one_of_4d(path.sampler, seeds, which, counts.lamp)
-            if _connect(scene, path, surface, interface, bsdf, is_distant == 1, u, counts, line):
-                _light_along(scene, path, interface, bsdf, line, tally)
-                grey = mean(line.light)
-                whole, squares = whole + grey, fma(grey, grey, squares)
+            grey = _light_on_surface(scene, path, surface, interface, bsdf, is_distant == 1, u, counts, tally)
+            whole, squares = whole + grey, fma(grey, grey, squares)
         deviations += count * squares - whole * whole
     return deviations * count / (count - 1.0) if counts.lamp > 1 else 0.0
 

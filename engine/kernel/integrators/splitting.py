@@ -22,7 +22,7 @@ from ..photons.statistics import place_of
 from ..rays import TRANSMISSION_RAY
 from ..sampler import branch_sampler
 from ..scene import KernelScene
-from .mis import update_mis_at_surface
+from .mis import SampleCounts, update_mis_at_surface
 from .path import Path, follow_sample, survives_roulette
 from .tuning import FORK_PROBABILITY_GAIN, MOST_FORKS, ROULETTE_BEFORE_RECEIVER, ROULETTE_THRESHOLD
 
@@ -34,23 +34,26 @@ class Trunk(Record):
     hit: Hit  # at which it has split
     is_waiting: bool
     branches: Short  # into which it splits at its first rough surface
-    lamp_samples: Short  # that it takes there
     branch: Short  # that is being traced, counting down to the trunk's own, 0; NONE before that surface
-    tile: int  # of the splitting grid; or NONE
+    tile: Short  # of the splitting grid; or NONE
     light_before: float  # the radiance that had been gathered when its own branch began
     cost_before: int  # and the cost
 
 
 @inlined
 def start_trunk(scene: KernelScene, trunk: Trunk, tile: int) -> None:
-    splits = scene.splits
     trunk.is_waiting, trunk.branch, trunk.tile = False, NONE, tile
-    trunk.branches = trunk.lamp_samples = 1
-    if tile != NONE:
-        trunk.branches = splits.counts[place_of(splits, BRANCHES, tile)]
-        trunk.lamp_samples = max(
-            splits.counts[place_of(splits, LAMP_SAMPLES, tile)], splits.fewest_lamp_samples
-        )
+    trunk.branches = 1 if tile == NONE else scene.splits.counts[place_of(scene.splits, BRANCHES, tile)]
+
+
+@inlined
+def counts_at_split(scene: KernelScene, trunk: Trunk) -> SampleCounts:
+    """At its first rough surface."""
+    splits = scene.splits
+    if trunk.tile == NONE:
+        return SampleCounts(1, 1)
+    lamp_samples = splits.counts[place_of(splits, LAMP_SAMPLES, trunk.tile)]
+    return SampleCounts(max(lamp_samples, splits.fewest_lamp_samples), trunk.branches)
 
 
 @inlined

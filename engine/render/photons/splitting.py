@@ -38,7 +38,7 @@ class SplittingLearner:
     def __init__(self, width: int, height: int, is_denoised: bool = False) -> None:
         self._is_denoised = is_denoised
         side = max(np.sqrt(width * height / SPLITTING_TILES), 1)
-        rows, columns = (max(int(size / side), 1) for size in (height, width))
+        rows, columns = (int(np.clip(size / side, 1, SPLITTING_TILES)) for size in (height, width))
         self._sums = np.zeros((2, rows, columns, 2))
         self.resident = Resident(
             SplittingGrid, rows=rows, columns=columns, fewest_lamp_samples=1 if is_denoised else 2
