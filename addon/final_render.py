@@ -13,10 +13,12 @@ from ..engine.jobs.accumulation import Accumulation
 from ..engine.jobs.catchers import laid_in
 from ..engine.jobs.finishing import finished_layers, matte_metadata
 from ..engine.jobs.shot import Shot
+from ..engine.jobs.steadying import History, history_of
 from ..engine.render.aovs import Layers
 from ..engine.render.bands import BAND_PIXELS
 from .denoiser import ABSENT, final_denoiser
 from .export import export_settings
+from .export.camera import camera_object, final_camera
 from .passes import wanted_passes
 from .shutter import Shutter
 
@@ -48,7 +50,8 @@ class FinalRender:
                     engine.get_result().stamp_data_add_field(*field)
         if accumulation.has("subject"):
             watch(Progress("Finishing", 1.0, accumulation.samples()))  # with no film: sampling is over
-            self._finish(accumulation.parts(), settings)
+            camera = final_camera(engine, depsgraph, camera_object(engine, depsgraph))
+            self._finish(accumulation.parts(), settings, history_of(self._store, shot.name, camera, settings))
 
     def _stream(
         self,
@@ -82,14 +85,14 @@ class FinalRender:
                 {"Combined": accumulation.pixels(range(start, min(start + step, rows.stop)), settings)}, start
             )
 
-    def _finish(self, parts: dict[str, Layers], settings: Settings) -> None:
-        layers = self._denoised(parts, settings) or finished_layers(parts, settings)
+    def _finish(self, parts: dict[str, Layers], settings: Settings, history: History) -> None:
+        layers = self._denoised(parts, settings, history) or finished_layers(parts, settings)
         passes = wanted_passes(self._depsgraph.scene_eval, self._depsgraph.view_layer)
         if missing := [each.name for each in passes if each.layer not in layers]:
             self._warn(f"The checkpoint lacks the passes {', '.join(missing)}. Add samples to make them")
         self._show({each.name: each.pixels(layers) for each in passes if each.layer in layers})
 
-    def _denoised(self, parts: dict[str, Layers], settings: Settings) -> Layers | None:
+    def _denoised(self, parts: dict[str, Layers], settings: Settings, history: History) -> Layers | None:
         """None if it is not wanted, cannot be done or is cancelled."""
         engine = self._engine
         if not self._depsgraph.scene_eval.cardioid.use_denoising or engine.test_break():
@@ -100,7 +103,7 @@ class FinalRender:
         self._show({"Combined": laid_in(parts, settings)[0]})
         engine.update_stats("", "Denoising")
         with suppress(InterruptedError):
-            return finished_layers(parts, settings, denoiser)
+            return finished_layers(parts, settings, denoiser, history)
         return None
 
     def _show(self, passes: dict[str, Array], first_row: int = 0) -> None:

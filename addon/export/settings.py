@@ -30,6 +30,7 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
     own, layer_samples = scene.cardioid, min(depsgraph.view_layer.samples, MAX_SAMPLES)
     samples = (layer_samples or own.samples) if is_final else (own.preview_samples or MAX_SAMPLES)
     is_clear = scene.render.film_transparent and cycles_setting(scene, "film_transparent_glass", False)
+    is_denoised = is_final and own.use_denoising and has_denoiser()
     return Settings(
         samples=samples,
         time_limit=own.time_limit if is_final else 0.0,
@@ -43,7 +44,8 @@ def export_settings(depsgraph: bpy.types.Depsgraph, warn: Warn) -> Settings:
         noise_threshold=own.adaptive_threshold * own.use_adaptive_sampling,
         has_firefly_filter=own.use_firefly_filter,
         has_guides=own.use_denoising if is_final else own.use_preview_denoising,
-        is_supersampled=is_final and own.use_denoising and samples >= FEWEST_SUPERSAMPLED and has_denoiser(),
+        is_supersampled=is_denoised and samples >= FEWEST_SUPERSAMPLED,
+        has_caustic_layers=is_denoised,
         has_passes=is_final and bool(FIRST_KEYS & set(wanted_keys(scene, depsgraph.view_layer))),
         clear_roughness=cycles_setting(scene, "film_transparent_roughness", 0.0) if is_clear else None,
         passes=film_keys(scene, depsgraph.view_layer) if is_final else (),

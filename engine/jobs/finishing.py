@@ -10,7 +10,8 @@ from ..render.aovs import BOUNCES, Layers, Merge, aov_of, kind_of, wholes
 from ..render.passes.cryptomatte import metadata
 from ..render.passes.shares import scaled_to
 from ..scene.description import Scene, Settings
-from .catchers import composed, is_see_through, laid_in
+from .catchers import catch, composed, is_see_through, laid_in
+from .steadying import History
 
 DARKEST = np.float32(1e-4)  # the least that a colour pass is where there is light to divide by it
 
@@ -38,8 +39,9 @@ def _denoised_parts(layers: Layers, colour: Array, smooth: Callable[[Array], Arr
     return result
 
 
-def _denoised_subject(layers: Layers, settings: Settings, denoiser: Denoiser) -> Layers:
-    colour, result = denoiser.picture(layers), Layers()
+def _denoised_subject(layers: Layers, colour: Array, settings: Settings, denoiser: Denoiser) -> Layers:
+    """`colour` has been denoised already."""
+    result = Layers()
     if wholes(layers) or is_see_through(settings):
         smooth = denoiser.like(layers)
         result = _denoised_parts(layers, colour, smooth)
@@ -56,13 +58,16 @@ def _denoised_subject(layers: Layers, settings: Settings, denoiser: Denoiser) ->
 
 
 def _denoised(
-    parts: Mapping[str, Layers], factor: Array | None, settings: Settings, denoiser: Denoiser
+    parts: Mapping[str, Layers], settings: Settings, denoiser: Denoiser, history: History
 ) -> tuple[Layers, Array | None]:
     """The catchers' factor is denoised itself, with no albedo. Their texture then never shows in it."""
-    layers = _denoised_subject(parts["subject"], settings, denoiser)
+    steady = history.steadied(parts)
+    layers = _denoised_subject(parts["subject"], denoiser.picture(steady["subject"]), settings, denoiser)
     colours = {part: each["colour"] for part, each in parts.items()} | {"subject": layers["colour"]}
-    colours |= {part: denoiser.picture(parts[part]) for part in parts.keys() & {"bare", "backdrop"}}
-    if factor is not None:
+    colours |= {part: denoiser.picture(steady[part]) for part in parts.keys() & {"bare", "backdrop"}}
+    factor = None
+    if "caught" in parts:
+        factor = catch(steady["bare"], steady["caught"])
         plain = {"albedo": np.ones_like(factor), "guide": parts["caught"]["guide"]}
         factor = np.where(parts["caught"]["colour"][..., 3:] > 0, denoiser.like(plain)(factor), np.float32(1))
     return layers | {"colour": composed(colours, factor, settings)}, factor
@@ -97,13 +102,16 @@ def _in_cycles_terms(layers: Layers) -> Layers:
 
 
 def finished_layers(
-    parts: Mapping[str, Layers], settings: Settings, denoiser: Denoiser | None = None
+    parts: Mapping[str, Layers],
+    settings: Settings,
+    denoiser: Denoiser | None = None,
+    history: History | None = None,
 ) -> Layers:
     """The subject's layers, with the catchers laid in, and with those that are made from others."""
     noisy, noisy_factor = laid_in(parts, settings)
     layers, factor = parts["subject"] | {"colour": noisy}, noisy_factor
     if denoiser:
-        layers, factor = _denoised(parts, factor, settings, denoiser)
+        layers, factor = _denoised(parts, settings, denoiser, history or History())
     if "caustics" in parts.get("caught", ()):
         caught = parts["caught"]["caustics"]
         layers["caustics"] = layers["caustics"] + (

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..device import Array
 from ..kernel.camera.aovs import ALBEDO_ROW, CAUSTICS_ROW, DATA_ROW, GUIDE_ROW, NORMAL_ROW
+from ..kernel.camera.subpixels import SUBPIXELS
 from ..scene.description import SceneError
 from .bands import in_bands
 from .outliers import REACH, Doubts
@@ -71,6 +72,9 @@ AOVS = {  # checkpoints store these keys
     "fine_colour": Aov(None, "RGBA", Merge.NEVER),
     "fine_albedo": Aov(None, "RGB", Merge.NEVER),
     "fine_guide": Aov(None, "XYZ", Merge.NEVER),
+    "caustic_light": Aov(None, "RGB", Merge.MEAN),  # these three are CAUSTIC_LAYERS
+    "subpixel_caustics": Aov(None, "RGB" * SUBPIXELS, Merge.MEAN),
+    "caustic_variance": Aov(None, "Y", Merge.VARIANCE),
     "noisy": Aov("Noisy Image", "RGBA", Merge.NEVER),
     "caustics": Aov("Caustics", "RGB", Merge.LIGHT, CAUSTICS_ROW, whole="caustics"),
     "catch": Aov("Shadow Catcher", "RGB", Merge.NEVER),
@@ -114,6 +118,8 @@ LIGHT_KEYS = [key for key, aov in AOVS.items() if aov.source is Source.LIGHT and
 MOST_LEVELS = 8  # of a Cryptomatte, as in Blender. Each holds two ids
 # The parts of "colour" that the firefly filter judges, if it is on: see outliers.py.
 OUTLIERS = "fireflies", "firefly_squares", "fire", "fire_squares"
+# The caustics in "colour", or else in "subpixels", and their variance: see buffers/caustics.py.
+CAUSTIC_LAYERS = "caustic_light", "subpixel_caustics", "caustic_variance"
 
 
 def kind_of(key: str) -> str:
@@ -166,7 +172,8 @@ def merged(old: Layers, new: Layers, share: float) -> Layers:
     """The AOVs of two ranges, of which the new one has this share of the weight.
 
     A pass that only one has stands for both, as when it was ticked after a checkpoint was made. Subpixels do
-    so only if their range is the heavier, since the denoised picture comes from them.
+    so only if their range is the heavier, since the denoised picture comes from them. Caustic layers
+    never do: they would not be the part of the picture that they are taken for.
     """
 
     def merge(key: str) -> Array:
@@ -177,6 +184,8 @@ def merged(old: Layers, new: Layers, share: float) -> Layers:
 
     if not old:
         return new
+    if any((key in old) != (key in new) for key in CAUSTIC_LAYERS):
+        old, new = ({key: each[key] for key in each if key not in CAUSTIC_LAYERS} for each in (old, new))
     lighter, heavier = (old, new) if share > 0.5 else (new, old)
     passes = {key: each for key, each in lighter.items() if key != "subpixels" and key not in OUTLIERS}
     return passes | heavier | {key: merge(key) for key in new if key in old}

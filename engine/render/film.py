@@ -10,10 +10,11 @@ from ..device import Array, Device, Resident, Workers, paged_zeros
 from ..kernel.camera.aovs import ALBEDO_ROW, ALL_ROWS, GUIDE_ROW, GUIDE_ROWS
 from ..kernel.camera.outliers import FIRE_ROW, FIREFLY_ROW, OUTLIER_ROWS
 from ..kernel.camera.records import Film as KernelFilm
-from ..kernel.camera.subpixels import SUBPIXEL_ROWS, SUBPIXELS
+from ..kernel.camera.subpixels import SUB_NORMAL, SUBPIXEL_ROWS, SUBPIXELS
 from ..scene.description import Camera, Settings
 from .aovs import AOVS, OUTLIERS, Layers, Merge, shown, trusted_layers
 from .bands import in_bands
+from .buffers.caustics import CausticFilm
 from .buffers.sharing import SharingFilm
 from .buffers.splats import Splats
 from .convergence import Convergence, tiles
@@ -41,6 +42,7 @@ class Film:
         passes: Sequence[str] = (),
         labels: Labels = NO_LABELS,
         shares_fire: bool = False,
+        has_caustics: bool = False,
     ) -> None:
         self.device, self.width, self.height = device, width, height
         self.samples = 0
@@ -52,6 +54,7 @@ class Film:
         )  # most stay zero
         self._subpixels = np.zeros((height, width, SUBPIXELS * has_subpixels, SUBPIXEL_ROWS, 4), "f4")
         self._own_splats = SUBPIXELS if has_subpixels else 1  # the rows before those of the light passes
+        self.caustics = CausticFilm(width, height, self._own_splats * has_caustics)
         self.light = LightFilm((height, width), passes, labels, self._own_splats)
         self.data = DataFilm((height, width), passes, labels)
         self.sharing = SharingFilm(
@@ -75,12 +78,16 @@ class Film:
             sharing=self.sharing.resident,
             subpixels=self._subpixels,
             has_subpixels=has_subpixels,
+            caustics=self.caustics.sums,
+            has_caustics=has_caustics,
         )
 
     def start_splats(self) -> Splats:
         """Only a render with light paths has them."""
         outlier_rows = self._own_splats * self.resident["has_outliers"]
-        self.splats = Splats(self.device, self._stopped_at, self.light.splat_rows, outlier_rows)
+        self.splats = Splats(
+            self.device, self._stopped_at, self.light.splat_rows, outlier_rows, bool(self.caustics)
+        )
         return self.splats
 
     @property
@@ -161,6 +168,9 @@ class Film:
             fireflies = self.splats.fireflies(slice(None)) if self.splats and self._outliers.size else 0
             layers["subpixels"] = subpixel_layer(sums, self._means, splats, fireflies)
         counts = self._sample_counts(slice(None))[..., None]
+        if self.caustics and self.splats:
+            subpixel_counts = self._subpixels[..., SUB_NORMAL, 3:] if "subpixels" in layers else None
+            layers |= self.caustics.layers(self.device, self.splats, counts, subpixel_counts)
         light = self.light.layers(
             self.device, counts, lambda row: self._splat_light(slice(None), row=row)[:, :, 0]
         )

@@ -96,6 +96,7 @@ class ProgressiveRender:
             labels=built.labels,
             # Sharing the colour of true dispersion gains nothing: it spoils the hero's stratification.
             shares_fire=bool(kernel_scene["materials"]["has_glasses"].any()),
+            has_caustics=settings.has_caustic_layers and settings.has_guides and self._casters is not None,
         )
         self._may_splat = (
             settings.technique is not Technique.MERGING and camera["projection"] == Projection.FLAT

@@ -47,7 +47,7 @@ def subpixel_layer(sums: Array, means: Array, splats: Array, splat_fireflies: Ar
     return layer.reshape(*layer.shape[:2], -1)
 
 
-def _unpacked(values: Array) -> Array:
+def unpacked(values: Array) -> Array:
     """[row, column, subpixel] as a picture of twice the width and height."""
     height, width = values.shape[:2]
     return values.reshape(height, width, 2, 2, -1).swapaxes(1, 2).reshape(2 * height, 2 * width, -1)
@@ -59,9 +59,9 @@ def fine_layers(layer: Array, doubts: Doubts | None) -> dict[str, Array]:
     colour = layer[..., COLOUR]
     colour = doubts.removed_from(colour, layer[..., FIREFLIES], layer[..., FIRE]) if doubts else colour.copy()
     return {
-        "fine_colour": _unpacked(colour.clip(0, out=colour)),
-        "fine_albedo": _unpacked(layer[..., ALBEDO].clip(0, 1)),
-        "fine_guide": _unpacked(layer[..., GUIDE]),
+        "fine_colour": unpacked(colour.clip(0, out=colour)),
+        "fine_albedo": unpacked(layer[..., ALBEDO].clip(0, 1)),
+        "fine_guide": unpacked(layer[..., GUIDE]),
     }
 
 

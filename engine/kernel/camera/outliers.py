@@ -31,16 +31,22 @@ def outlier_limit_at(scene: KernelScene, column: int, row: int) -> float:
 
 
 @inlined
+def share_above(rgb: Vec3, limit: float) -> float:
+    """Of a sample or a splat, that may be a firefly."""
+    return 1.0 - limit / largest(rgb) if 0.0 < limit < largest(rgb) else 0.0
+
+
+@inlined
 def record_outliers(
-    scene: KernelScene, film: Film, column: int, row: int, wavelengths: Wavelengths, light: Tally
-) -> tuple[Vec3, Vec3]:
-    """Returns the two parts."""
-    first, rgb = OUTLIER_ROWS * (row * scene.camera.width + column), to_rgb(wavelengths, light.undispersed)
-    limit, firefly, fire = outlier_limit_at(scene, column, row), Vec3(0.0), Vec3(0.0)
-    if 0.0 < limit < largest(rgb):
-        firefly = rgb * (1.0 - limit / largest(rgb))
+    film: Film, pixel: int, wavelengths: Wavelengths, light: Tally, limit: float
+) -> tuple[Vec3, Vec3, float]:
+    """Returns the two parts, and the first's share of the undispersed light."""
+    first, rgb = OUTLIER_ROWS * pixel, to_rgb(wavelengths, light.undispersed)
+    excess, firefly, fire = share_above(rgb, limit), Vec3(0.0), Vec3(0.0)
+    if excess > 0.0:
+        firefly = rgb * excess
         film.outliers[first + FIREFLY_ROW] += with_square(firefly)
     if largest(abs(light.radiance - light.undispersed)) > 0.0:
         fire = to_rgb(wavelengths, light.radiance) - rgb
         film.outliers[first + FIRE_ROW] += with_square(fire)
-    return firefly, fire
+    return firefly, fire, excess

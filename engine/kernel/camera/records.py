@@ -85,6 +85,9 @@ class Film(Record):
     sharing: Sharing
     subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
     has_subpixels: bool
+    # [pixel, subpixel]: sums of `Tally.cast` below the outlier limit, and of its squared length.
+    caustics: Table[Float4]
+    has_caustics: bool
 
 
 # The passes that eye paths fill, beside the light groups. After the first two come the direct and the

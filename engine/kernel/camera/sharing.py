@@ -22,7 +22,7 @@ from ..scene import KernelScene
 from ..spectrum import to_rgb
 from .aovs import ALL_ROWS, CAUSTICS_ROW, Aovs
 from .lens import FILTER_STEPS
-from .outliers import FIRE_ROW, OUTLIER_ROWS, outlier_limit_at, with_square
+from .outliers import FIRE_ROW, OUTLIER_ROWS, with_square
 from .records import Film, Offer, Sharing
 
 SHARING_TILE = 4  # the side of a square of pixels whose gains have one weight
@@ -61,11 +61,10 @@ def _put(sharing: Sharing, offer: Offer, row: int, values: Float4) -> None:
 
 
 @inlined
-def offer_sample(scene: KernelScene, film: Film, path: Path, aovs: Aovs, u: Float4, index: int) -> None:
-    """`u` made its camera ray."""
-    sharing, light, width = film.sharing, aovs.light, scene.camera.width
+def offer_sample(film: Film, path: Path, aovs: Aovs, u: Float4, index: int, limit: float) -> None:
+    """`u` made its camera ray. `limit` is the pixel's for outliers."""
+    sharing, light = film.sharing, aovs.light
     offer, rgb = _offer_of(sharing, path.pixel), to_rgb(path.wavelengths, light.undispersed) - light.unshared
-    limit = outlier_limit_at(scene, path.pixel % width, path.pixel // width) if film.has_outliers else 0.0
     offer.pixel, offer.samples, offer.peak = path.pixel, index + 1, largest(rgb)
     offer.limit = limit if limit > 0.0 else FAR
     offer.x_index = 3 * to_int(u.x * to_float(FILTER_STEPS)) + 1
@@ -89,11 +88,8 @@ def _share_below(offer: Offer, limit: float) -> float:
 
 @inlined
 def _limited(sharing: Sharing, offer: Offer, row: int, limit: float) -> Float4:
-    values = _offered(sharing, offer, row)
-    if limit < offer.peak:
-        share = _share_below(offer, limit)
-        values *= Float4(share, share, share, 1.0)
-    return values
+    share = _share_below(offer, limit)
+    return _offered(sharing, offer, row) * Float4(share, share, share, 1.0)
 
 
 @inlined

@@ -29,12 +29,15 @@ from ..scene import KernelScene
 from ..spectrum import to_rgb
 from .lens import filter_weight
 from .light_passes import scattered_pass
-from .outliers import outlier_limit_at
+from .outliers import outlier_limit_at, share_above
 from .records import DISPERSED_PASS, Camera
 from .subpixels import SUBPIXELS, subpixel_at
 from .tally import is_finite
 
 LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pixel's 63 bits
+# It keeps the squares of splats down to a millionth of the brightest. A sum that overflows comes out too
+# small, and a caustic with too small a variance is only left as it is.
+SQUARE_SCALE = single(2.0**-12)
 SPREAD = single(-1.0)  # in place of the random numbers that pick one pixel
 
 
@@ -121,6 +124,18 @@ def _add_outlier(scene: KernelScene, place: Vec3, excess: Vec3, u: Float4) -> No
     atomic_add(scene.photons.splat_outliers, first + 3, to_int(sqrt(length(excess))))
 
 
+@inlined
+def _add_square(scene: KernelScene, place: Vec3, rgb: Vec3, u: Float4) -> None:
+    """Of a splat that one pixel has taken whole."""
+    column, row, _, weight = _one_pixel(scene, place, u)
+    size = length(rgb) * weight * SQUARE_SCALE
+    atomic_add(
+        scene.photons.splat_squares,
+        row * scene.camera.width + column,
+        to_int(minimum(size * size, LARGEST_SPLAT)),
+    )
+
+
 @LIGHT_PASSES.kernel
 def _add_to_light_row(scene: KernelScene, place: Vec3, row: int, rgb: Vec3, u: Float4) -> None:
     if row != NONE and largest(abs(rgb)) > 0.0:
@@ -152,7 +167,7 @@ def deposit(
     row = min(max(to_int(place.y), 0), camera.height - 1)
     limit = outlier_limit_at(scene, column, row) if scene.photons.has_outliers else 0.0
     # An outlier stays in one pixel, or its neighbours would vouch for it.
-    excess, rgb = 1.0 - limit / largest(rgb) if 0.0 < limit < largest(rgb) else 0.0, rgb * unit
+    excess, rgb = share_above(rgb, limit), rgb * unit
     u = next_4d(path.sampler) if scene.photons.has_white_splats or excess > 0.0 else Float4(SPREAD)
     squares = _add_at(scene, place, 0, rgb, u)
     if squares > 0.0:
@@ -160,6 +175,8 @@ def deposit(
         state.variance += record_variance(scene, state.guide_bin, importance, squares * grey * grey)
         if excess > 0.0:
             _add_outlier(scene, place, rgb * excess, u)
+        if scene.photons.has_squares:
+            _add_square(scene, place, rgb * (1.0 - excess), u)
     if rows.count:
         diffuse = to_rgb(path.wavelengths, radiance * diffuse_share) * unit
         _add_to_light_row(scene, place, rows.of_pass[scattered_pass(DIFFUSE_RAY, False)], diffuse, u)

@@ -19,7 +19,8 @@ class PathKind(IntEnum):
     EMISSION = 0  # it has none: the camera sees the lamp, directly or through casters
     DIRECT = 1  # it has one, which sees the lamp
     CAUSTIC = 2  # it has one, which is lit through casters
-    INDIRECT = 3  # it has more
+    INDIRECT = 3  # it has more, and the last sees the lamp
+    INDIRECT_CAUSTIC = 4  # it has more, and the last is lit through casters
 
 
 class Tally(Record):
@@ -30,12 +31,15 @@ class Tally(Record):
     caustics: Vec3  # these two are the RGB of the caustics in each, if the film has AOVs
     undispersed_caustics: Vec3
     unshared: Vec3  # the part of the last that neighbouring pixels may not take: see sharing.py
+    cast: Vec3  # the undispersed RGB of both kinds of caustic, if the film has AOVs
 
 
 @inlined
 def path_kind(receivers: int, is_lit_through_casters: bool) -> PathKind:
-    if receivers != 1:
-        return PathKind.INDIRECT if receivers else PathKind.EMISSION
+    if not receivers:
+        return PathKind.EMISSION
+    if receivers > 1:
+        return PathKind.INDIRECT_CAUSTIC if is_lit_through_casters else PathKind.INDIRECT
     return PathKind.CAUSTIC if is_lit_through_casters else PathKind.DIRECT
 
 
@@ -51,7 +55,7 @@ def is_finite(scene: KernelScene, radiance: Float8, lamp: int) -> bool:
 @inlined
 def clear_tally(tally: Tally) -> None:
     tally.radiance = tally.undispersed = Float8(0.0)
-    tally.caustics = tally.undispersed_caustics = tally.unshared = Vec3(0.0)
+    tally.caustics = tally.undispersed_caustics = tally.unshared = tally.cast = Vec3(0.0)
 
 
 @inlined
@@ -64,7 +68,10 @@ def add_light(
     exact = dispersed(path, radiance)
     tally.undispersed += radiance
     tally.radiance += exact
-    if kind == PathKind.CAUSTIC and scene.aov_rows:
-        tally.undispersed_caustics += to_rgb(path.wavelengths, radiance)
-        tally.caustics += to_rgb(path.wavelengths, exact)
+    if scene.aov_rows and (kind == PathKind.CAUSTIC or kind == PathKind.INDIRECT_CAUSTIC):
+        rgb = to_rgb(path.wavelengths, radiance)
+        tally.cast += rgb
+        if kind == PathKind.CAUSTIC:
+            tally.undispersed_caustics += rgb
+            tally.caustics += to_rgb(path.wavelengths, exact)
     return True

@@ -108,6 +108,8 @@ class Photons(Record):
     # [pixel, subpixel, 4]: the RGB of splats above the outlier limit, and the roots of its lengths.
     splat_outliers: Table[Long]
     has_outliers: bool  # whether it keeps those
+    splat_squares: Table[Long]  # [pixel]: of the lengths of splats below that limit, each times SQUARE_SCALE
+    has_squares: bool
     has_subpixels: bool  # whether a pixel has four, as in camera/subpixels.py, or one
     has_white_splats: bool  # whether each lands on one pixel: see camera/splats.py
     peaks: Table[Long]  # [float32 exponent]: not zero for that of the brightest splat, and zero above it

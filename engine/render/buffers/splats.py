@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...device import Array, Device, paged_zeros
+from ...kernel.camera.splats import SQUARE_SCALE
 from ..outliers import lengths
 
 # The brightest splat so far is about 2 ** SPLAT_BITS in fixed point. That leaves 31 bits for a pixel's sum,
@@ -11,14 +12,17 @@ SPLAT_BITS, SPLAT_SLACK = 32, 6
 
 
 class Splats:
-    """The arrays are `Photons.splats` and `Photons.splat_outliers`."""
+    """The arrays are `Photons.splats`, `Photons.splat_outliers` and `Photons.splat_squares`."""
 
-    def __init__(self, device: Device, stopped_at: Array, rows: int, outlier_rows: int) -> None:
+    def __init__(
+        self, device: Device, stopped_at: Array, rows: int, outlier_rows: int, has_squares: bool
+    ) -> None:
         self._device, self._stopped_at = device, stopped_at
         self.sums = np.zeros((*stopped_at.shape, rows, 3), "i8")
         self.outliers = paged_zeros(stopped_at.size * outlier_rows, ("i8", 4)).reshape(
             *stopped_at.shape, outlier_rows, 4
         )  # most stay zero
+        self.squares = np.zeros((*stopped_at.shape, int(has_squares), 1), "i8")
         self.unit, self.iterations = 2.0**SPLAT_BITS, 0.0
 
     def fit(self, brightest: float) -> None:
@@ -26,7 +30,7 @@ class Splats:
         unit = min(2.0**SPLAT_BITS / brightest, 2.0**120)
         if abs(np.log2(unit / self.unit)) <= SPLAT_SLACK:
             return
-        for sums, powers in (self.sums, 1), (self.outliers, np.array([1, 1, 1, 0.5])):
+        for sums, powers in (self.sums, 1), (self.squares, 2), (self.outliers, np.array([1, 1, 1, 0.5])):
             used = self._device.read(sums).any(3)
             sums[used] = (sums[used] * (unit / self.unit) ** powers).clip(-(2.0**62), 2.0**62)
             self._device.write(sums)
@@ -45,6 +49,11 @@ class Splats:
     def fireflies(self, band: slice) -> Array:
         """The part of that which lies above the outlier limit, by subpixel."""
         return self._means(self.outliers[band][..., :3], band)
+
+    def variance(self) -> Array:
+        """Of a pixel's light below the outlier limit, summed over RGB, if its splats were independent."""
+        roots = np.sqrt(self._device.read(self.squares).clip(0).astype("f4")) / np.float32(SQUARE_SCALE)
+        return np.asarray(np.minimum(self._means(roots, slice(None)), 1e15) ** 2)[:, :, 0]
 
     def firefly_squares(self, band: slice) -> Array:
         """Squares would overflow, so this is the sum's square over the count (Σ √term)² / Σ term."""

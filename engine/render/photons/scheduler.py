@@ -75,6 +75,8 @@ class PhotonScheduler:
             splats=self.splats.sums,
             splat_outliers=self.splats.outliers,
             has_outliers=film.resident["has_outliers"],
+            splat_squares=self.splats.squares,
+            has_squares=bool(film.caustics),
             splat_rows=film.light.splat_rows,
             has_subpixels=film.resident["has_subpixels"],
             splat_unit=self.splats.unit,
