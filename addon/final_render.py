@@ -13,7 +13,7 @@ from ..engine.jobs.accumulation import Accumulation
 from ..engine.jobs.catchers import laid_in
 from ..engine.jobs.finishing import finished_layers, matte_metadata
 from ..engine.jobs.shot import Shot
-from ..engine.jobs.steadying import History, history_of
+from ..engine.jobs.steadying.history import History, history_of
 from ..engine.render.aovs import Layers
 from ..engine.render.bands import BAND_PIXELS
 from .denoiser import ABSENT, final_denoiser
@@ -51,7 +51,8 @@ class FinalRender:
         if accumulation.has("subject"):
             watch(Progress("Finishing", 1.0, accumulation.samples()))  # with no film: sampling is over
             camera = final_camera(engine, depsgraph, camera_object(engine, depsgraph))
-            self._finish(accumulation.parts(), settings, history_of(self._store, shot.name, camera, settings))
+            history = history_of(self._store, shot.name, camera, settings) if self._store else None
+            self._finish(accumulation.parts(), settings, history)
 
     def _stream(
         self,
@@ -85,14 +86,16 @@ class FinalRender:
                 {"Combined": accumulation.pixels(range(start, min(start + step, rows.stop)), settings)}, start
             )
 
-    def _finish(self, parts: dict[str, Layers], settings: Settings, history: History) -> None:
+    def _finish(self, parts: dict[str, Layers], settings: Settings, history: History | None) -> None:
         layers = self._denoised(parts, settings, history) or finished_layers(parts, settings)
         passes = wanted_passes(self._depsgraph.scene_eval, self._depsgraph.view_layer)
         if missing := [each.name for each in passes if each.layer not in layers]:
             self._warn(f"The checkpoint lacks the passes {', '.join(missing)}. Add samples to make them")
         self._show({each.name: each.pixels(layers) for each in passes if each.layer in layers})
 
-    def _denoised(self, parts: dict[str, Layers], settings: Settings, history: History) -> Layers | None:
+    def _denoised(
+        self, parts: dict[str, Layers], settings: Settings, history: History | None
+    ) -> Layers | None:
         """None if it is not wanted, cannot be done or is cancelled."""
         engine = self._engine
         if not self._depsgraph.scene_eval.cardioid.use_denoising or engine.test_break():

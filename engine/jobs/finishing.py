@@ -11,7 +11,7 @@ from ..render.passes.cryptomatte import metadata
 from ..render.passes.shares import scaled_to
 from ..scene.description import Scene, Settings
 from .catchers import catch, composed, is_see_through, laid_in
-from .steadying import History
+from .steadying.history import History, steadied
 
 DARKEST = np.float32(1e-4)  # the least that a colour pass is where there is light to divide by it
 
@@ -58,10 +58,10 @@ def _denoised_subject(layers: Layers, colour: Array, settings: Settings, denoise
 
 
 def _denoised(
-    parts: Mapping[str, Layers], settings: Settings, denoiser: Denoiser, history: History
+    parts: Mapping[str, Layers], settings: Settings, denoiser: Denoiser, history: History | None
 ) -> tuple[Layers, Array | None]:
     """The catchers' factor is denoised itself, with no albedo. Their texture then never shows in it."""
-    steady = history.steadied(parts)
+    steady = {part: steadied(part, layers, history) for part, layers in parts.items()}
     layers = _denoised_subject(parts["subject"], denoiser.picture(steady["subject"]), settings, denoiser)
     colours = {part: each["colour"] for part, each in parts.items()} | {"subject": layers["colour"]}
     colours |= {part: denoiser.picture(steady[part]) for part in parts.keys() & {"bare", "backdrop"}}
@@ -111,7 +111,7 @@ def finished_layers(
     noisy, noisy_factor = laid_in(parts, settings)
     layers, factor = parts["subject"] | {"colour": noisy}, noisy_factor
     if denoiser:
-        layers, factor = _denoised(parts, settings, denoiser, history or History())
+        layers, factor = _denoised(parts, settings, denoiser, history)
     if "caustics" in parts.get("caught", ()):
         caught = parts["caught"]["caustics"]
         layers["caustics"] = layers["caustics"] + (

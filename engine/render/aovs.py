@@ -211,6 +211,8 @@ def trusted_layers(layers: Layers, band: slice) -> Layers:
         if doubted
         else colour.copy()
     )
+    if "caustic_light" in layers:  # single wavelengths are what is negative, and so what is clipped
+        result["caustic_light"] = layers["caustic_light"][band] - colour[..., :3].clip(max=0)
     colour.clip(0, out=colour)
     colour[..., 3].clip(0, 1, out=colour[..., 3])  # shared samples can overshoot
     for keys in wholes(layers):
@@ -231,6 +233,8 @@ def shown_colour(layers: Layers, rows: range) -> Array:
 
 def shown(layers: Layers) -> Layers:
     """Single wavelengths lie outside RGB, so light is summed with its sign, and clipped only at the end."""
-    fine = fine_layers(layers["subpixels"], _doubts(layers, slice(None))) if "subpixels" in layers else {}
+    fine = Layers()
+    if "subpixels" in layers:
+        fine = fine_layers(layers["subpixels"], layers.get("subpixel_caustics"), _doubts(layers, slice(None)))
     result = {key: each for key, each in layers.items() if key not in ("subpixels", *OUTLIERS)}
     return result | _trusted(layers, range(len(layers["colour"]))) | fine

@@ -53,12 +53,15 @@ def unpacked(values: Array) -> Array:
     return values.reshape(height, width, 2, 2, -1).swapaxes(1, 2).reshape(2 * height, 2 * width, -1)
 
 
-def fine_layers(layer: Array, doubts: Doubts | None) -> dict[str, Array]:
-    """The denoiser's three inputs."""
+def fine_layers(layer: Array, caustics: Array | None, doubts: Doubts | None) -> dict[str, Array]:
+    """The denoiser's three inputs; and "subpixel_caustics", which take the clipping of that colour."""
     layer = layer.reshape(*layer.shape[:2], SUBPIXELS, -1)
     colour = layer[..., COLOUR]
     colour = doubts.removed_from(colour, layer[..., FIREFLIES], layer[..., FIRE]) if doubts else colour.copy()
-    return {
+    result = {}
+    if caustics is not None:
+        result["subpixel_caustics"] = caustics - colour[..., :3].clip(max=0).reshape(caustics.shape)
+    return result | {
         "fine_colour": unpacked(colour.clip(0, out=colour)),
         "fine_albedo": unpacked(layer[..., ALBEDO].clip(0, 1)),
         "fine_guide": unpacked(layer[..., GUIDE]),

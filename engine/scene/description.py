@@ -223,7 +223,7 @@ class Settings:
     has_firefly_filter: bool = undigested(False)
     # With guides, the film also keeps four subpixels for the denoiser, and leaves the pixel filter to that.
     is_supersampled: bool = undigested(False)
-    # With guides, it also keeps the caustics and their variance apart, for jobs/steadying.py.
+    # With guides, it also keeps the caustics and their variance apart, for jobs/steadying/.
     has_caustic_layers: bool = undigested(False)
     # On a transparent film, glass that is no rougher than this is transparent too. None for no glass.
     clear_roughness: float | None = added(None)

@@ -1,4 +1,4 @@
-"""The film's sums of the light that depends on light paths, which jobs/steadying.py treats apart.
+"""The film's sums of the light that depends on light paths, which jobs/steadying/ treats apart.
 
 That is all that reaches a receiver through casters, by any technique, but for what may be a firefly.
 """

@@ -1,0 +1,53 @@
+"""Gives the denoiser a shot's colours with steadied caustics, and keeps those for the next frame."""
+
+import weakref
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...build.store import Store
+from ...render.aovs import Layers
+from ...render.subpixels import unpacked
+from ...scene.description import Camera, Settings
+from .holding import Held, held
+from .smoothing import Caustics, smoothed
+
+
+@dataclass
+class History:
+    """What the frame before left of one shot."""
+
+    circumstances: str = ""
+    parts: dict[str, Held] = field(default_factory=dict)
+
+    def hold(self, part: str, fresh: Caustics, layers: Layers) -> Caustics:
+        earlier, guides = self.parts.pop(part, None), np.dstack([layers["albedo"], layers["guide"]])
+        if earlier and earlier.caustics.light.shape == fresh.light.shape:
+            self.parts[part] = held(earlier, fresh, guides)
+        else:
+            self.parts[part] = Held(fresh, guides, np.zeros_like(fresh.variance))
+        return self.parts[part].caustics
+
+
+_histories: "weakref.WeakKeyDictionary[Store, dict[str, History]]" = weakref.WeakKeyDictionary()
+
+
+def history_of(store: Store, shot: str, camera: Camera, settings: Settings) -> History:
+    """Frames that share a store share one, while the camera and the settings stay as they are."""
+    kept, circumstances = _histories.setdefault(store, {}), repr((camera, settings))
+    if shot not in kept or kept[shot].circumstances != circumstances:
+        kept[shot] = History(circumstances)
+    return kept[shot]
+
+
+def steadied(part: str, layers: Layers, history: History | None) -> Layers:
+    """With another "fine_colour" if they have one, and otherwise another "colour"."""
+    if "caustic_variance" not in layers:
+        return layers
+    is_fine = "subpixel_caustics" in layers
+    light, key = layers["subpixel_caustics" if is_fine else "caustic_light"], "fine_" * is_fine + "colour"
+    fresh = Caustics(light.reshape(*light.shape[:2], -1, 3), layers["caustic_variance"])
+    change = smoothed(history.hold(part, fresh, layers) if history else fresh, layers["albedo"]) - fresh.light
+    colour = layers[key].copy()
+    colour[..., :3] += unpacked(change) if is_fine else change[:, :, 0]
+    return layers | {key: colour.clip(0, out=colour)}
