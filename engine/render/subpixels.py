@@ -53,6 +53,12 @@ def unpacked(values: Array) -> Array:
     return values.reshape(height, width, 2, 2, -1).swapaxes(1, 2).reshape(2 * height, 2 * width, -1)
 
 
+def packed(fine: Array) -> Array:
+    """The inverse of `unpacked`."""
+    height, width = len(fine) // 2, fine.shape[1] // 2
+    return fine.reshape(height, 2, width, 2, -1).swapaxes(1, 2).reshape(height, width, SUBPIXELS, -1)
+
+
 def fine_layers(layer: Array, caustics: Array | None, doubts: Doubts | None) -> dict[str, Array]:
     """The denoiser's three inputs; and "subpixel_caustics", which take the clipping of that colour."""
     layer = layer.reshape(*layer.shape[:2], SUBPIXELS, -1)

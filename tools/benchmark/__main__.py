@@ -8,12 +8,13 @@ import os
 import re
 from pathlib import Path
 
-from tools.benchmark import noise, race, rays, starts, waits
+from tools.benchmark import flicker, noise, race, rays, starts, waits
 
 DOCS = Path(__file__).parents[2] / "docs"
 SHEETS = {"jobs": noise.SHEET, "race": race.SHEET}
 PARTS = {
     "jobs": noise.table,
+    "flicker": flicker.table,
     "race": race.table,
     "mitsuba": race.mitsuba_table,
     "rays": rays.table,

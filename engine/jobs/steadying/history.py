@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...build.store import Store
+from ...device import Array
 from ...render.aovs import Layers
-from ...render.subpixels import unpacked
+from ...render.subpixels import packed, unpacked
 from ...scene.description import Camera, Settings
 from .holding import Held, held
 from .smoothing import Caustics, smoothed
@@ -20,10 +21,10 @@ class History:
     circumstances: str = ""
     parts: dict[str, Held] = field(default_factory=dict)
 
-    def hold(self, part: str, fresh: Caustics, layers: Layers) -> Caustics:
+    def hold(self, part: str, fresh: Caustics, layers: Layers, albedo: Array) -> Caustics:
         earlier, guides = self.parts.pop(part, None), np.dstack([layers["albedo"], layers["guide"]])
         if earlier and earlier.caustics.light.shape == fresh.light.shape:
-            self.parts[part] = held(earlier, fresh, guides)
+            self.parts[part] = held(earlier, fresh, guides, albedo)
         else:
             self.parts[part] = Held(fresh, guides, np.zeros_like(fresh.variance))
         return self.parts[part].caustics
@@ -43,11 +44,14 @@ def history_of(store: Store, shot: str, camera: Camera, settings: Settings) -> H
 def steadied(part: str, layers: Layers, history: History | None) -> Layers:
     """With another "fine_colour" if they have one, and otherwise another "colour"."""
     if "caustic_variance" not in layers:
+        if history:
+            history.parts.pop(part, None)
         return layers
     is_fine = "subpixel_caustics" in layers
     light, key = layers["subpixel_caustics" if is_fine else "caustic_light"], "fine_" * is_fine + "colour"
     fresh = Caustics(light.reshape(*light.shape[:2], -1, 3), layers["caustic_variance"])
-    change = smoothed(history.hold(part, fresh, layers) if history else fresh, layers["albedo"]) - fresh.light
+    albedo = packed(layers["fine_albedo"]) if is_fine else layers["albedo"][:, :, None]
+    change = smoothed(history.hold(part, fresh, layers, albedo) if history else fresh, albedo) - fresh.light
     colour = layers[key].copy()
     colour[..., :3] += unpacked(change) if is_fine else change[:, :, 0]
     return layers | {key: colour.clip(0, out=colour)}

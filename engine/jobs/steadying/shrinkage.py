@@ -66,4 +66,7 @@ def significant_part(values: Array, variance: Array, guide: Array, level: int = 
     coarse, coarse_weights = significant_part(coarse, reduced(variance) / 4, coarse_guide, level + 1)
     if level < NESTED_BANDS:
         weights = np.maximum(weights, expanded(coarse_weights, values))
-    return guide * expanded(coarse / (coarse_guide + TINY), values) + weights * band, weights
+    # A peak may be kept while the dip round it is dropped. That would add light, so the mean of what is
+    # dropped goes back in.
+    dropped = blurred((1 - weights) * band, 2) / (blurred(guide, 2) + TINY)
+    return guide * (expanded(coarse / (coarse_guide + TINY), values) + dropped) + weights * band, weights

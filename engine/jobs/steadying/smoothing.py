@@ -17,18 +17,22 @@ class Caustics(NamedTuple):
 
 
 def reflectance(albedo: Array, light: Array) -> Array:
-    """Zero where the picture is empty, so that nothing is blurred into that."""
+    """Zero where nothing at all is seen, as on a transparent film, so that no light is blurred into that."""
     return np.asarray((albedo + SHEEN) * (albedo.any(2, keepdims=True) | light.any(2, keepdims=True)))
 
 
-def with_subpixels(kept: Array, weights: Array, light: Array) -> Array:
-    """The subpixels of `light` differ from their pixel only as far as its finest band is kept."""
-    return np.asarray(kept[:, :, None] + weights[..., None] * (light - light.mean(2, keepdims=True)))
+def with_subpixels(kept: Array, weights: Array, light: Array, albedo: Array) -> Array:
+    """Subpixels share a pixel by their albedo; or as in `light`, as far as its finest band is kept."""
+    if light.shape[2] == 1:
+        return kept[:, :, None]
+    shares = (albedo + SHEEN) / (albedo.mean(2, keepdims=True) + SHEEN)
+    return np.asarray(shares * (kept - weights * light.mean(2))[:, :, None] + weights[..., None] * light)
 
 
 def smoothed(caustics: Caustics, albedo: Array) -> Array:
+    """`albedo` is by subpixel."""
     unit = unit_of(*caustics)
     light = caustics.light.mean(2) / unit
     variance = measured(caustics.variance / unit / unit, light)
-    kept, weights = significant_part(light, variance, reflectance(albedo, light))
-    return with_subpixels(kept * unit, weights, caustics.light)
+    kept, weights = significant_part(light, variance, reflectance(albedo.mean(2), light))
+    return with_subpixels(kept * unit, weights, caustics.light, albedo)

@@ -85,7 +85,7 @@ class Film(Record):
     sharing: Sharing
     subpixels: Table[Float4]  # [pixel, subpixel, row]: see subpixels.py
     has_subpixels: bool
-    # [pixel, subpixel]: sums of `Tally.cast` below the outlier limit, and of its squared length.
+    # [pixel, subpixel if any]: sums of `Tally.cast` below the outlier limit, and of its squared length.
     caustics: Table[Float4]
     has_caustics: bool
 

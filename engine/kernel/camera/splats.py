@@ -35,8 +35,8 @@ from .subpixels import SUBPIXELS, subpixel_at
 from .tally import is_finite
 
 LARGEST_SPLAT = single(2.0**55)  # in fixed point, so that 256 such fit in a pixel's 63 bits
-# It keeps the squares of splats down to a millionth of the brightest. A sum that overflows comes out too
-# small, and a caustic with too small a variance is only left as it is.
+# A splat in fixed point is multiplied by this before it is squared. Squares of splats under about a millionth
+# of the brightest are then lost, and a huge sum may wrap. Either only leaves that caustic unsmoothed.
 SQUARE_SCALE = single(2.0**-12)
 SPREAD = single(-1.0)  # in place of the random numbers that pick one pixel
 

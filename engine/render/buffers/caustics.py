@@ -1,6 +1,7 @@
 """The film's sums of the light that depends on light paths, which jobs/steadying/ treats apart.
 
-That is all that reaches a receiver through casters, by any technique, but for what may be a firefly.
+That is what reaches a receiver through casters, by any technique. It leaves out what the firefly filter
+judges: light above the outlier limit, and the colour that dispersion gives to eye paths.
 """
 
 import numpy as np
@@ -28,10 +29,10 @@ class CausticFilm:
         if splats.outliers.size:
             light -= splats.fireflies(slice(None))
         means = sums.sum(2) / counts
-        variance = (means[..., 3:] - np.square(means[..., :3].clip(-1e15, 1e15)).sum(2, keepdims=True)).clip(
-            0
-        )
-        variance = np.minimum(variance / counts + splats.variance(), np.float32(LARGEST_SQUARE))
+        # One sample says nothing of its mean, so its whole square counts.
+        mean_squares = np.square(means[..., :3].clip(-1e15, 1e15)).sum(2, keepdims=True) * (counts > 1)
+        variance = (means[..., 3:] - mean_squares).clip(0) / np.maximum(counts - 1, 1)
+        variance = np.minimum(variance + splats.variance(), np.float32(LARGEST_SQUARE))
         if subpixel_counts is None:
             return {"caustic_light": means[..., :3] + light.sum(2), "caustic_variance": variance}
         light = SUBPIXELS * light + sums[..., :3] / np.maximum(subpixel_counts, 1)
