@@ -211,9 +211,7 @@ def trusted_layers(layers: Layers, band: slice) -> Layers:
         if doubted
         else colour.copy()
     )
-    if (
-        "caustic_light" in layers
-    ):  # it takes the clipping, so that the colour less it is still the other light
+    if "caustic_light" in layers:  # it takes the clipping, so the colour less it is still the other light
         result["caustic_light"] = layers["caustic_light"][band] - colour[..., :3].clip(max=0)
     colour.clip(0, out=colour)
     colour[..., 3].clip(0, 1, out=colour[..., 3])  # shared samples can overshoot

@@ -86,6 +86,28 @@ def test_the_seed_may_vary_by_frame(varies):
     assert (studio.render() != first).any() == varies
 
 
+def test_the_caustic_of_a_ball_that_spins_holds_still_in_an_animation(tmp_path):
+    def flicker(first, second):
+        return abs(first - second)[on_floor].mean()
+
+    scene = studio.new_scene((96, 64), samples=8, max_bounces=12)
+    studio.model("Floor", panel((-9, -9, 0), (18, 0, 0), (0, 18, 0), 2), paint())
+    globe = studio.model("Ball", ball((0, 0, 0), 0.5, 24), studio.look("Glass", "GLASS"), 180)
+    animate(studio.assign(globe, location=(0, 0, 0.9)), "rotation_euler", {1: (0, 0, 0), 2: (0, 0, 1)})
+    studio.lamp("POINT", 500, (4, 0, 6), shadow_soft_size=0.3)
+    studio.camera((-2, 2, 1), (-0.6, 0, 0), 16)
+    on_floor, apart = np.s_[8:, :, :3], []
+    for frame in 1, 2:
+        scene.frame_set(frame)
+        apart.append(studio.render())
+    scene.frame_end, scene.render.filepath = 2, str(tmp_path / "frame")
+    bpy.ops.render.render(animation=True)
+    first, second = (studio.read_image(path) for path in sorted(tmp_path.iterdir()))
+    assert np.array_equal(first, apart[0])
+    assert flicker(first, second) < 0.5 * flicker(*apart)
+    assert second[on_floor].mean() == pytest.approx(apart[1][on_floor].mean(), rel=0.01)
+
+
 @pytest.mark.long
 def test_200_frames_of_water_reuse_the_basin_and_leak_nothing(tmp_path, monkeypatch):
     def watch(progress):

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from tools.benchmark.isolation import apart
 from tools.benchmark.race import toned
 
-TURNTABLES = "bottle", "perfume", "ring"
-SIZE, FRAMES, SAMPLES = (256, 192), 12, 16
+TURNTABLES = "bottle", "ring"
+SIZE, FRAMES, SAMPLES = (256, 192), 6, 16
 MARGIN = 3  # pixels round whatever turns, which the pixel filter and the denoiser mix with it
 
 

@@ -1,4 +1,4 @@
-"""The turntables of flicker.py, inside Blender: the benchmark's bottle, and two of the samples."""
+"""The turntables of flicker.py, inside Blender."""
 
 import tempfile
 from pathlib import Path
@@ -8,34 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tools import studio
-from tools.benchmark.in_blender import SAMPLES, timed
+from tools.benchmark.in_blender import timed
 from tools.benchmark.jobs import JOBS
 from tools.benchmark.scenes import BOUNCES
 from tools.samples.props import animate
-from tools.shapes import turns
 
-# What turns in each, with its children.
-TURNING = {
-    "bottle": ("Bottle", "Whisky", "Cap"),
-    "perfume": ("Flacon", "Perfume", "Collar", "Stopper"),
-    "ring": ("Turntable",),
-}
+STILL = "Table", "Tumbler", "Card"  # of the jobs' meshes
+STEP = np.radians(25)  # from frame to frame. The ring's stones are 15° apart, so 30° would change nothing
 TRIAL_SAMPLES = 16, 64  # from whose times Cycles' samples are found
 
 
 def _build(name: str, size: tuple[int, int], frames: int, samples: int) -> bpy.types.Object:
     """Returns the stand."""
-    if name == "bottle":
-        studio.new_scene(size)
-        JOBS[name]()
-    else:
-        bpy.ops.wm.open_mainfile(filepath=str(SAMPLES / f"{name}.blend"))
-    scene, stand = bpy.context.scene, studio.put("Stand", None)
-    studio.assign(scene.render, resolution_x=size[0], resolution_y=size[1], resolution_percentage=100)
-    studio.assign(scene.cardioid, samples=samples, max_bounces=BOUNCES)
-    for each in TURNING[name]:
-        studio.assign(scene.objects[each], parent=stand).animation_data_clear()
-    animate(stand, "rotation_euler", [(0, 0, angle) for angle in turns(frames)])
+    scene = studio.new_scene(size, samples=samples, max_bounces=BOUNCES)
+    JOBS[name]()
+    stand = studio.put("Stand", None)
+    for item in scene.objects:
+        if item.type == "MESH" and item.name not in STILL:
+            item.parent = stand
+    animate(stand, "rotation_euler", [(0, 0, angle) for angle in STEP * np.arange(frames)])
     return stand
 
 

@@ -67,6 +67,6 @@ def significant_part(values: Array, variance: Array, guide: Array, level: int = 
     if level < NESTED_BANDS:
         weights = np.maximum(weights, expanded(coarse_weights, values))
     # A peak may be kept while the dip round it is dropped. That would add light, so the mean of what is
-    # dropped goes back in.
-    dropped = blurred((1 - weights) * band, 2) / (blurred(guide, 2) + TINY)
+    # dropped goes back in. Over a narrower blur, it brings back enough noise to flicker.
+    dropped = blurred((1 - weights) * band, 3) / (blurred(guide, 3) + TINY)
     return guide * (expanded(coarse / (coarse_guide + TINY), values) + dropped) + weights * band, weights

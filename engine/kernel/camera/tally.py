@@ -31,7 +31,7 @@ class Tally(Record):
     caustics: Vec3  # these two are the RGB of the caustics in each, if the film has AOVs
     undispersed_caustics: Vec3
     unshared: Vec3  # the part of the last that neighbouring pixels may not take: see sharing.py
-    cast: Vec3  # the undispersed RGB of both kinds of caustic, if the film has AOVs
+    cast: Vec3  # the undispersed RGB that light paths have a share in, if the film has AOVs
 
 
 @inlined
@@ -41,6 +41,16 @@ def path_kind(receivers: int, is_lit_through_casters: bool) -> PathKind:
     if receivers > 1:
         return PathKind.INDIRECT_CAUSTIC if is_lit_through_casters else PathKind.INDIRECT
     return PathKind.CAUSTIC if is_lit_through_casters else PathKind.DIRECT
+
+
+@inlined
+def _is_cast(path: Path, kind: PathKind) -> bool:
+    """Whether a light path could have brought it too. Those also land on rough casters."""
+    return (
+        not path.is_sharp
+        if kind == PathKind.EMISSION
+        else kind != PathKind.DIRECT and kind != PathKind.INDIRECT
+    )
 
 
 @inlined
@@ -68,7 +78,7 @@ def add_light(
     exact = dispersed(path, radiance)
     tally.undispersed += radiance
     tally.radiance += exact
-    if scene.aov_rows and (kind == PathKind.CAUSTIC or kind == PathKind.INDIRECT_CAUSTIC):
+    if scene.aov_rows and _is_cast(path, kind):
         rgb = to_rgb(path.wavelengths, radiance)
         tally.cast += rgb
         if kind == PathKind.CAUSTIC:

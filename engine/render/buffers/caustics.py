@@ -1,7 +1,7 @@
 """The film's sums of the light that depends on light paths, which jobs/steadying/ treats apart.
 
-That is what reaches a receiver through casters, by any technique. It leaves out what the firefly filter
-judges: light above the outlier limit, and the colour that dispersion gives to eye paths.
+That is what reaches a rough surface through casters, by any technique. It leaves out what the firefly
+filter judges: light above the outlier limit, and the colour that dispersion gives to eye paths.
 """
 
 import numpy as np
