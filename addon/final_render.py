@@ -13,7 +13,7 @@ from ..engine.jobs.accumulation import Accumulation
 from ..engine.jobs.catchers import laid_in
 from ..engine.jobs.finishing import finished_layers, matte_metadata
 from ..engine.jobs.shot import Shot
-from ..engine.jobs.steadying.history import History, history_of
+from ..engine.jobs.steadying.history import History, history_of, steadied_parts
 from ..engine.render.aovs import Layers
 from ..engine.render.bands import BAND_PIXELS
 from .denoiser import ABSENT, final_denoiser
@@ -98,16 +98,19 @@ class FinalRender:
     ) -> Layers | None:
         """None if it is not wanted, cannot be done or is cancelled."""
         engine = self._engine
-        if not self._depsgraph.scene_eval.cardioid.use_denoising or engine.test_break():
+        if not self._depsgraph.scene_eval.cardioid.use_denoising or not self._is_wanted():
             return None
-        if not (denoiser := final_denoiser(settings, lambda: not engine.test_break())):
+        if not (denoiser := final_denoiser(settings, self._is_wanted)):
             self._warn(ABSENT)
             return None
         self._show({"Combined": laid_in(parts, settings)[0]})
         engine.update_stats("", "Denoising")
         with suppress(InterruptedError):
-            return finished_layers(parts, settings, denoiser, history)
+            return finished_layers(parts, settings, denoiser, steadied_parts(parts, history, self._is_wanted))
         return None
+
+    def _is_wanted(self) -> bool:
+        return not self._engine.test_break()
 
     def _show(self, passes: dict[str, Array], first_row: int = 0) -> None:
         """In bands, since Blender makes room for every pass of the rows that it is handed."""

@@ -98,7 +98,7 @@ def build_kernel_scene(scene: Scene, workers: Workers, warn: Warn, store: Store 
         spectra=spectra.table(),
         albedos=tables("albedo")["albedos"].astype("f4"),
         sobol=sobol_table(),
-        may_split=not any(item.is_catcher and not item.is_holdout for item in scene.objects),
+        has_catcher=any(item.is_catcher and not item.is_holdout for item in scene.objects),
         has_caustic_gains=any(each.caustic_strength != 1 for each in scene.objects)
         or any(each.caustic_strength != 1 for each in scene.lamps),
         is_chromatic=bodies.media.are_chromatic,

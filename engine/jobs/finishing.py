@@ -11,7 +11,6 @@ from ..render.passes.cryptomatte import metadata
 from ..render.passes.shares import scaled_to
 from ..scene.description import Scene, Settings
 from .catchers import catch, composed, is_see_through, laid_in
-from .steadying.history import History, steadied
 
 DARKEST = np.float32(1e-4)  # the least that a colour pass is where there is light to divide by it
 
@@ -58,10 +57,9 @@ def _denoised_subject(layers: Layers, colour: Array, settings: Settings, denoise
 
 
 def _denoised(
-    parts: Mapping[str, Layers], settings: Settings, denoiser: Denoiser, history: History | None
+    parts: Mapping[str, Layers], steady: Mapping[str, Layers], settings: Settings, denoiser: Denoiser
 ) -> tuple[Layers, Array | None]:
     """The catchers' factor is denoised itself, with no albedo. Their texture then never shows in it."""
-    steady = {part: steadied(part, layers, history) for part, layers in parts.items()}
     layers = _denoised_subject(parts["subject"], denoiser.picture(steady["subject"]), settings, denoiser)
     colours = {part: each["colour"] for part, each in parts.items()} | {"subject": layers["colour"]}
     colours |= {part: denoiser.picture(steady[part]) for part in parts.keys() & {"bare", "backdrop"}}
@@ -105,13 +103,16 @@ def finished_layers(
     parts: Mapping[str, Layers],
     settings: Settings,
     denoiser: Denoiser | None = None,
-    history: History | None = None,
+    steady: Mapping[str, Layers] | None = None,
 ) -> Layers:
-    """The subject's layers, with the catchers laid in, and with those that are made from others."""
+    """The subject's layers, with the catchers laid in, and with those that are made from others.
+
+    `steady` has the same parts with their caustics steadied, for the denoiser to make the picture from.
+    """
     noisy, noisy_factor = laid_in(parts, settings)
     layers, factor = parts["subject"] | {"colour": noisy}, noisy_factor
     if denoiser:
-        layers, factor = _denoised(parts, settings, denoiser, history)
+        layers, factor = _denoised(parts, steady or parts, settings, denoiser)
     if "caustics" in parts.get("caught", ()):
         caught = parts["caught"]["caustics"]
         layers["caustics"] = layers["caustics"] + (

@@ -41,8 +41,9 @@ class KernelScene(Record):
     # With motion blur, a launch takes one in `phases` of its items, for which the scene has been posed.
     phases: int
     phase: int
-    # False with a shadow catcher, whose two renders must take the same paths so that their noise cancels.
-    may_split: bool
+    # A shadow catcher's two renders must take the same paths and weigh them alike, so that their noise
+    # cancels. So neither may learn how to split its paths, or how much to share its samples.
+    has_catcher: bool
     is_all_opaque: bool  # no part may let a shadow ray pass
     has_caustic_gains: bool  # whether any caustic strength is other than one
     # Whether any medium sends wavelengths different ways, so that the hero wavelength matters.

@@ -125,8 +125,7 @@ class ProgressiveRender:
                     return
 
     def _judge_convergence(self) -> Iterator[range]:
-        # A catcher's two renders must weigh their samples alike, for the reason that they may not split.
-        if self._kernel_scene["may_split"] and self.film.samples < self._settings.samples:
+        if not self._kernel_scene["has_catcher"] and self.film.samples < self._settings.samples:
             yield from (range(0) for _ in self.film.sharing.learn(self._device, self.film.samples))
         yield from (range(0) for _ in self.film.judge_convergence(self._settings.noise_threshold))
         if self.film.is_clean:

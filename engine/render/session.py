@@ -39,6 +39,7 @@ TRYING = "Comparing the GPU with the CPU, only once"
 FELL_BACK = "The CPU rendered in its place"
 DROPPED = "gives light that overflows to infinity or NaN, which was left out. Lower its strength"
 NOTICEABLE_LOSS = 1e-3  # of the samples. A smaller share is below the last bit of an 8-bit picture
+NEARLY_DONE = 0.999  # the share shown while a render is out of time, but must finish its light paths
 _lessons: "weakref.WeakKeyDictionary[Store, Lessons]" = weakref.WeakKeyDictionary()
 
 
@@ -229,9 +230,8 @@ def _report(render: ProgressiveRender, settings: Settings) -> Iterator[Progress]
         samples = int(render.done)
         share = render.done / settings.samples
         if settings.time_limit:
-            share = min(
-                max(share, elapsed / settings.time_limit), render.done, 1.0 if render.may_stop else 0.999
-            )
+            most = min(render.done, 1.0 if render.may_stop else NEARLY_DONE)
+            share = min(max(share, elapsed / settings.time_limit), most)
         left = elapsed * (1 - share) / share if share else None
         yield Progress(f"Sample {samples}/{settings.samples}", share, samples, left, render.film, rows)
         if share == 1:

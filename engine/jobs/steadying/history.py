@@ -1,6 +1,8 @@
 """Gives the denoiser a shot's colours with steadied caustics, and keeps those for the next frame."""
 
 import weakref
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from ...build.store import Store
 from ...device import Array
 from ...render.aovs import Layers
+from ...render.progressive import STEP_SECONDS
 from ...render.subpixels import packed, unpacked
 from ...scene.description import Camera, Settings
 from .holding import Held, held
@@ -55,3 +58,16 @@ def steadied(part: str, layers: Layers, history: History | None) -> Layers:
     colour = layers[key].copy()
     colour[..., :3] += unpacked(change) if is_fine else change[:, :, 0]
     return layers | {key: colour.clip(0, out=colour)}
+
+
+def steadied_parts(
+    parts: Mapping[str, Layers], history: History | None, is_wanted: Callable[[], bool]
+) -> dict[str, Layers]:
+    """On another thread, since a 4K frame takes seconds. Raises InterruptedError once it is not wanted."""
+    pool = ThreadPoolExecutor(1, "cardioid-steadying")
+    result = pool.submit(lambda: {part: steadied(part, layers, history) for part, layers in parts.items()})
+    pool.shutdown(wait=False)
+    while is_wanted():
+        if wait([result], STEP_SECONDS).done:
+            return result.result()
+    raise InterruptedError

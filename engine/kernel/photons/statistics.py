@@ -36,7 +36,7 @@ def importance_at(scene: KernelScene, column: int, row: int) -> float:
 def tile_at(scene: KernelScene, column: int, row: int) -> int:
     """A pixel's tile in the splitting grid; NONE if paths do not split."""
     splits, camera = scene.splits, scene.camera
-    if not (splits.rows and scene.may_split):
+    if not splits.rows or scene.has_catcher:
         return NONE
     return row * splits.rows // camera.height * splits.columns + column * splits.columns // camera.width
 

@@ -1,10 +1,12 @@
 """Steadied caustics lose their flicker, and keep their light, their features and their motion."""
 
+import threading
+
 import numpy as np
 import pytest
 
 from cardioid.engine import Bulb, Scene, Session, Settings, Store
-from cardioid.engine.jobs.steadying.history import History, history_of, steadied
+from cardioid.engine.jobs.steadying.history import History, history_of, steadied, steadied_parts
 from cardioid.engine.jobs.steadying.pyramid import BAND_GAINS, BLUR_GAIN, blurred, reduced
 from cardioid.engine.render.aovs import CAUSTIC_LAYERS, merged, shown
 from cardioid.engine.render.subpixels import packed, unpacked
@@ -137,6 +139,21 @@ def test_a_surface_that_has_changed_shows_its_own_frame():
 def test_the_same_frame_twice_gives_the_same_picture_at_any_size(shape, brightness):
     first, second = shown_in_turn([splatted(np.full(shape, brightness), 4, 0)] * 2)
     assert np.isfinite(first).all() and np.array_equal(first, second)
+
+
+def test_a_cancelled_render_does_not_wait_for_its_steadying():
+    parts, may_go_on = {"subject": splatted(stripes(), 16, 0)}, threading.Event()
+
+    class Slow(History):
+        def hold(self, *arguments):
+            assert may_go_on.wait(10)
+            return super().hold(*arguments)
+
+    with pytest.raises(InterruptedError):
+        steadied_parts(parts, Slow(), iter([True, True, False]).__next__)
+    may_go_on.set()
+    colour = steadied_parts(parts, Slow(), lambda: True)["subject"]["colour"]
+    assert np.array_equal(colour[..., 1], shown_in_turn(parts.values())[0])
 
 
 def test_a_history_ends_when_the_camera_or_the_seed_changes():
