@@ -11,7 +11,7 @@ import numpy as np
 from ..engine import COMPILING, Array, Progress, Settings, Store, Warn
 from ..engine.jobs.accumulation import Accumulation
 from ..engine.jobs.catchers import laid_in
-from ..engine.jobs.finishing import finished_layers, matte_metadata
+from ..engine.jobs.finishing import denoised_layers, finished_layers, matte_metadata
 from ..engine.jobs.shot import Shot
 from ..engine.jobs.steadying.history import History, history_of, steadied_parts
 from ..engine.render.aovs import Layers
@@ -19,6 +19,7 @@ from ..engine.render.bands import BAND_PIXELS
 from .denoiser import ABSENT, final_denoiser
 from .export import export_settings
 from .export.camera import camera_object, final_camera
+from .export.motion import animated_names
 from .passes import wanted_passes
 from .shutter import Shutter
 
@@ -38,6 +39,8 @@ class FinalRender:
         settings = export_settings(depsgraph, self._warn)
         if engine.is_preview:
             settings = replace(settings, samples=32, has_guides=True)
+        if self._store:
+            self._store.animated = animated_names(depsgraph)
         names = depsgraph.scene.name, depsgraph.view_layer.name, engine.active_view_get()
         with Shutter(engine, depsgraph, settings.samples, self._warn) as moments:
             shot = Shot(".".join(filter(None, names)), settings, moments)
@@ -106,7 +109,8 @@ class FinalRender:
         self._show({"Combined": laid_in(parts, settings)[0]})
         engine.update_stats("", "Denoising")
         with suppress(InterruptedError):
-            return finished_layers(parts, settings, denoiser, steadied_parts(parts, history, self._is_wanted))
+            steady = steadied_parts(parts, history, self._is_wanted)
+            return denoised_layers(parts, steady, settings, denoiser)
         return None
 
     def _is_wanted(self) -> bool:

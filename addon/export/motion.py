@@ -38,6 +38,18 @@ class _Followed:
     identities: list[Hashable] = field(default_factory=list)
 
 
+def _is_animated(item: bpy.types.Object) -> bool:
+    keys = item.animation_data
+    is_keyed = keys and (keys.action or keys.drivers or keys.nla_tracks)
+    is_simulated = item.rigid_body and item.rigid_body.type == "ACTIVE"
+    return bool(is_keyed or is_simulated or item.constraints or (item.parent and _is_animated(item.parent)))
+
+
+def animated_names(depsgraph: bpy.types.Depsgraph) -> frozenset[str]:
+    """Of the objects that look as if they will move. A wrong guess costs some time or some flicker."""
+    return frozenset(item.name for item in depsgraph.objects if _is_animated(item.original))
+
+
 def _may_deform(instance: bpy.types.DepsgraphObjectInstance) -> bool:
     original = instance.object.original
     is_plain = original.type == "MESH" and not (

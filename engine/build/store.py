@@ -35,6 +35,7 @@ class Store:
     def __init__(self, may_join: bool = True) -> None:
         """Joined meshes render a little faster, but are all built again when one starts or stops moving."""
         self.may_join, self.builds = may_join, 0
+        self.animated = frozenset[str]()  # objects that may move later, and so are never joined
         self._lock = threading.Lock()
         self._kept: dict[Hashable, Any] = {}
         self._used: dict[Hashable, Any] = {}

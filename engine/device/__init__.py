@@ -7,7 +7,7 @@ from .memory import Array, Long, Record, Reference, Short, Table, dtype_of, page
 from .operations import assign, atomic_add, fetch_add, lane_of, prefetch, rest_of, set_lane
 from .resident import Resident, table_of
 from .room import ROOMY, Room
-from .threads import Device, DeviceError, Workers
+from .threads import Device, DeviceError, Workers, in_background
 from .vectors import (
     Float4,
     Float8,
@@ -77,6 +77,7 @@ __all__ = [
     "fetch_add",
     "floor",
     "fma",
+    "in_background",
     "inlined",
     "kernel",
     "lane_of",

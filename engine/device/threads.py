@@ -5,7 +5,7 @@ process when two renders overlap, as F12 and a live viewport do.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Protocol, Self, TypeVar
 
 from .compiler import Entry
@@ -40,6 +40,14 @@ class Device(Protocol):
 
 class DeviceError(OSError):
     """A GPU's driver has failed, or its memory has run out."""
+
+
+def in_background(name: str, *jobs: Callable[[], R]) -> list[Future[R]]:
+    """Start the jobs in turn, on a thread that ends with the last."""
+    pool = ThreadPoolExecutor(1, f"cardioid-{name}")
+    futures = [pool.submit(job) for job in jobs]
+    pool.shutdown(wait=False)
+    return futures
 
 
 class Workers:

@@ -99,31 +99,32 @@ def _in_cycles_terms(layers: Layers) -> Layers:
     }
 
 
-def finished_layers(
-    parts: Mapping[str, Layers],
-    settings: Settings,
-    denoiser: Denoiser | None = None,
-    steady: Mapping[str, Layers] | None = None,
-) -> Layers:
-    """The subject's layers, with the catchers laid in, and with those that are made from others.
-
-    `steady` has the same parts with their caustics steadied, for the denoiser to make the picture from.
-    """
-    noisy, noisy_factor = laid_in(parts, settings)
-    layers, factor = parts["subject"] | {"colour": noisy}, noisy_factor
-    if denoiser:
-        layers, factor = _denoised(parts, steady or parts, settings, denoiser)
-    if "caustics" in parts.get("caught", ()):
-        caught = parts["caught"]["caustics"]
-        layers["caustics"] = layers["caustics"] + (
-            denoiser.like(parts["caught"])(caught) if denoiser else caught
-        )
+def _as_passes(layers: Layers, factor: Array | None, noisy: Array, noisy_factor: Array | None) -> Layers:
     white = np.broadcast_to(np.float32(1), noisy[..., :3].shape)
     factors = {
         key: white if each is None else each
         for key, each in (("catch", factor), ("noisy_catch", noisy_factor))
     }
     return _in_cycles_terms(layers) | factors | {"noisy": noisy}
+
+
+def finished_layers(parts: Mapping[str, Layers], settings: Settings) -> Layers:
+    """The subject's layers, with the catchers laid in, and with those that are made from others."""
+    noisy, factor = laid_in(parts, settings)
+    layers = parts["subject"] | {"colour": noisy}
+    if "caustics" in parts.get("caught", ()):
+        layers["caustics"] = layers["caustics"] + parts["caught"]["caustics"]
+    return _as_passes(layers, factor, noisy, factor)
+
+
+def denoised_layers(
+    parts: Mapping[str, Layers], steady: Mapping[str, Layers], settings: Settings, denoiser: Denoiser
+) -> Layers:
+    """Likewise. The picture is made from `steady`: the same parts, with their caustics steadied."""
+    layers, factor = _denoised(parts, steady, settings, denoiser)
+    if "caustics" in parts.get("caught", ()):
+        layers["caustics"] = layers["caustics"] + denoiser.like(parts["caught"])(parts["caught"]["caustics"])
+    return _as_passes(layers, factor, *laid_in(parts, settings))
 
 
 def matte_metadata(prefix: str, scene: Scene, settings: Settings) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """Compiles or loads the kernels in the background, so that a caller stays free to report and cancel."""
 
 import functools
-from collections.abc import Callable, Hashable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Hashable, Iterable
+from concurrent.futures import Future
 
-from ..device import Entry, Feature, cache
+from ..device import Entry, Feature, cache, in_background
 from ..kernel.camera.sharing import share_samples
 from ..kernel.geometry.bvh_build import build_bvh
 from ..kernel.geometry.face_lists import list_faces
@@ -54,13 +54,6 @@ ON_DEVICE = (
 _loading: dict[Hashable, list[Future[object]]] = {}
 
 
-def _in_background(jobs: list[Callable[[], object]]) -> list[Future[object]]:
-    pool = ThreadPoolExecutor(1, "cardioid-compiler")
-    futures = [pool.submit(job) for job in jobs]
-    pool.shutdown(wait=False)
-    return futures
-
-
 def is_compiled(device: str = "CPU") -> bool:
     return all(entry.is_compiled for entry in ON_HOST + ON_DEVICE * (device == "CPU"))
 
@@ -68,13 +61,14 @@ def is_compiled(device: str = "CPU") -> bool:
 def load_kernels(device: str = "CPU") -> list[Future[object]]:
     """Start loading what the CPU runs of a render on this device, once. There is a future for each entry."""
     if device not in _loading:
-        _loading[device] = _in_background([entry.load for entry in ON_HOST + ON_DEVICE * (device == "CPU")])
+        entries = ON_HOST + ON_DEVICE * (device == "CPU")
+        _loading[device] = in_background("compiler", *(entry.load for entry in entries))
     return _loading[device]
 
 
 def load_more(kernels: Iterable[Feature | Entry]) -> list[Future[object]]:
     """Those that only some renders need."""
-    return _in_background([each.load for each in kernels if not each.is_loaded])
+    return in_background("compiler", *(each.load for each in kernels if not each.is_loaded))
 
 
 def is_compiled_for_gpu(features: int) -> bool:
@@ -88,8 +82,8 @@ def load_gpu_kernels(features: int) -> list[Future[object]]:
     from ..device.gpu import load_for_gpu
 
     if features not in _loading:
-        _loading[features] = _in_background(
-            [functools.partial(load_for_gpu, entry, features) for entry in ON_DEVICE]
+        _loading[features] = in_background(
+            "compiler", *(functools.partial(load_for_gpu, entry, features) for entry in ON_DEVICE)
         )
     return _loading[features]
 

@@ -5,7 +5,7 @@ grid, and then traces eye paths; and a small pilot render comes first, to learn 
 """
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -26,9 +26,11 @@ from .outliers import regularisation
 from .passes.rows import MOST_DATA_SAMPLES
 from .photons.budget import Budget
 from .photons.guide import GuideLearner
-from .photons.lessons import Lesson, Lessons, Plan, circumstances
+from .photons.lessons import Lessons, Piloting
+from .photons.plans import Plan
 from .photons.scheduler import PhotonScheduler
 from .photons.splitting import SplittingLearner
+from .photons.stillness import situation_of
 from .photons.tuning import (
     EPOCH_ENDS,
     FEWEST_ROUNDS,
@@ -132,7 +134,7 @@ class ProgressiveRender:
             self.done = self._settings.samples
             yield range(0)
 
-    def _pilot(self, casters: Casters) -> Generator[range, None, Lesson]:
+    def _pilot(self, casters: Casters) -> Piloting:
         kernel_scene, camera = self._kernel_scene, self._kernel_scene["camera"]
         # A thumbnail's pilot has fewer rounds, and then smaller ones, to cost less than the thumbnail.
         # A close-up's may cost twice as much, or its photons could miss the view altogether.
@@ -175,12 +177,12 @@ class ProgressiveRender:
         return pilot.lesson()
 
     def _with_caustics(self, casters: Casters) -> Iterator[range]:
-        kernel_scene, lessons = self._kernel_scene, self._lessons
-        key = circumstances(kernel_scene, casters, self._settings) if lessons else b""
-        if not (lesson := lessons and lessons.recall(key)):
+        kernel_scene = self._kernel_scene
+        if self._lessons:
+            situation = situation_of(kernel_scene, casters, self._settings)
+            lesson = yield from self._lessons.recall_or_learn(situation, lambda: self._pilot(casters))
+        else:
             lesson = yield from self._pilot(casters)
-            if lessons:
-                lessons.keep(key, lesson)
         photons = PhotonScheduler(
             lesson.plans[0].copy(),
             self.film,

@@ -4,7 +4,7 @@ import functools
 import time
 import weakref
 from collections.abc import Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from ..build.features import needed_features
 from ..build.kernel_scene import BuiltScene, build_kernel_scene
 from ..build.room import needs_room
 from ..build.store import Store
-from ..device import ROOMY, Array, Device, DeviceError, Entry, Feature, Workers, feature_bits
+from ..device import ROOMY, Array, Device, DeviceError, Entry, Feature, Workers, feature_bits, in_background
 from ..kernel.features import LIGHT_PASSES, PANORAMAS
 from ..kernel.integrators.data import render_data
 from ..kernel.integrators.path import MAX_STEPS
@@ -180,9 +180,7 @@ class Session:
 
     def _built(self, threads: int) -> Future[BuiltScene]:
         if self._building is None:
-            pool = ThreadPoolExecutor(1, "cardioid-builder")
-            self._building = pool.submit(self._build, threads)
-            pool.shutdown(wait=False)
+            (self._building,) = in_background("builder", lambda: self._build(threads))
         return self._building
 
     def _build(self, threads: int) -> BuiltScene:

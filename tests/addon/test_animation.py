@@ -103,9 +103,29 @@ def test_the_caustic_of_a_ball_that_spins_holds_still_in_an_animation(tmp_path):
     scene.frame_end, scene.render.filepath = 2, str(tmp_path / "frame")
     bpy.ops.render.render(animation=True)
     first, second = (studio.read_image(path) for path in sorted(tmp_path.iterdir()))
-    assert np.array_equal(first, apart[0])
+    assert first[on_floor].mean() == pytest.approx(apart[0][on_floor].mean(), rel=0.01)
     assert flicker(first, second) < 0.5 * flicker(*apart)
     assert second[on_floor].mean() == pytest.approx(apart[1][on_floor].mean(), rel=0.01)
+
+
+def test_a_still_caustic_keeps_its_noise_from_the_first_frame_on_beside_a_turntable(tmp_path):
+    scene = studio.new_scene((48, 32), samples=8, max_bounces=12)
+    scene.cardioid.use_denoising = False
+    studio.model("Floor", panel((-9, -9, 0), (18, 0, 0), (0, 18, 0), 2), paint())
+    studio.model("Still", ball((0, 0, 0.9), 0.5, 24), studio.look("Glass", "GLASS"), 180)
+    turning = studio.model("Turning", ball((0, 0, 0), 0.3, 6), studio.look("Glass", "GLASS"), 180)
+    turning.parent = studio.assign(studio.put("Stand", None), location=(0, -3, 0.6))
+    animate(turning.parent, "rotation_euler", {1: (0, 0, 0), 2: (0, 0, 1)})
+    studio.lamp("POINT", 500, (4, 0, 6), shadow_soft_size=0.3)
+    studio.camera((-2, 2, 1), (-0.6, 0, 0), 16)
+    reseeded = studio.render()[..., :3]
+    scene.cardioid.seed += 1
+    scene.frame_end, scene.render.filepath = 2, str(tmp_path / "frame")
+    bpy.ops.render.render(animation=True)
+    first, second = (studio.read_image(path)[..., :3] for path in sorted(tmp_path.iterdir()))
+    is_caustic = first.mean(2) > 2 * np.median(first)
+    change, noise = (np.median(abs(each - first)[is_caustic]) for each in (second, reseeded))
+    assert is_caustic.any() and change < 0.05 * noise
 
 
 @pytest.mark.long

@@ -226,7 +226,8 @@ def place_objects(
     for users, piece in zip(groups.values(), _pieces(list(groups.values()), store, workers), strict=True):
         may_join = len(users) == 1 and len(piece.triangles) <= LARGEST_JOINED
         if may_join and store:  # what moves in an animation stays apart, so that the rest is joined only once
-            may_join = store.may_join and not store.is_new(("placed", piece, users[0][1].tobytes()))
+            may_join = store.may_join and users[0][0].name not in store.animated
+            may_join = may_join and not store.is_new(("placed", piece, users[0][1].tobytes()))
         for item, transforms in users:
             for fault in piece.faults:
                 warn(f'Object "{item.name}" {fault}')

@@ -2,13 +2,13 @@
 
 import weakref
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ...build.store import Store
-from ...device import Array
+from ...device import Array, in_background
 from ...render.aovs import Layers
 from ...render.progressive import STEP_SECONDS
 from ...render.subpixels import packed, unpacked
@@ -64,9 +64,9 @@ def steadied_parts(
     parts: Mapping[str, Layers], history: History | None, is_wanted: Callable[[], bool]
 ) -> dict[str, Layers]:
     """On another thread, since a 4K frame takes seconds. Raises InterruptedError once it is not wanted."""
-    pool = ThreadPoolExecutor(1, "cardioid-steadying")
-    result = pool.submit(lambda: {part: steadied(part, layers, history) for part, layers in parts.items()})
-    pool.shutdown(wait=False)
+    (result,) = in_background(
+        "steadying", lambda: {part: steadied(part, layers, history) for part, layers in parts.items()}
+    )
     while is_wanted():
         if wait([result], STEP_SECONDS).done:
             return result.result()

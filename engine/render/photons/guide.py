@@ -24,6 +24,7 @@ from .tuning import (
     BY_NEIGHBOURS,
     BY_SIZE,
     BY_VISITS,
+    COMPARED_SHARES,
     FINEST_SHARE,
     FIRST_LEAVES,
     FORGETTING,
@@ -95,6 +96,44 @@ class GuideLearner:
         """The share of light paths that it last wanted elsewhere. The bins are those of that epoch."""
         return float(abs(self.last_wanted - probabilities).sum() / 2)
 
+    def grafted(self, earlier: Self, is_still: Array) -> Self:
+        """With an earlier frame's bins on the roots that are still, so that their light paths repeat.
+
+        That needs the same intervals of the CDF too. So each run of roots that have moved keeps the
+        probability that it had, and shares it out as this guide would.
+        """
+        twin, runs = copy.copy(self), np.append(0, np.cumsum(is_still[1:] != is_still[:-1]))
+        twin._patches, sources = self._patches.grafted(earlier._patches, is_still)
+
+        def mixed(own: Array, theirs: Array) -> Array:
+            return np.asarray(np.concatenate([own, theirs], -1)[..., sources])
+
+        for name in "_sizes", "_visits", "_needs", "_evidence", "_nearness", "_neighbour_hits":
+            setattr(twin, name, mixed(getattr(self, name), getattr(earlier, name)))
+        scales = earlier._by_run(runs) / np.maximum(self._by_run(runs), 1e-300)
+        twin._lay_out(
+            mixed(self._probabilities * scales[:, runs[self._patches.leaf_roots]], earlier._probabilities)
+        )
+        return twin
+
+    def _by_run(self, runs: Array) -> Array:
+        """The probabilities as [group, run], given the run of each root."""
+        starts = np.flatnonzero(np.diff(runs[self._patches.leaf_roots], prepend=-1))
+        return np.asarray(np.add.reduceat(self._probabilities, starts, 1))
+
+    def variance_factor(self, other: Self) -> float:
+        """By which the other guide would raise the light paths' variance, if this one is the best."""
+        quantiles = np.interp(np.linspace(0, 1, COMPARED_SHARES + 1), *self._cdf_by_place()[::-1])
+        given = np.diff(np.interp(quantiles, *other._cdf_by_place()))
+        return float(np.mean(1 / np.maximum(COMPARED_SHARES * given, 1e-9)))
+
+    def _cdf_by_place(self) -> tuple[Array, Array]:
+        """The bins' bounds on a line that is the same for any guide of these casters, and the CDF there."""
+        ends = (
+            self._patches.leaf_ends() + len(self._casters.roots.areas) * np.arange(len(self._needs))[:, None]
+        )
+        return np.append(0, ends), np.append(0, self._probabilities.cumsum())
+
     def _wanted(self) -> Array:
         """The probability of each bin, as [group, leaf]."""
         by_need = _shares(np.sqrt(self._needs))
@@ -106,7 +145,7 @@ class GuideLearner:
         return _shares(by_bin + by_group * by_leaf)
 
     def _refine(self, photons: int) -> None:
-        """Split the leaves that would get many of so many photons, and lay out the guide for the kernels."""
+        """Split the leaves that would get many of so many photons."""
         pieces = self._wanted().sum(0) / max(FINEST_SHARE, PHOTONS_PER_LEAF / photons)
         parents, shares = self._patches.split(
             np.maximum(pieces, self._neighbour_hits.sum(0) / NEIGHBOUR_SHARE)
@@ -115,7 +154,11 @@ class GuideLearner:
         self._needs, self._evidence = self._needs[:, parents] * shares**2, self._evidence[:, parents] * shares
         self._nearness = self._nearness[:, parents] * shares
         self._neighbour_hits = self._neighbour_hits[:, parents] * shares
-        wanted, casters, patches = self._wanted(), self._casters, self._patches
+        self._lay_out(self._wanted())
+
+    def _lay_out(self, wanted: Array) -> None:
+        """Make `resident`, the guide as the kernels read it."""
+        casters, patches = self._casters, self._patches
         # Random numbers have 24 bits. Rounding to them keeps every density exact.
         cdf = np.round(_shares(wanted).cumsum() * 2**24) / 2**24
         self._probabilities = np.diff(cdf, prepend=0).reshape(wanted.shape)

@@ -6,47 +6,19 @@ overlap costs more, so a frame with no pilot seeks them in its first epoch.
 
 Learning is chaotic: one photon that lands elsewhere changes the guide, and with it every later light path.
 So later frames follow the first frame's plan for each epoch, and a caustic that is still keeps its noise.
+A frame in which only some casters have moved runs its own pilot, and grafts the others' earlier plans on.
 """
 
-import hashlib
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...build.lights.casters import Casters
-from ...device import Array, Resident
-from ...scene.description import Settings
-from .budget import Budget
-from .guide import GuideLearner
-from .splitting import SplittingLearner
+from ...device import Array
+from .plans import Plan
+from .stillness import Situation
 
-# The factor by which the variance of eye paths or of light paths may change before the plans are out of date.
-# Each counts a tenth of the other's too, or one that hardly shows would change by more through chance alone.
-STALE_CHANGE, OTHERS_SHARE = 1.5, 0.1
-# They are also out of date if this share of the light paths is wanted elsewhere, as for a small new caustic.
-STALE_SHIFT = 0.1
 KEPT = 4  # lessons: the viewport has a sketch and a picture, and a frame may have two views
-
-
-class Plan(NamedTuple):
-    """For an epoch."""
-
-    guide: GuideLearner
-    splits: SplittingLearner
-    budget: Budget
-    variances: tuple[float, float] = 0, 0  # of the eye paths and of the light paths, in the epoch before
-
-    def copy(self) -> "Plan":
-        """For a render that is no pilot, and goes on learning."""
-        return self._replace(guide=self.guide.copy(), splits=self.splits.copy())
-
-    def is_like(self, other: "Plan") -> bool:
-        """Both must come from an epoch under the same plan."""
-        if self.guide.shift_from(other.guide.last_wanted) > STALE_SHIFT:
-            return False
-        ours, theirs = (np.add(each.variances, OTHERS_SHARE * sum(each.variances)) for each in (self, other))
-        return bool((np.maximum(ours, theirs) <= STALE_CHANGE * np.minimum(ours, theirs)).all())
 
 
 @dataclass
@@ -58,6 +30,19 @@ class Lesson:
     peaks: Array  # these two are as in `Photons`
     outlier_limits: Array
     is_stale: bool = False
+    _earlier: list[Plan] = field(default_factory=list)  # these two are as `graft` was given them
+    _is_still: Array = field(default_factory=lambda: np.zeros(0, bool))
+
+    def graft(self, earlier: list[Plan], is_still: Array) -> None:
+        """Follow another lesson's plans on the roots that are still, up to the first that does not serve."""
+        self._earlier, self._is_still = earlier, is_still
+        self.plans[0] = self._grafted(0, self.plans[0])
+
+    def _grafted(self, epoch: int, own: Plan) -> Plan:
+        if epoch < len(self._earlier) and (plan := own.grafted(self._earlier[epoch], self._is_still)):
+            return plan
+        self._earlier = []
+        return own
 
     def follow_or_record(self, epoch: int, own: Plan) -> Plan:
         """An earlier frame's plan in place of this frame's own, unless the scene has changed too much.
@@ -65,51 +50,30 @@ class Lesson:
         That shows from the second epoch on. The first has no picture by which to weigh its variances.
         """
         if not self.is_stale and epoch == len(self.plans):
-            self.plans.append(own.copy())
-            return own
-        self.is_stale = self.is_stale or not own.is_like(self.plans[epoch])
+            self.plans.append(self._grafted(epoch, own))
+        else:
+            self.is_stale = self.is_stale or not own.is_like(self.plans[epoch])
         return own if self.is_stale else self.plans[epoch].copy()
 
 
-def circumstances(kernel_scene: Resident, casters: Casters, settings: Settings) -> bytes:
-    """A digest of all that must be the same for a lesson to serve."""
-    camera, lamps = kernel_scene["camera"], kernel_scene["lamps"]
-    placed = kernel_scene["geometry"]["instances"][casters.roots.patches["instance"]]
-    whole = hashlib.sha256(repr(replace(settings, threads=0)).encode())
-    for values in (
-        *casters.roots,
-        *casters[1:],
-        placed["to_world"],
-        placed["position"],
-        lamps["lamps"],
-        lamps.storage["sky"],
-        *(camera.storage[name] for name in ("position", "axes", "corner", "pixel", "width", "height")),
-    ):
-        whole.update(_numbers(np.asarray(values)))
-    return whole.digest()
-
-
-def _numbers(values: Array) -> bytes:
-    """Without the gaps between a record's fields, which may hold anything."""
-    return (
-        b"".join(_numbers(values[name]) for name in values.dtype.names)
-        if values.dtype.names
-        else values.tobytes()
-    )
+Piloting = Generator[range, None, Lesson]  # in steps, as a `ProgressiveRender` gives them
 
 
 class Lessons:
-    """The latest few, by their circumstances."""
+    """The latest few, by the digests of their situations."""
 
     def __init__(self) -> None:
-        self._kept: dict[bytes, Lesson] = {}
+        self._kept: dict[bytes, tuple[Lesson, Situation]] = {}
 
-    def recall(self, key: bytes) -> Lesson | None:
-        lesson = self._kept.get(key)
-        if not lesson or lesson.is_stale:
-            return None
-        lesson.has_overlaps = lesson.has_overlaps or None
+    def recall_or_learn(self, situation: Situation, pilot: Callable[[], Piloting]) -> Piloting:
+        earlier, before = self._kept.get(situation.digest, (None, situation))
+        is_still = situation.still_since(before)
+        if earlier and not earlier.is_stale and is_still.all():
+            earlier.has_overlaps = earlier.has_overlaps or None  # something else may lie on a caster now
+            return earlier
+        lesson = yield from pilot()
+        if earlier and not earlier.is_stale and is_still.any():
+            lesson.graft(earlier.plans, is_still)
+        others = [each for each in self._kept.items() if each[0] != situation.digest]
+        self._kept = dict(others[1 - KEPT :]) | {situation.digest: (lesson, situation)}
         return lesson
-
-    def keep(self, key: bytes, lesson: Lesson) -> None:
-        self._kept = dict([*self._kept.items()][1 - KEPT :]) | {key: lesson}

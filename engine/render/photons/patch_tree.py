@@ -20,12 +20,46 @@ class PatchTree:
         self.table = roots.patches.copy()
         self.leaves = np.arange(len(self.table), dtype="i4")
         self.areas = roots.areas.astype("f8")
+        self._root_of = self.leaves  # for each row of the table
         self.table["child"] = ~self.leaves
 
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin.table, twin.leaves = self.table.copy(), self.leaves.copy()
         return twin
+
+    @property
+    def leaf_roots(self) -> Array:
+        return np.asarray(self._root_of[self.leaves])
+
+    def leaf_ends(self) -> Array:
+        """On a line along which each root has a length of one, so that a patch lies alike in any tree."""
+        return np.cumsum(self.areas / np.maximum(self._roots.areas[self.leaf_roots], 1e-30))
+
+    def grafted(self, other: Self, is_taken: Array) -> tuple[Self, Array]:
+        """With the other's trees on the roots that are taken, which must have the same faces in both.
+
+        Also returns where each leaf comes from, in a list of its own leaves and then the other's.
+        """
+        size, roots, twin = len(self.table), len(is_taken), copy.copy(self)
+        table = np.concatenate([self.table, other.table], dtype=self.table.dtype)
+        table["child"][size:] += size * (other.table["child"] >= 0)
+        root_of, leaves = (
+            np.append(self._root_of, other._root_of),
+            np.append(self.leaves, size + other.leaves),
+        )
+        is_kept = is_taken[root_of] == (np.arange(len(table)) >= size)
+        is_root = np.append(np.arange(size), np.arange(len(other.table))) < roots
+        rows = np.append(np.arange(roots) + size * is_taken, np.flatnonzero(is_kept & ~is_root))
+        new_rows = np.zeros(len(table), "i4")
+        new_rows[rows] = np.arange(len(rows))
+        sources = np.flatnonzero(is_kept[leaves])
+        sources = sources[np.argsort(root_of[leaves[sources]], kind="stable")]
+        twin.table, twin._root_of, twin.leaves = table[rows], root_of[rows], new_rows[leaves[sources]]
+        twin.table["child"] = new_rows[twin.table["child"].clip(0)]
+        twin.table["child"][twin.leaves] = ~np.arange(len(sources))
+        twin.areas = np.append(self.areas, other.areas)[sources]
+        return twin, sources
 
     def _share_of_root(self, patches: Array) -> Array:
         """Of the area. The patches must have faces."""
@@ -65,6 +99,7 @@ class PatchTree:
             children = len(self.table) + np.arange(len(halves), dtype="i4")
             self.table["child"][self.leaves[is_split]] = children[::2]
             self.table = np.concatenate([self.table, halves], dtype=halves.dtype)
+            self._root_of = np.append(self._root_of, self.leaf_roots[is_split].repeat(2))
             kept = np.repeat(np.arange(len(is_split)), 1 + is_split)
             self.leaves = self.leaves[kept]
             parents = parents[kept]

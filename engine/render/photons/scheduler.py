@@ -19,7 +19,8 @@ from ...scene.description import Technique
 from ..exposure import GOLDEN
 from ..film import Film
 from .budget import Budget
-from .lessons import Lesson, Plan
+from .lessons import Lesson
+from .plans import Plan
 from .tuning import (
     DARKEST,
     FEW_PHOTONS,

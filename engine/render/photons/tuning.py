@@ -30,6 +30,9 @@ PHOTONS_PER_LEAF = 32  # leaves are split until they get about so many in an epo
 FIRST_LEAVES = 256  # into which the casters are cut before anything is known
 FINEST_SHARE = 1 / 4096  # of the probability. A leaf with less is not split, so the table stays in the cache
 NEIGHBOUR_SHARE = 1 / 128  # of the probes' hits in one leaf, at which it is split: 16 hits
+# Two guides are compared in so many equal shares of one of them. In 128, a pilot's noise alone can
+# seem to double the variance.
+COMPARED_SHARES = 32
 MOST_ADDED_LEAVES = 1 << 14  # bounds the host's time between epochs at some milliseconds
 
 # ---- The number of light paths

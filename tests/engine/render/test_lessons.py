@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from cardioid.engine import Bulb, Material, Metal, Scene, Session, Store
+from cardioid.engine.render.photons.plans import Plan
 from cardioid.engine.render.progressive import ProgressiveRender
 from tests.engine.helpers import blocks, develop, glass, grey, looking, matte, placed, sphere, thing
-from tools.shapes import box, level
+from tools.shapes import ball, box, level
 
 FLOOR, VIEW = thing(level(9), matte(0.5)), looking((3, 2, 1.2), (-0.6, 0, 0), degrees=20)
 LAMP = Bulb(name="Lamp", transform=placed((4, 0, 6)), power=grey(500.0), radius=0.05)
@@ -25,6 +26,63 @@ def pilots(monkeypatch):
     started, pilot = [], ProgressiveRender._pilot
     monkeypatch.setattr(ProgressiveRender, "_pilot", lambda *given: (started.append(1), pilot(*given))[1])
     return started
+
+
+@pytest.fixture
+def grafts(monkeypatch):
+    """Whether each that was tried was taken."""
+    taken, grafted = [], Plan.grafted
+
+    def noted(*given):
+        taken.append((plan := grafted(*given)) is not None)
+        return plan
+
+    monkeypatch.setattr(Plan, "grafted", noted)
+    return taken
+
+
+def between_movers(turn, scale=1.0):
+    """The still globe's root lies between those of two balls that turn."""
+    movers = []
+    for side, count in (-1, 5), (1, 6):
+        transform = placed((0, 3 * side, 0.6), (np.cos(turn), 3 * side + np.sin(turn), 0))
+        transform[:3, :3] *= scale
+        movers.append(thing(ball((0, 0, 0), 0.25, count), glass(), transforms=transform[None]))
+    return Scene([FLOOR, movers[0], sphere((0, 0, 0.9), 0.5, glass()), movers[1]], [LAMP])
+
+
+def test_a_still_caustic_keeps_its_noise_while_other_glass_moves(grafts):
+    store = Store(may_join=False)
+    first, *later = (develop(Session(between_movers(turn), store), VIEW, samples=32) for turn in range(4))
+    reseeded = develop(Session(between_movers(0)), VIEW, samples=32, seed=1)
+    is_caustic = first[..., :3].mean(2) > 2 * np.median(first[..., :3])
+    noise, *changes = (np.median(abs(each - first)[is_caustic, :3]) for each in (reseeded, *later))
+    assert is_caustic.any() and max(changes) < 0.05 * noise and grafts and all(grafts)
+
+
+@pytest.mark.parametrize("scale", [1, 1.1])
+def test_a_grafted_frame_matches_that_frame_alone(grafts, scale):
+    store, above = Store(may_join=False), looking((-4, 0, 3), (-0.5, 0, 0), degrees=75)
+    develop(Session(between_movers(0), store), above, samples=256)
+    last, alone = (
+        develop(Session(between_movers(2, scale), each), above, samples=256) for each in (store, None)
+    )
+    assert grafts and all(grafts)
+    assert blocks(last, 4) == pytest.approx(blocks(alone, 4), rel=0.01)
+
+
+def test_a_still_window_aims_its_light_paths_anew_at_a_lens_that_moves(grafts):
+    """The lens is in a gap of the roof. Light paths start on the window, so the earlier ones miss it."""
+    window = thing(box((-3, -3, 3), (3, 3, 3.02)), glass())
+    lamp, store = replace(LAMP, transform=placed((0, 0, 20))), Store(may_join=False)
+
+    def frame(x, store):
+        roof = [thing(box((left, -9, 2), (left + 9, 9, 2.1)), matte(0.5)) for left in (x - 9.3, x + 0.3)]
+        objects = [FLOOR, window, *roof, sphere((x, 0, 2), 0.25, glass())]
+        return develop(Session(Scene(objects, [lamp]), store), looking((0, -4, 1), degrees=60), samples=16)
+
+    frame(-1, store)
+    assert np.array_equal(frame(1, store), frame(1, Store(may_join=False))) and grafts == [False]
 
 
 def test_a_still_scene_gives_the_same_frame_with_a_pilot_or_without(pilots):
