@@ -38,16 +38,26 @@ class _Followed:
     identities: list[Hashable] = field(default_factory=list)
 
 
-def _is_animated(item: bpy.types.Object) -> bool:
-    keys = item.animation_data
-    is_keyed = keys and (keys.action or keys.drivers or keys.nla_tracks)
-    is_simulated = item.rigid_body and item.rigid_body.type == "ACTIVE"
-    return bool(is_keyed or is_simulated or item.constraints or (item.parent and _is_animated(item.parent)))
+def _is_animated(item: bpy.types.Object | None) -> bool:
+    """Itself, or through a parent."""
+    while item:
+        keys = item.animation_data
+        is_keyed = keys and (keys.action or keys.drivers or keys.nla_tracks)
+        if is_keyed or item.constraints or (item.rigid_body and item.rigid_body.type == "ACTIVE"):
+            return True
+        item = item.parent
+    return False
 
 
 def animated_names(depsgraph: bpy.types.Depsgraph) -> frozenset[str]:
     """Of the objects that look as if they will move. A wrong guess costs some time or some flicker."""
-    return frozenset(item.name for item in depsgraph.objects if _is_animated(item.original))
+    objects = (each.original for each in depsgraph.ids if isinstance(each, bpy.types.Object))
+    found, added = set[bpy.types.Object](), set(filter(_is_animated, objects))
+    while added:  # and whatever those instance
+        found |= added
+        collections = filter(None, (item.instance_collection for item in added))
+        added = {item for each in collections for item in each.all_objects} - found
+    return frozenset(item.name for item in found)
 
 
 def _may_deform(instance: bpy.types.DepsgraphObjectInstance) -> bool:

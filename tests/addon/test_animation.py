@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from cardioid.addon.driver import driver
+from cardioid.addon.export.motion import animated_names
 from cardioid.addon.export.nodes.tree import Tree
 from cardioid.engine import Object, Scene
 from cardioid.engine.build.garbage import uncollected
@@ -126,6 +127,27 @@ def test_a_still_caustic_keeps_its_noise_from_the_first_frame_on_beside_a_turnta
     is_caustic = first.mean(2) > 2 * np.median(first)
     change, noise = (np.median(abs(each - first)[is_caustic]) for each in (second, reseeded))
     assert is_caustic.any() and change < 0.05 * noise
+
+
+def test_what_will_move_is_known_through_parents_and_instanced_collections():
+    studio.new_scene((8, 8))
+    for name in "Carried", "Keyed", "Still":
+        holder, item = (
+            studio.put(f"{name} holder", None),
+            bpy.data.objects.new(name, bpy.data.meshes.new(name)),
+        )
+        studio.assign(holder, instance_type="COLLECTION", instance_collection=bpy.data.collections.new(name))
+        holder.instance_collection.objects.link(item)
+    objects = bpy.data.objects
+    objects["Carried holder"].parent = studio.put("Stand", None)
+    for name in "Stand", "Keyed":
+        animate(objects[name], "location", {1: (0, 0, 0), 2: (0, 0, 1)})
+    assert animated_names(bpy.context.evaluated_depsgraph_get()) == {
+        "Stand",
+        "Carried holder",
+        "Carried",
+        "Keyed",
+    }
 
 
 @pytest.mark.long

@@ -28,6 +28,7 @@ from .tuning import (
     FINEST_SHARE,
     FIRST_LEAVES,
     FORGETTING,
+    MOST_SHORTFALL,
     NEIGHBOUR_SHARE,
     PHOTONS_PER_LEAF,
     UNSETTLED_NEIGHBOUR_SHARE,
@@ -96,13 +97,16 @@ class GuideLearner:
         """The share of light paths that it last wanted elsewhere. The bins are those of that epoch."""
         return float(abs(self.last_wanted - probabilities).sum() / 2)
 
-    def grafted(self, earlier: Self, is_still: Array) -> Self:
+    def grafted(self, earlier: Self, is_still: Array) -> Self | None:
         """With an earlier frame's bins on the roots that are still, so that their light paths repeat.
 
         That needs the same intervals of the CDF too. So each run of roots that have moved keeps the
-        probability that it had, and shares it out as this guide would.
+        probability that it had, and shares it out as this guide would. None if that starves a run.
         """
         twin, runs = copy.copy(self), np.append(0, np.cumsum(is_still[1:] != is_still[:-1]))
+        given, wanted = earlier._by_run(runs), self._by_run(runs)
+        if (wanted > MOST_SHORTFALL * given).any():
+            return None
         twin._patches, sources = self._patches.grafted(earlier._patches, is_still)
 
         def mixed(own: Array, theirs: Array) -> Array:
@@ -110,7 +114,7 @@ class GuideLearner:
 
         for name in "_sizes", "_visits", "_needs", "_evidence", "_nearness", "_neighbour_hits":
             setattr(twin, name, mixed(getattr(self, name), getattr(earlier, name)))
-        scales = earlier._by_run(runs) / np.maximum(self._by_run(runs), 1e-300)
+        scales = given / np.maximum(wanted, 1e-300)
         twin._lay_out(
             mixed(self._probabilities * scales[:, runs[self._patches.leaf_roots]], earlier._probabilities)
         )
@@ -122,7 +126,7 @@ class GuideLearner:
         return np.asarray(np.add.reduceat(self._probabilities, starts, 1))
 
     def variance_factor(self, other: Self) -> float:
-        """By which the other guide would raise the light paths' variance, if this one is the best."""
+        """By which the other guide would raise the light paths' variance, judged in a few large shares."""
         quantiles = np.interp(np.linspace(0, 1, COMPARED_SHARES + 1), *self._cdf_by_place()[::-1])
         given = np.diff(np.interp(quantiles, *other._cdf_by_place()))
         return float(np.mean(1 / np.maximum(COMPARED_SHARES * given, 1e-9)))

@@ -44,6 +44,6 @@ class Plan(NamedTuple):
         if not _are_within(GRAFT_BUDGET, self.budget, earlier.budget):
             return None
         guide = self.guide.grafted(earlier.guide, is_still)
-        if self.guide.variance_factor(guide) > STALE_CHANGE:
+        if not guide or self.guide.variance_factor(guide) > STALE_CHANGE:
             return None
         return Plan(guide, earlier.splits, earlier.budget, self.variances)

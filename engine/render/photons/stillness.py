@@ -14,7 +14,7 @@ from ...scene.description import Settings
 class Situation(NamedTuple):
     """Of one frame. Nothing that it learns serves a frame with another digest."""
 
-    digest: bytes  # of the settings, the camera, the lamps, and the casters' counts of faces
+    digest: bytes  # of the settings, the camera, the lamps, and the casters' order and counts of faces
     roots: Roots
     transforms: Array  # a record for each root
 

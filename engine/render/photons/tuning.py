@@ -33,6 +33,9 @@ NEIGHBOUR_SHARE = 1 / 128  # of the probes' hits in one leaf, at which it is spl
 # Two guides are compared in so many equal shares of one of them. In 128, a pilot's noise alone can
 # seem to double the variance.
 COMPARED_SHARES = 32
+# A caster that grows or comes into view is too small for that to notice. So a graft must give every run of
+# roots, from every group of lamps, its probability over this. That at most doubles its caustic's deviation.
+MOST_SHORTFALL = 4
 MOST_ADDED_LEAVES = 1 << 14  # bounds the host's time between epochs at some milliseconds
 
 # ---- The number of light paths

@@ -8,7 +8,7 @@ import pytest
 from cardioid.engine import Bulb, Material, Metal, Scene, Session, Store
 from cardioid.engine.render.photons.plans import Plan
 from cardioid.engine.render.progressive import ProgressiveRender
-from tests.engine.helpers import blocks, develop, glass, grey, looking, matte, placed, sphere, thing
+from tests.engine.helpers import blocks, develop, glass, grey, looking, matte, parallel, placed, sphere, thing
 from tools.shapes import ball, box, level
 
 FLOOR, VIEW = thing(level(9), matte(0.5)), looking((3, 2, 1.2), (-0.6, 0, 0), degrees=20)
@@ -83,6 +83,18 @@ def test_a_still_window_aims_its_light_paths_anew_at_a_lens_that_moves(grafts):
 
     frame(-1, store)
     assert np.array_equal(frame(1, store), frame(1, Store(may_join=False))) and grafts == [False]
+
+
+@pytest.mark.parametrize(("y", "radius"), [(-1.5, 1e-4), (-60, 0.2)])
+def test_a_small_caster_that_grows_or_comes_into_view_is_not_starved_by_a_graft(y, radius):
+    def frame(y, radius, store):
+        first, last = (sphere((0, each, 1.6), 1, glass()) for each in (1.2, 3.4))
+        lit = Scene([FLOOR, first, sphere((0, y, 0.48), radius, glass()), last], [replace(LAMP, radius=0)])
+        return develop(Session(lit, store), parallel((-1, 0.8, 0.1), (-1, 0.8, -1), 3.2, 48), samples=32)
+
+    store = Store(may_join=False)
+    frame(y, radius, store)
+    assert np.array_equal(*(frame(-1.5, 0.2, each) for each in (store, Store(may_join=False))))
 
 
 def test_a_still_scene_gives_the_same_frame_with_a_pilot_or_without(pilots):
