@@ -44,12 +44,11 @@ class PatchTree:
         size, roots, twin = len(self.table), len(is_taken), copy.copy(self)
         table = np.concatenate([self.table, other.table], dtype=self.table.dtype)
         table["child"][size:] += size * (other.table["child"] >= 0)
-        root_of, leaves = (
-            np.append(self._root_of, other._root_of),
-            np.append(self.leaves, size + other.leaves),
-        )
+        root_of = np.append(self._root_of, other._root_of)
+        leaves = np.append(self.leaves, size + other.leaves)
         is_kept = is_taken[root_of] == (np.arange(len(table)) >= size)
         is_root = np.append(np.arange(size), np.arange(len(other.table))) < roots
+        # The rows that stay, with the roots first. Links between rows are then renumbered.
         rows = np.append(np.arange(roots) + size * is_taken, np.flatnonzero(is_kept & ~is_root))
         new_rows = np.zeros(len(table), "i4")
         new_rows[rows] = np.arange(len(rows))

@@ -30,13 +30,15 @@ PHOTONS_PER_LEAF = 32  # leaves are split until they get about so many in an epo
 FIRST_LEAVES = 256  # into which the casters are cut before anything is known
 FINEST_SHARE = 1 / 4096  # of the probability. A leaf with less is not split, so the table stays in the cache
 NEIGHBOUR_SHARE = 1 / 128  # of the probes' hits in one leaf, at which it is split: 16 hits
-# Two guides are compared in so many equal shares of one of them. In 128, a pilot's noise alone can
-# seem to double the variance.
-COMPARED_SHARES = 32
-# A caster that grows or comes into view is too small for that to notice. So a graft must give every run of
-# roots, from every group of lamps, its probability over this. That at most doubles its caustic's deviation.
-MOST_SHORTFALL = 4
 MOST_ADDED_LEAVES = 1 << 14  # bounds the host's time between epochs at some milliseconds
+
+# ---- Grafts, which set the still casters' bins of an earlier frame's guide into a new one
+# The two are compared in so many equal shares of the new one. In 128, a pilot's noise alone can seem to
+# double the variance.
+COMPARED_SHARES = 32
+# Shares so large would miss a small caster that grows or comes into view. So no run of roots may want more
+# than so many times what it is given, from any group of lamps. That at most doubles its caustic's deviation.
+MOST_SHORTFALL = 4
 
 # ---- The number of light paths
 FEWEST_PATHS = 1 << 10  # fewer cost less than the launches round them
